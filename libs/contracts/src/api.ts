@@ -50,6 +50,10 @@ export interface StartRequest {
   fairnessKey?: string;
   /** Can only lower the workflow's own. */
   budget?: Budget;
+  /** With `agent`: the task is a follow-up in this thread of the agent's, and comes with its history. */
+  thread?: string;
+  /** With `agent`: tasks with one key go to the same instance while it lives. */
+  affinity?: string;
 }
 
 export interface Budget {
@@ -114,7 +118,15 @@ export interface AttemptView {
   build?: string;
   receipt: { sent: string; received?: string };
   /** `returned` is work that came back at no cost. */
-  outcome?: 'completed' | 'failed' | 'rejected' | 'returned' | 'canceled';
+  outcome?:
+    | 'completed'
+    | 'failed'
+    | 'rejected'
+    | 'returned'
+    | 'canceled'
+    | 'handed-off'
+    | 'suspended'
+    | 'interrupted';
   error?: Failure;
   usage?: Usage;
   declaration?: Declaration;
@@ -174,14 +186,15 @@ export type WaitReason =
   | 'timer'
   | 'signal'
   | 'review'
-  | 'child-run';
+  | 'child-run'
+  | 'thread';
 
 export interface ReviewView {
   id: string;
   run: string;
   step: string;
   node: string;
-  /** `review` for a review step. For an escalation, the code of the error. */
+  /** `review` for a review step, `question` for an agent's, `interrupted`, or for an escalation the code of the error. */
   reason: string;
   /** For an escalation: the error's message. */
   message?: string;
@@ -195,6 +208,21 @@ export interface ReviewDecision {
   verdict: 'approve' | 'reject' | 'correct';
   output?: Json;
   reason?: string;
+  /** With an approval of an escalation. By default, as much again as there was at first. */
+  grant?: Grant;
+}
+
+/** How much more a cycle or a run may use. */
+export interface Grant extends Budget {
+  rounds?: number;
+}
+
+export interface InterruptRequest {
+  /** A task's path, or that of a step around it. By default, the whole run. */
+  step?: string;
+  reason: string;
+  /** Without these, each task waits for a person to give them. */
+  instructions?: Json;
 }
 
 export type BreakerState = 'closed' | 'open' | 'half-open';

@@ -8,6 +8,7 @@ export const ERROR_STATUS = {
   'payload-too-deep': 400,
   'unsafe-number': 400,
   'reason-required': 400,
+  'incomplete-brief': 400,
   unauthorized: 401,
   'not-found': 404,
   'unknown-agent': 404,
@@ -15,9 +16,15 @@ export const ERROR_STATUS = {
   'idempotency-conflict': 409,
   'run-closed': 409,
   'review-closed': 409,
+  'not-running': 409,
+  'thread-busy': 409,
+  'not-answerable': 409,
   'payload-too-large': 413,
   'unsupported-media-type': 415,
   'limit-exceeded': 422,
+  'hop-limit': 422,
+  'no-mailbox': 422,
+  'mailbox-full': 429,
   'ceiling-reached': 429,
   internal: 500,
   unreadable: 500,
@@ -30,10 +37,16 @@ type WorkErrorCode =
   | 'boundary-tripped'
   | 'breaker-open'
   | 'canceled'
+  | 'deadlock'
   | 'expression-error'
   | 'hash-mismatch'
+  | 'impossible'
+  | 'interrupted'
+  | 'invalid-output'
   | 'invalid-reply'
   | 'lease-lapsed'
+  | 'no-consensus'
+  | 'not-allowed'
   | 'over-budget'
   | 'quarantined'
   | 'restored'
@@ -44,7 +57,9 @@ type WorkErrorCode =
   | 'too-few-successes'
   | 'ttl-expired'
   | 'undeliverable'
-  | 'unknown-attempt';
+  | 'unknown-attempt'
+  | 'verification-failed'
+  | 'vetoed';
 
 export type ErrorCode = keyof typeof ERROR_STATUS | WorkErrorCode;
 
@@ -71,6 +86,8 @@ export interface RefusalDetails {
   /** At a ceiling: the ids of the oldest open runs that count against it. */
   stalest?: string[];
   limit?: number;
+  /** Of a suspend: the request at fault. */
+  key?: string;
 }
 
 /** An expected "no". The engine returns one as a value; the edges throw it. */

@@ -1,10 +1,12 @@
 export type * from './api.js';
+export type * from './cooperation.js';
 export * from './duration.js';
 export * from './effects.js';
 export * from './errors.js';
 export * from './json.js';
 export * from './limits.js';
 export * from './logger.js';
+export * from './mail.js';
 export * from './names.js';
 export * from './payload.js';
 export * from './states.js';

@@ -20,6 +20,25 @@ export const DEFAULT_LIMITS = {
   maxTaskCheckpoints: 1000,
   /** Signals that a run keeps for waits that have not begun. */
   maxRunSignals: 100,
+  /** The agents of one roster, crew or vote. */
+  maxRoster: 20,
+  maxVerifiers: 3,
+  /** Subtasks, questions and waits that one task asks for, in all its turns. */
+  maxTaskRequests: 100,
+  maxTaskCalls: 1000,
+  delegationDepth: 1,
+  /** Of a crew, of a conversation, and of a chain of topics and the runs that they start. */
+  maxHops: 16,
+  cycleRounds: 3,
+  cycleTokens: 10_000,
+  /** Those of one agent that are not archived. */
+  maxThreads: 25,
+  maxThreadBytes: 256 * KiB,
+  /** The body of one message, in a mailbox or on a topic. */
+  maxMailBytes: 64 * KiB,
+  /** Unread ones, in a mailbox or for a subscription. */
+  maxMailboxMessages: 1000,
+  mailTtlMs: 1 * HOUR,
   maxOpenRuns: 10_000,
   maxNamespaceBytes: 4096 * MiB,
   /** New runs are refused once Redis uses this share of its `maxmemory`. */
@@ -58,3 +77,6 @@ export const MAX_KEY_LENGTH = 255;
 
 /** The longest reason or error message, in characters. */
 export const MAX_MESSAGE_LENGTH = 4000;
+
+/** The most rounds that a cycle or a verification can be given at once. */
+export const MAX_ROUNDS = 100;

@@ -4,6 +4,7 @@ import { closest, distance } from 'fastest-levenshtein';
 export const NAME = /^[a-z0-9][a-z0-9-]{0,62}$/;
 export const STEP_NAME = /^[A-Za-z_][A-Za-z0-9_]{0,62}$/;
 export const SIGNAL_NAME = /^[A-Za-z0-9][\w.-]{0,62}$/;
+export const THREAD_NAME = /^[A-Za-z0-9][\w.-]{0,127}$/;
 export const RUN_ID = /^[0-9a-f]{24}$/;
 export const DEFAULT_NAMESPACE = 'default';
 

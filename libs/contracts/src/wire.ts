@@ -1,5 +1,7 @@
+import type { Answer, Brief, Colleague, CrewBriefing, Feedback } from './cooperation.js';
 import type { Failure } from './errors.js';
 import type { Json, JsonObject } from './json.js';
+import type { MailMessage, ThreadTurn, TopicMessage } from './mail.js';
 
 export const HEADERS = { hash: 'muster-hash', hlc: 'muster-hlc', traceparent: 'traceparent' } as const;
 
@@ -13,7 +15,28 @@ export const HELLO_INTERVAL_MS = 5000;
 export const MAX_REPLIES_PER_MESSAGE = 1000;
 export const ENVELOPE_BYTES = 64 * 1024;
 
-export interface TaskMessage {
+/** What a task may be told besides its input. Each is absent where there is nothing to tell. */
+export interface Briefing {
+  /** For a subtask. */
+  brief?: Brief;
+  /** Those that the agent may delegate to. */
+  roster?: Colleague[];
+  /** Whether it has an advisor to consult. */
+  hasAdvisor?: boolean;
+  crew?: CrewBriefing;
+  /** In a cycle: the outputs of the tasks that this one needs, by key. */
+  needs?: JsonObject;
+  feedback?: Feedback;
+  /** What people have told this task, oldest first. */
+  instructions?: Json[];
+  /** Unread, oldest first. Both count as read once the task completes. */
+  mail?: MailMessage[];
+  topics?: TopicMessage[];
+  /** The thread's earlier turns, oldest first. */
+  history?: ThreadTurn[];
+}
+
+export interface TaskMessage extends Briefing {
   /** Names this attempt. */
   id: string;
   /** This attempt's secret. */
@@ -28,6 +51,8 @@ export interface TaskMessage {
   timeoutMs: number;
   /** What earlier attempts checkpointed, by key. */
   saved?: JsonObject;
+  /** How the requests of earlier turns ended, by key. */
+  answers?: Record<string, Answer>;
 }
 
 /** What one attempt has used so far. */
@@ -108,6 +133,28 @@ export interface FailureReply extends About, Later {
   usage?: Usage;
 }
 
+export interface HandoffReply extends About {
+  type: 'handoff';
+  to: string;
+  input: Json;
+  usage?: Usage;
+}
+
+export interface SuspendReply extends About {
+  type: 'suspend';
+  /** Each is a `TaskRequest`. They are taken or refused together, and a refusal names the key at fault. */
+  requests: JsonObject;
+  usage?: Usage;
+}
+
+export interface CallReply extends About {
+  type: 'call';
+  /** A call that changes something is made once for its key, in all attempts at a task. */
+  key: string;
+  op: string;
+  args: Json;
+}
+
 export interface Hello {
   type: 'hello';
   /** @default 'default' */
@@ -119,11 +166,22 @@ export interface Hello {
   slots?: number;
   /** Its own clock, in milliseconds since the epoch. A stamp can't show a clock that is behind. */
   clockMs?: number;
+  /** Whether it also consumes a queue of its own, and so can take tasks that have an affinity. */
+  affinity?: boolean;
   worldModel?: WorldModel;
 }
 
 export type TaskReply =
-  AckReply | NackReply | HeartbeatReply | ProgressReply | CheckpointReply | ResultReply | FailureReply;
+  | AckReply
+  | NackReply
+  | HeartbeatReply
+  | ProgressReply
+  | CheckpointReply
+  | ResultReply
+  | FailureReply
+  | HandoffReply
+  | SuspendReply
+  | CallReply;
 
 export type Reply = TaskReply | Hello;
 
@@ -137,8 +195,10 @@ export interface Verdict {
   type: string;
   /** Echoes an ack's. */
   nonce?: string;
-  /** Echoes a checkpoint's. */
+  /** Echoes a checkpoint's or a call's. For a refused suspend, the request at fault. */
   key?: string;
   verdict: 'go' | 'stop' | 'accepted' | 'refused';
+  /** A call's. */
+  result?: Json;
   error?: Failure;
 }

@@ -4,7 +4,7 @@ import { definitionsOf, withDefinitions, type Catalog, type Definition } from '.
 import { formatCycle, orderOrCycle } from './order.js';
 import type { Parsed, ParsedDocument } from './parse-definitions.js';
 import { checkInput } from './schemas/check-input.js';
-import { stepsWithin } from './step.js';
+import { rosterOf, stepsWithin } from './step.js';
 
 /** `catalog` is as it would be with the new documents applied. */
 type Check = (documents: ParsedDocument[], catalog: Catalog, namespace: string) => Iterable<Mistake>;
@@ -71,7 +71,42 @@ const unfitScheduleInputs: Check = function* (documents, catalog) {
   }
 };
 
-const CHECKS = [unknownNames, workflowCycles, sharedAgents, foreignNamespaces, unfitScheduleInputs];
+/** An advisor is only ever consulted. The clash may come from either side, so all of the catalog is looked at. */
+const busyAdvisors: Check = function* (documents, catalog) {
+  const advisors = new Set([...catalog.Agent.values()].flatMap(({ advisor }) => advisor ?? []));
+  if (advisors.size === 0) return;
+  const mentions = new Map(
+    documents.flatMap(({ references }) => references.map((one) => [one.name, one.field])),
+  );
+  for (const definition of definitionsOf(catalog)) {
+    for (const name of reachedBy(definition).filter((agent) => advisors.has(agent))) {
+      const clash = `"${name}" is an advisor, so it can be on no roster and can't be messaged, yet the ${definition.kind} "${definition.name}" would have it so.`;
+      const field = mentions.get(name) ?? documents.find((one) => one.definition === definition)?.field;
+      if (field) yield field.mistake(clash);
+    }
+  }
+};
+
+/** The agents that a definition puts on a roster, or lets messages reach. */
+function reachedBy(definition: Definition): string[] {
+  if (definition.kind === 'Agent')
+    return [...(definition.roster ?? []), ...(definition.mailbox ? [definition.name] : [])];
+  if (definition.kind === 'Subscription') return definition.agent === undefined ? [] : [definition.agent];
+  return definition.kind === 'Workflow'
+    ? stepsWithin(definition.root)
+        .flatMap(rosterOf)
+        .map(({ agent }) => agent)
+    : [];
+}
+
+const CHECKS = [
+  unknownNames,
+  workflowCycles,
+  sharedAgents,
+  busyAdvisors,
+  foreignNamespaces,
+  unfitScheduleInputs,
+];
 
 /** Checks new definitions against each other and the namespace's catalog. It can be repeated with a newer catalog. */
 export function checkDefinitions(

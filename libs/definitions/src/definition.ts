@@ -9,6 +9,7 @@ export type Definition =
   | BoundaryDefinition
   | RateLimitDefinition
   | WebhookDefinition
+  | SubscriptionDefinition
   | NamespaceDefinition;
 
 export interface Rate {
@@ -38,6 +39,26 @@ export interface AgentDefinition extends AttemptOptions {
   breaker?: false | { failures?: number; window?: number; cooldownMs?: number; probes?: number };
   /** `false` for an agent that never acks. */
   handshake?: boolean;
+  /** Those that it may delegate to. */
+  roster?: string[];
+  /** How many levels of subtasks may stand below one of its tasks. */
+  delegationDepth?: number;
+  /** A stronger agent that it may consult. */
+  advisor?: string;
+  /** Whether it can be sent mail, with which its tasks then arrive. */
+  mailbox?: boolean;
+  maxThreads?: number;
+}
+
+/** Follows topics with a cursor of its own. */
+export interface SubscriptionDefinition {
+  kind: 'Subscription';
+  name: string;
+  /** Words with dots between. `*` stands for one word, and `#` for any number. */
+  topic: string;
+  /** Exactly one of the two: an agent that reads between turns, or a workflow that each message starts. */
+  agent?: string;
+  workflow?: string;
 }
 
 export interface WorkflowDefinition {
@@ -123,6 +144,7 @@ export const EMPTY_CATALOG: Catalog = {
   Boundary: new Map(),
   RateLimit: new Map(),
   Webhook: new Map(),
+  Subscription: new Map(),
   Namespace: new Map(),
 };
 

@@ -6,7 +6,7 @@ export type Template = Json;
 
 /**
  * A compiled step. Options wrap the step that they stand on, from the outside in:
- * `forEach`, then `fallback` or `onFailure: escalate`, then the step itself.
+ * `forEach`, then `fallback` or `onFailure: escalate`, then `verify`, then the step itself.
  */
 export type Step =
   | TaskStep
@@ -19,10 +19,18 @@ export type Step =
   | ForEachStep
   | LoopStep
   | RecoverStep
-  | CompensationStep;
+  | CompensationStep
+  | VoteStep
+  | VerifyStep
+  | CrewStep
+  | CycleStep
+  | RoundStep;
+
+/** The id of a step that was made up while its run was open, such as a subtask. */
+export const UNPLANNED = -1;
 
 interface Common {
-  /** Unique within its workflow. Events name a step by it. */
+  /** Unique within its workflow. Events name a step by it, and spell out one that is `UNPLANNED`. */
   id: number;
   /** The name that the user gave the step. Wrappers and what they wrap share it. */
   name: string;
@@ -39,6 +47,9 @@ export interface TaskStep extends Common, AttemptOptions {
   priority?: number;
   /** Gives a string. */
   fairnessKey?: Template;
+  /** Each gives a string. */
+  thread?: Template;
+  affinity?: Template;
 }
 
 /** Its input gives the duration, such as `1h`. */
@@ -118,6 +129,67 @@ export interface CompensationStep extends Common {
   kind: 'compensation';
 }
 
+/** Each voter gets the step's input, and has the vote's deadline as its TTL. */
+export interface VoteStep extends Common {
+  kind: 'vote';
+  voters: TaskStep[];
+  /** The share of all voters that a decision needs. Absent means more than half. */
+  majority?: number;
+  /** The path of the field that holds the vote. Absent means the whole output. */
+  by?: string[];
+  /** By voter, the vote with which it blocks any decision. */
+  vetoes?: Record<string, Json>;
+  tieBreaker?: string;
+}
+
+/** Holds the `input` of the step that it wraps. `artefact` and the checks see that step's `output`. */
+export interface VerifyStep extends Common {
+  kind: 'verify';
+  body: Step;
+  verifiers: TaskStep[];
+  objective: Template;
+  artefact: Template;
+  /** The author never sees a check, only the hint of one that failed. */
+  checks?: { check: Template; hint?: string }[];
+  minScore: number;
+  /** How many times the author may try, the first included. */
+  maxRounds: number;
+}
+
+/** `exit` and `returnWhen` see `output`, `agent` and `to`. */
+export interface CrewStep extends Common {
+  kind: 'crew';
+  members: { step: TaskStep; description?: string; returnWhen?: Template }[];
+  root: string;
+  maxHops?: number;
+  exit?: Template;
+  returnWhen?: Template;
+  /** Gives an object, with any of `instructions`, `knowledge` and `tools`. */
+  shared?: Template;
+}
+
+export interface CycleStep extends Common {
+  kind: 'cycle';
+  planner: TaskStep;
+  round: RoundStep;
+  escalation: ReviewStep;
+  maxRounds?: number;
+  maxTokens?: number;
+}
+
+/** Carries out one plan of a cycle, which is its input. */
+export interface RoundStep extends Common {
+  kind: 'round';
+  roster: TaskStep[];
+}
+
+/** Those among whom a step chooses. */
+export function rosterOf(step: Step): TaskStep[] {
+  if (step.kind === 'crew') return step.members.map((member) => member.step);
+  if (step.kind === 'vote') return step.voters;
+  return step.kind === 'round' ? step.roster : [];
+}
+
 function partsOf(step: Step): (Step | undefined)[] {
   switch (step.kind) {
     case 'graph':
@@ -127,8 +199,12 @@ function partsOf(step: Step): (Step | undefined)[] {
       return [step.body];
     case 'recover':
       return [step.body, step.fallback, step.escalation];
+    case 'verify':
+      return [step.body, ...step.verifiers];
+    case 'cycle':
+      return [step.planner, step.round, step.escalation];
     default:
-      return [];
+      return rosterOf(step);
   }
 }
 

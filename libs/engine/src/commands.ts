@@ -1,4 +1,14 @@
-import type { Budget, Failure, InvalidReply, Payload, ReviewDecision, TaskReply, Usage } from '#contracts';
+import type {
+  Budget,
+  Failure,
+  InterruptRequest,
+  InvalidReply,
+  JsonObject,
+  Payload,
+  ReviewDecision,
+  TaskReply,
+  Usage,
+} from '#contracts';
 import type { Parsed } from '#definitions';
 import type { Outcome } from './kernel/run.js';
 
@@ -16,6 +26,9 @@ export type Command =
   | { type: 'lapse'; attempt: number; calmMs: number }
   /** The broker gave up on the attempt's message. */
   | { type: 'undeliverable'; attempt: number }
+  | Gathered
+  | Called
+  | ({ type: 'interrupt'; instructions?: Payload | undefined } & Omit<InterruptRequest, 'instructions'>)
   | { type: 'signal'; id: string; name: string; body: Payload }
   | ({ type: 'decide-review'; review: number } & ReviewDecision)
   /** An ancestor's budget is spent. Like a cancel, it may overtake the start. */
@@ -61,6 +74,11 @@ export interface StartRun {
   traceId?: string | undefined;
   /** Begins its tasks' idempotency keys in place of its id, so that a child run that is tried again repeats them. */
   keyStem?: string;
+  /** For a run of one agent. */
+  thread?: string | undefined;
+  affinity?: string | undefined;
+  /** For a run that a topic started: how many topics lie behind it. */
+  hops?: number | undefined;
 }
 
 export interface CancelRun {
@@ -76,6 +94,25 @@ export interface AgentReply {
   reply: TaskReply | InvalidReply;
   /** Set when the reply's stamp came from too far ahead. */
   skewMs?: number | undefined;
+}
+
+/** Answers a `gather`. One that comes too late is ignored. */
+export interface Gathered {
+  type: 'gathered';
+  /** As the `gather` gave them. */
+  node: number;
+  request: number;
+  /** `briefing` is an object with any of `mail`, `topics` and `history`. `cursors` come back in the `hand-in`. */
+  result: { briefing: Payload; cursors: JsonObject } | { error: Failure };
+}
+
+/** Records a call that has changed something, so that its key gives the same result from now on. */
+export interface Called {
+  type: 'called';
+  attempt: number;
+  key: string;
+  op: string;
+  result: Payload;
 }
 
 /** From a run to its origin. It tells the whole state, so of several only the latest matters. */

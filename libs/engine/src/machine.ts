@@ -1,6 +1,7 @@
 import { type Random, type Stamp, stampAfter } from '#clock';
-import type { Effect, Failure, Json, Limits, Refusal } from '#contracts';
+import type { Effect, Failure, Json, JsonObject, Limits, Payload, Refusal } from '#contracts';
 import type { Command } from './commands.js';
+import type { Outcome } from './kernel/run.js';
 import type { Policy } from './policy/policy.js';
 
 /** Something that happened. Users' values stand in `data` as payloads, at its top level only. */
@@ -60,10 +61,34 @@ export interface Decision<F extends Fact = Fact> {
   ceilings?: Ceiling[] | undefined;
 }
 
+/** A task that reads an agent's mailbox and subscriptions, or takes a turn in one of its threads. */
+export interface Reader {
+  run: string;
+  /** The `seq` that opened its step. */
+  node: number;
+  agent: string;
+  /** One that belongs to the run is named `RUN:NAME`, which no other can be. */
+  thread: string | undefined;
+}
+
 /** What a pointer in the outbox stands for. */
 export type Outgoing =
-  | { type: 'task'; agent: string; body: string; hash: string; hlc: Stamp; traceparent: string }
+  | {
+      type: 'task';
+      agent: string;
+      body: string;
+      hash: string;
+      hlc: Stamp;
+      traceparent: string;
+      affinity?: string | undefined;
+    }
   | { type: 'command'; log: string; command: Command; ifRefused?: (failure: Failure) => Command }
+  /** A task waits for its unread mail and its thread. The answer is the command `gathered`. */
+  | { type: 'gather'; reader: Reader; request: number }
+  /** A task that may have gathered has closed. `cursors` are those of its last gathering. */
+  | { type: 'hand-in'; reader: Reader; input: Payload; outcome: Outcome; cursors: JsonObject | undefined }
+  /** A run has closed, and nothing more can follow in the threads of its subtasks. */
+  | { type: 'archive-threads'; threads: { agent: string; thread: string }[] }
   | { type: 'webhook'; webhook: string; event: string; atMs: number; data: Json };
 
 /** The rules of one kind of log. Every method is pure and synchronous. */

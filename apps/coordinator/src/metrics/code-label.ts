@@ -6,10 +6,16 @@ const WORK_CODES: Record<Exclude<ErrorCode, keyof typeof ERROR_STATUS>, true> = 
   'boundary-tripped': true,
   'breaker-open': true,
   canceled: true,
+  deadlock: true,
   'expression-error': true,
   'hash-mismatch': true,
+  impossible: true,
+  interrupted: true,
+  'invalid-output': true,
   'invalid-reply': true,
   'lease-lapsed': true,
+  'no-consensus': true,
+  'not-allowed': true,
   'over-budget': true,
   quarantined: true,
   restored: true,
@@ -21,6 +27,8 @@ const WORK_CODES: Record<Exclude<ErrorCode, keyof typeof ERROR_STATUS>, true> = 
   'ttl-expired': true,
   undeliverable: true,
   'unknown-attempt': true,
+  'verification-failed': true,
+  vetoed: true,
 };
 
 const OWN_CODES = new Set(Object.keys({ ...ERROR_STATUS, ...WORK_CODES }));

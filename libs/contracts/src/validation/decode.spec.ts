@@ -146,7 +146,7 @@ describe('decodeTask', () => {
 
   it('reads a task, and ignores what it does not know', () => {
     const known = { ...task, input: { constructor: 1 }, saved: { constructor: null } };
-    expect(decodeTask(bytes({ ...known, answers: {} }))).toEqual(known);
+    expect(decodeTask(bytes({ ...known, weather: {} }))).toEqual(known);
     expect(decodeTask(bytes(task))).toEqual({ ...task, input: null });
   });
 

@@ -37,6 +37,9 @@ const REPLY_READERS: Record<Reply['type'], (reader: ShapeReader, raw: JsonObject
   }),
   result: (reader, raw) => ({ type: 'result', output: null, ...reader.read(shapes.ResultShape, raw) }),
   failure: (reader, raw) => ({ type: 'failure', ...withError(reader.read(shapes.FailureShape, raw)) }),
+  handoff: (reader, raw) => ({ type: 'handoff', input: null, ...reader.read(shapes.HandoffShape, raw) }),
+  suspend: (reader, raw) => ({ type: 'suspend', ...reader.read(shapes.SuspendShape, raw) }),
+  call: (reader, raw) => ({ type: 'call', args: null, ...reader.read(shapes.CallShape, raw) }),
   hello: (reader, raw) => ({ type: 'hello', ...reader.read(shapes.HelloShape, raw) }),
 };
 const REPLY_TYPE = oneOf(Object.keys(REPLY_READERS));

@@ -1,7 +1,14 @@
-import type { Budget, BulkCancelRequest, ReviewDecision, StartRequest } from '../api.js';
+import type {
+  Budget,
+  BulkCancelRequest,
+  Grant,
+  InterruptRequest,
+  ReviewDecision,
+  StartRequest,
+} from '../api.js';
 import { type Mistake, Refusal } from '../errors.js';
 import { isObject, type Json } from '../json.js';
-import { MAX_MESSAGE_LENGTH, PRIORITY } from '../limits.js';
+import { MAX_MESSAGE_LENGTH, MAX_ROUNDS, PRIORITY } from '../limits.js';
 import { RUN_STATES, type RunState } from '../states.js';
 import {
   BOOLEAN,
@@ -14,9 +21,11 @@ import {
   PLAIN_NAME,
   POSITIVE_DURATION,
   text,
+  THREAD,
   TIMESTAMP,
 } from './rules.js';
 import { describe, Nested, Opaque, Optional, Required, type Shape, ShapeReader } from './shape.js';
+import { MAX_USAGE } from './wire-shapes.js';
 
 const REASON = text(MAX_MESSAGE_LENGTH);
 
@@ -54,9 +63,16 @@ export class StartRequestShape implements StartRequest {
   @Optional(integer(PRIORITY.min, PRIORITY.max)) priority?: number;
   @Optional(KEY) fairnessKey?: string;
   @Nested(BudgetShape) budget?: Budget;
+  @Optional(THREAD) thread?: string;
+  @Optional(KEY) affinity?: string;
 
-  static crossCheck({ workflow, agent, delay, startAt }: StartRequest): Mistake[] {
+  static crossCheck(request: StartRequest): Mistake[] {
+    const { workflow, agent, delay, startAt } = request;
     const mistakes: Mistake[] = [];
+    for (const path of ['thread', 'affinity'] as const) {
+      if (workflow !== undefined && request[path] !== undefined)
+        mistakes.push({ path, message: `${path} goes only with agent. In a workflow, set it on the step.` });
+    }
     if ((workflow === undefined) === (agent === undefined)) {
       mistakes.push({ path: 'workflow', message: 'Give exactly one of workflow and agent.' });
     }
@@ -82,12 +98,29 @@ export class BulkCancelShape implements BulkCancelRequest {
   @Optional(label(1024)) after?: string;
 }
 
+export class InterruptShape implements InterruptRequest {
+  @Optional(label(MAX_MESSAGE_LENGTH)) step?: string;
+  @Required(REASON) reason!: string;
+  @Opaque() instructions?: Json;
+}
+
+class GrantShape implements Grant {
+  @Optional(integer(1, MAX_ROUNDS)) rounds?: number;
+  @Optional(integer(1, MAX_USAGE)) tokens?: number;
+  @Optional(number(0, MAX_USAGE)) costUsd?: number;
+}
+
 export class ReviewDecisionShape implements ReviewDecision {
   @Required(oneOf(['approve', 'reject', 'correct'])) verdict!: ReviewDecision['verdict'];
   @Opaque() output?: Json;
   @Optional(REASON) reason?: string;
+  @Nested(GrantShape) grant?: Grant;
 
-  static crossCheck({ verdict, output }: ReviewDecision): Mistake[] {
+  static crossCheck({ verdict, output, grant }: ReviewDecision): Mistake[] {
+    if (grant && verdict !== 'approve')
+      return [
+        { path: 'grant', message: `grant goes only with the verdict "approve", not with "${verdict}".` },
+      ];
     if (verdict === 'correct') {
       return output === undefined
         ? [{ path: 'output', message: 'output is missing: a correction needs one.' }]

@@ -1,7 +1,7 @@
 import { DURATION_HINT, parseDuration } from '../duration.js';
 import { isObject } from '../json.js';
 import { MAX_KEY_LENGTH } from '../limits.js';
-import { NAME } from '../names.js';
+import { NAME, THREAD_NAME } from '../names.js';
 
 /** What one field may hold. */
 export interface Rule {
@@ -64,6 +64,13 @@ export const BOOLEAN: Rule = { expected: 'true or false', accepts: (value) => ty
 
 export const OBJECT: Rule = { expected: 'an object', accepts: isObject };
 
+export const ARRAY: Rule = { expected: 'an array', accepts: Array.isArray };
+
+export const listOf = (item: Rule, maxItems: number): Rule => ({
+  expected: `an array of at most ${maxItems} items, each ${item.expected}`,
+  accepts: (value) => Array.isArray(value) && value.length <= maxItems && value.every(item.accepts),
+});
+
 /** An idempotency key or a fairness key. */
 export const KEY = label(MAX_KEY_LENGTH);
 
@@ -76,6 +83,11 @@ export const CHECKPOINT_KEY: Rule = {
 export const PLAIN_NAME: Rule = {
   expected: 'a name of at most 63 lowercase letters, digits and hyphens',
   accepts: (value) => typeof value === 'string' && NAME.test(value),
+};
+
+export const THREAD: Rule = {
+  expected: 'up to 128 letters, digits, dots, hyphens and underscores, starting with a letter or a digit',
+  accepts: (value) => typeof value === 'string' && THREAD_NAME.test(value),
 };
 
 export const DURATION: Rule = {

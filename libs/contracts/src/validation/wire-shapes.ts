@@ -4,6 +4,7 @@ import type { Json, JsonObject } from '../json.js';
 import { MAX_MESSAGE_LENGTH } from '../limits.js';
 import type { Declaration, TaskMessage, Usage, Verdict, WorldModel } from '../wire.js';
 import {
+  ARRAY,
   BOOLEAN,
   CHECKPOINT_KEY,
   integer,
@@ -112,6 +113,29 @@ export class ResultShape {
   @Nested(WorldModelShape) worldModel?: WorldModel;
 }
 
+export class HandoffShape {
+  @Required(ATTEMPT_ID) id!: string;
+  @Required(KEY) token!: string;
+  @Required(KEY) to!: string;
+  @Opaque() input?: Json;
+  @Nested(UsageShape) usage?: Usage;
+}
+
+export class SuspendShape {
+  @Required(ATTEMPT_ID) id!: string;
+  @Required(KEY) token!: string;
+  @Required(OBJECT) requests!: JsonObject;
+  @Nested(UsageShape) usage?: Usage;
+}
+
+export class CallShape {
+  @Required(ATTEMPT_ID) id!: string;
+  @Required(KEY) token!: string;
+  @Required(CHECKPOINT_KEY) key!: string;
+  @Required(KEY) op!: string;
+  @Opaque() args?: Json;
+}
+
 export class HelloShape {
   @Optional(PLAIN_NAME) namespace?: string;
   @Required(PLAIN_NAME) agent!: string;
@@ -119,6 +143,7 @@ export class HelloShape {
   @Optional(KEY) build?: string;
   @Optional(integer(0, MAX_SLOTS)) slots?: number;
   @Optional(integer(0, Number.MAX_SAFE_INTEGER)) clockMs?: number;
+  @Optional(BOOLEAN) affinity?: boolean;
   @Nested(WorldModelShape) worldModel?: WorldModel;
 }
 
@@ -133,6 +158,17 @@ export class TaskShape implements Partial<TaskMessage> {
   @Required(MILLISECONDS) leaseMs!: number;
   @Required(MILLISECONDS) timeoutMs!: number;
   @Optional(OBJECT) saved?: JsonObject;
+  @Optional(OBJECT) answers?: TaskMessage['answers'];
+  @Optional(OBJECT) brief?: TaskMessage['brief'];
+  @Optional(ARRAY) roster?: TaskMessage['roster'];
+  @Optional(BOOLEAN) hasAdvisor?: boolean;
+  @Optional(OBJECT) crew?: TaskMessage['crew'];
+  @Optional(OBJECT) needs?: JsonObject;
+  @Optional(OBJECT) feedback?: TaskMessage['feedback'];
+  @Optional(ARRAY) instructions?: Json[];
+  @Optional(ARRAY) mail?: TaskMessage['mail'];
+  @Optional(ARRAY) topics?: TaskMessage['topics'];
+  @Optional(ARRAY) history?: TaskMessage['history'];
 }
 
 export class VerdictShape {
@@ -141,5 +177,6 @@ export class VerdictShape {
   @Optional(KEY) nonce?: string;
   @Optional(CHECKPOINT_KEY) key?: string;
   @Required(oneOf(['go', 'stop', 'accepted', 'refused'])) verdict!: Verdict['verdict'];
+  @Opaque() result?: Json;
   @Nested(ErrorShape) error?: Partial<Failure>;
 }

@@ -13,6 +13,12 @@ import { workflow } from './workflow.js';
 
 const DEFAULT_TRIPS = 2;
 const MAX_BREAKER_CALLS = 1000;
+const MAX_DELEGATION_DEPTH = 8;
+
+const topicPattern = read.matching(
+  /^(?=.{1,255}$)(?:[\w-]+|[*#])(?:\.(?:[\w-]+|[*#])){0,15}$/,
+  'up to 16 words with dots between, such as orders.*.paid, in which * stands for one word and # for any number',
+);
 
 function rate(keys: Keys): Rate {
   const tasksPerMinute = keys.optional('tasksPerMinute', read.count);
@@ -81,6 +87,11 @@ const KINDS: { [Kind in DefinitionKind]: (keys: Keys, name: string) => Extract<D
       retriesPerMinute: keys.optional('retriesPerMinute', read.countOrZero),
       breaker: keys.optional('breaker', breaker),
       handshake: keys.optional('handshake', read.flag),
+      roster: keys.optional('roster', read.roster),
+      delegationDepth: keys.optional('delegationDepth', read.whole(1, MAX_DELEGATION_DEPTH)),
+      advisor: keys.optional('advisor', read.reference('Agent')),
+      mailbox: keys.optional('mailbox', read.flag),
+      maxThreads: keys.optional('maxThreads', read.count),
       ...read.attemptOptions(keys),
     }),
     Workflow: workflow,
@@ -118,6 +129,16 @@ const KINDS: { [Kind in DefinitionKind]: (keys: Keys, name: string) => Extract<D
       events: keys.optional('events', read.setOf(read.oneOf(...WEBHOOK_EVENTS))) ?? [...WEBHOOK_EVENTS],
       workflows: keys.optional('workflows', read.setOf(read.reference('Workflow'))),
     }),
+    Subscription(keys, name) {
+      keys.choose(['workflow', 'agent']);
+      return {
+        kind: 'Subscription',
+        name,
+        topic: keys.required('topic', topicPattern),
+        workflow: keys.optional('workflow', read.reference('Workflow')),
+        agent: keys.optional('agent', read.reference('Agent')),
+      };
+    },
     Namespace: (keys, name) => ({
       kind: 'Namespace',
       name,

@@ -8,7 +8,7 @@ import {
   quoted,
 } from '#contracts';
 import type { AttemptOptions, DefinitionKind } from '../definition.js';
-import { map, type Keys, type Reader } from './field.js';
+import { map, type Field, type Keys, type Reader } from './field.js';
 
 const MAX_COUNT = 1_000_000_000;
 const MAX_ATTEMPTS = 1000;
@@ -85,6 +85,15 @@ export const reference =
     field.reading.references.push({ kind, name: target, field });
     return target;
   };
+
+export function withinRoster<Item>(items: Item[], field: Field): Item[] {
+  const { maxRoster } = field.reading.limits;
+  if (items.length > maxRoster)
+    field.report(`It has ${items.length} agents, over the limit of ${maxRoster}.`);
+  return items;
+}
+
+export const roster: Reader<string[]> = (field) => withinRoster(setOf(reference('Agent'))(field), field);
 
 const retry = map((keys): AttemptOptions => {
   const attempts = keys.optional('attempts', whole(1, MAX_ATTEMPTS));

@@ -3,7 +3,7 @@ import { Refusal, type Json } from '#contracts';
 import type { WorkflowDefinition } from '../definition.js';
 import { Meter } from '../meter.js';
 import { formatPath } from '../path.js';
-import { compileSchema, type Validator } from './schema.js';
+import { compileSchema, SchemaFlaw, type Validator } from './schema.js';
 
 /** By the schema's text, so that a catalog that is loaded again compiles nothing. */
 const validators = new LRUCache<string, Validator>({
@@ -19,14 +19,33 @@ function validatorOf(schema: Json): Validator {
   return validator;
 }
 
+/** Where and how a value breaks a schema. `place` names the value. Throws a `SchemaFlaw` for an invalid schema. */
+export function misfitOf(
+  schema: Json,
+  value: Json,
+  place: string,
+): { path: string; message: string } | undefined {
+  const flaw = validatorOf(schema)(value, new Meter());
+  if (!flaw) return undefined;
+  const path = formatPath([place, ...flaw.path]);
+  return { path, message: `${path} ${flaw.message}.` };
+}
+
+/** Why this is no valid schema, if it isn't. */
+export function flawInSchema(schema: Json): string | undefined {
+  try {
+    validatorOf(schema);
+    return undefined;
+  } catch (error) {
+    if (error instanceof SchemaFlaw) return error.message;
+    throw error;
+  }
+}
+
 /** Checks a run's input against its workflow's schema. The input is never changed. */
 export function checkInput(workflow: WorkflowDefinition, input: Json): Refusal | undefined {
-  if (workflow.input === undefined) return undefined;
-  const flaw = validatorOf(workflow.input)(input, new Meter());
-  if (!flaw) return undefined;
-  const path = formatPath(['input', ...flaw.path]);
-  const message = `${path} ${flaw.message}.`;
-  return new Refusal('invalid-input', `The input does not fit the workflow "${workflow.name}": ${message}`, {
-    errors: [{ path, message }],
-  });
+  const misfit = workflow.input === undefined ? undefined : misfitOf(workflow.input, input, 'input');
+  if (!misfit) return undefined;
+  const message = `The input does not fit the workflow "${workflow.name}": ${misfit.message}`;
+  return new Refusal('invalid-input', message, { errors: [misfit] });
 }

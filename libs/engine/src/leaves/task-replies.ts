@@ -63,6 +63,10 @@ export function answerReply(turn: Turn, node: TaskNode, attempt: Attempt, comman
       return answerResult(turn, node, reply);
     case 'failure':
       return { outcome: answerFailure(turn, node, reply) };
+    case 'handoff':
+    case 'suspend':
+    case 'call':
+      return { refusal: new Refusal('not-allowed', `This task takes no ${reply.type}.`) };
     case 'invalid': {
       // An agent whose last word can't be read won't send another, so waiting for the timeout helps nobody.
       const isLastWord = reply.claimedType === 'result' || reply.claimedType === 'failure';
