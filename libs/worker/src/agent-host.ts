@@ -91,8 +91,10 @@ export class AgentHost {
       this.reject(delivery, hash, failure('undeliverable', 'The task has no reply_to.'));
     } else {
       const task = decodeTask(body);
-      if (task instanceof Refusal) this.reject(delivery, hash, task.failure);
-      else this.enqueue(new Attempt(this.context, this.agent, task, replyTo, hash), delivery, hash);
+      if (task instanceof Refusal) return this.reject(delivery, hash, task.failure);
+      const stamps = { traceparent: headers[HEADERS.traceparent], hlc: headers[HEADERS.hlc] };
+      const attempt = new Attempt(this.context, this.agent, Object.assign(task, stamps), replyTo, hash);
+      this.enqueue(attempt, delivery, hash);
     }
   }
 

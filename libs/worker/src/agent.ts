@@ -12,6 +12,12 @@ export interface Task {
   readonly attempt: number;
   /** The same for every attempt at this task. Pass it to whatever must not act twice. */
   readonly idempotencyKey: string;
+  /** How long this attempt may take, from the start of the handler. */
+  readonly timeoutMs: number;
+  /** The W3C trace context of this attempt. Pass it on, and what you call joins the run's trace. */
+  readonly traceparent: string | undefined;
+  /** The hybrid logical clock stamp that the task was sent with. It sorts as a string. */
+  readonly hlc: string | undefined;
   /**
    * Aborts once the work is no longer wanted: on a cancel, at the timeout, at the end of a shutdown's grace
    * period, or when the handler has thrown. Its `reason` is a `TaskError`. What is returned after that is ignored.

@@ -1,7 +1,7 @@
 import { randomHex } from '#clock';
 import type { Failure, TaskMessage, TaskError } from '#contracts';
 import type { AgentHandler } from './agent.js';
-import type { WorkerContext } from './context.js';
+import type { ReceivedTask, WorkerContext } from './context.js';
 import { Execution } from './execution.js';
 import type { Settlement } from './intake.js';
 import type { Question, ReplyPath } from './pending-replies.js';
@@ -30,7 +30,7 @@ export class Attempt implements Job {
   constructor(
     private readonly context: WorkerContext,
     private readonly agent: AgentHandler,
-    private readonly task: TaskMessage,
+    private readonly task: ReceivedTask,
     route: string,
     hash: string,
   ) {

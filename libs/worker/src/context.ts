@@ -5,6 +5,12 @@ import type { ReplyBatcher } from './reply-batcher.js';
 
 export type WorkerLimits = Pick<Limits, 'maxPayloadBytes' | 'maxPayloadDepth' | 'maxProgressBytes'>;
 
+/** A task's message, with what its headers say. */
+export interface ReceivedTask extends TaskMessage {
+  traceparent?: string;
+  hlc?: string;
+}
+
 /** How a handler's attempt ended. `stopped` is the coordinator's doing, and `returned` costs no attempt. */
 export type Outcome = 'completed' | 'failed' | 'timed-out' | 'stopped' | 'returned';
 

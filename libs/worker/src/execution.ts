@@ -1,7 +1,7 @@
 import type { Cancel } from '#clock';
-import { formatDuration, type Payload, Refusal, type TaskMessage, TaskError } from '#contracts';
+import { formatDuration, type Payload, Refusal, TaskError } from '#contracts';
 import type { AgentHandler } from './agent.js';
-import { endsAttempt, type Outcome, type WorkerContext } from './context.js';
+import { endsAttempt, type Outcome, type ReceivedTask, type WorkerContext } from './context.js';
 import type { Question, ReplyPath } from './pending-replies.js';
 import { encodeReply } from './reply-batcher.js';
 import { RunningTask } from './running-task.js';
@@ -33,7 +33,7 @@ export class Execution {
   constructor(
     private readonly context: WorkerContext,
     private readonly agent: AgentHandler,
-    private readonly message: TaskMessage,
+    private readonly message: ReceivedTask,
     private readonly path: ReplyPath,
   ) {
     this.vacated = new Promise((resolve) => (this.vacate = resolve));

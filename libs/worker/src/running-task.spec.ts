@@ -243,3 +243,19 @@ describe('step', () => {
     expect(thrown).toEqual([code, code]);
   });
 });
+
+it('tells a handler its timeout, and the trace context and the stamp that came with its task', async () => {
+  rig.startWorker({
+    run: (_: any, { timeoutMs, traceparent, hlc }: any) => ({ timeoutMs, traceparent, hlc }),
+  });
+  await rig.send(
+    { timeoutMs: 5000 },
+    { headers: { traceparent: '00-trace-span-01', 'muster-hlc': 'stamp' } },
+  );
+  await rig.clock.advance(0);
+  expect(rig.replies('result')[0].output).toEqual({
+    timeoutMs: 5000,
+    traceparent: '00-trace-span-01',
+    hlc: 'stamp',
+  });
+});

@@ -5,14 +5,13 @@ import {
   MAX_USAGE,
   Refusal,
   type Shape,
-  type TaskMessage,
   type Usage,
   UsageShape,
   TaskError,
 } from '#contracts';
 import type { Task } from './agent.js';
 import { Checkpoints } from './checkpoints.js';
-import type { WorkerContext } from './context.js';
+import type { ReceivedTask, WorkerContext } from './context.js';
 import type { ReplyPath } from './pending-replies.js';
 import { Progress } from './progress.js';
 
@@ -28,12 +27,15 @@ export class RunningTask implements Task {
   readonly stepName: string;
   readonly attempt: number;
   readonly idempotencyKey: string;
+  readonly timeoutMs: number;
+  readonly traceparent: string | undefined;
+  readonly hlc: string | undefined;
   usage: Usage | undefined;
   declaration: Declaration | undefined;
 
   readonly #context: WorkerContext;
   readonly #onSpend: () => void;
-  readonly #message: TaskMessage;
+  readonly #message: ReceivedTask;
   readonly #path: ReplyPath;
   #controller: AbortController | undefined;
   #checkpoints: Checkpoints | undefined;
@@ -41,13 +43,16 @@ export class RunningTask implements Task {
   #isOver = false;
   #abortReason: TaskError | undefined;
 
-  constructor(context: WorkerContext, message: TaskMessage, path: ReplyPath, onSpend: () => void) {
+  constructor(context: WorkerContext, message: ReceivedTask, path: ReplyPath, onSpend: () => void) {
     this.#onSpend = onSpend;
     this.id = message.id;
     this.run = message.run;
     this.stepName = message.step;
     this.attempt = message.attempt;
     this.idempotencyKey = message.idempotencyKey;
+    this.timeoutMs = message.timeoutMs;
+    this.traceparent = message.traceparent;
+    this.hlc = message.hlc;
     this.#context = context;
     this.#message = message;
     this.#path = path;
