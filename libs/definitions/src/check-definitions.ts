@@ -1,5 +1,6 @@
 import { didYouMean, Refusal, type Mistake } from '#contracts';
 import { collectMistakes } from './compile/mistakes.js';
+import { resolveContract } from './contracts/lookup.js';
 import { definitionsOf, withDefinitions, type Catalog, type Definition } from './definition.js';
 import { formatCycle, orderOrCycle } from './order.js';
 import type { Parsed, ParsedDocument } from './parse-definitions.js';
@@ -11,7 +12,7 @@ type Check = (documents: ParsedDocument[], catalog: Catalog, namespace: string) 
 
 const unknownNames: Check = function* (documents, catalog) {
   for (const { kind, name, field } of documents.flatMap((document) => document.references)) {
-    if (catalog[kind].has(name)) continue;
+    if (kind === 'Contract' ? resolveContract(catalog, name) : catalog[kind].has(name)) continue;
     const hint = didYouMean(name, catalog[kind].keys()) || ` Define it in a document of kind ${kind}.`;
     yield field.mistake(
       `Unknown ${kind === 'RateLimit' ? 'rate limit' : kind.toLowerCase()} "${name}".${hint}`,

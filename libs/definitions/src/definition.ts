@@ -1,10 +1,11 @@
 import type { Budget, Json } from '#contracts';
-import type { Step } from './step.js';
+import type { Step, Template } from './step.js';
 
 /** Checked and compiled definitions. They are plain JSON, and are stored as they stand here. */
 export type Definition =
   | AgentDefinition
   | WorkflowDefinition
+  | ContractDefinition
   | ScheduleDefinition
   | BoundaryDefinition
   | RateLimitDefinition
@@ -48,6 +49,43 @@ export interface AgentDefinition extends AttemptOptions {
   /** Whether it can be sent mail, with which its tasks then arrive. */
   mailbox?: boolean;
   maxThreads?: number;
+  /** References such as `ticket.triage@1`, one for each major at most. */
+  serves?: string[];
+  /** Its own word for it, which a namespace can demand. */
+  transport?: 'grpc';
+  /** Its replies count only from this broker user. `true` stands for the one that Muster creates for it. */
+  identity?: true | string;
+  /** The most authority that it acts with. */
+  grants?: string[];
+  /** For each of the two, absent means anyone and empty means no one. */
+  mayHandOffTo?: string[];
+  mayWriteTo?: string[];
+}
+
+export interface Deprecation {
+  /** A path such as `output.label`. Absent means the whole version. */
+  field?: string;
+  /** Such as `2030-06-30`. From that day on, in UTC, nothing new may use it. */
+  sunset: string;
+  note?: string;
+}
+
+/** One version of a contract. It is never removed, and only `description` and `deprecated` can change. */
+export interface ContractDefinition {
+  kind: 'Contract';
+  /** Such as `ticket.triage@1.0.0`. */
+  name: string;
+  contract: string;
+  version: string;
+  description?: string;
+  financial?: true;
+  /** JSON Schemas. Without one, any JSON goes. */
+  input?: Json;
+  output?: Json;
+  declaration?: { required?: boolean; minConfidence?: number };
+  /** Paths in its input or output, for `parseSensitivePath`. */
+  sensitive?: string[];
+  deprecated?: Deprecation[];
 }
 
 /** Follows topics with a cursor of its own. */
@@ -60,6 +98,9 @@ export interface SubscriptionDefinition {
   agent?: string;
   workflow?: string;
 }
+
+export const TIERS = ['low', 'medium', 'high'] as const;
+export type Tier = (typeof TIERS)[number];
 
 export interface WorkflowDefinition {
   kind: 'Workflow';
@@ -74,6 +115,16 @@ export interface WorkflowDefinition {
   priority?: number;
   /** A JSON Schema. */
   input?: Json;
+  /** Absent means low. */
+  tier?: Tier;
+  /** Paths in its input, for `parseSensitivePath`, or every payload of its runs. */
+  sensitive?: string[] | 'all';
+  /** Sees only `input`, and gives the id of the person that the data is about. */
+  subject?: Template;
+  /** Who may start it: names of principals, or `role:NAME`. Absent means any submitter. */
+  submitters?: string[];
+  /** The most authority that its tasks act with. */
+  grants?: string[];
   /** A graph, or the one task of a run of one agent. */
   root: Step;
 }
@@ -128,6 +179,10 @@ export interface NamespaceDefinition {
   maxOpenRunsPerKey?: number;
   maxBytes?: number;
   retentionMs?: number;
+  /** Turns the advice of a higher tier into a refusal. */
+  enforceTiers?: boolean;
+  /** At the high tier, every agent must have `transport: grpc`. */
+  requireGrpc?: boolean;
 }
 
 export type DefinitionKind = Definition['kind'];
@@ -140,6 +195,7 @@ export type Catalog = {
 export const EMPTY_CATALOG: Catalog = {
   Agent: new Map(),
   Workflow: new Map(),
+  Contract: new Map(),
   Schedule: new Map(),
   Boundary: new Map(),
   RateLimit: new Map(),

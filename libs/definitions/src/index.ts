@@ -1,4 +1,6 @@
 export { checkDefinitions } from './check-definitions.js';
+export { parseSensitivePath } from './contracts/field-path.js';
+export { agentsServing, contractFor, resolveContract } from './contracts/lookup.js';
 export { nextFiring } from './cron.js';
 export * from './definition.js';
 export type { Names } from './expressions/expression.js';
@@ -6,6 +8,7 @@ export { evaluate } from './expressions/template.js';
 export { formatCycle, orderOrCycle } from './order.js';
 export { parseDefinitions, type Parsed, type Source } from './parse-definitions.js';
 export { checkInput, flawInSchema, misfitOf } from './schemas/check-input.js';
+export { parseSize, SIZE_HINT } from './size.js';
 export * from './step.js';
 export { decodeText } from './text/decode-text.js';
 export { parseValue } from './text/parse-value.js';

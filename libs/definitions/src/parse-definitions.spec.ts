@@ -186,7 +186,7 @@ describe('parseDefinitions', () => {
     ['kind: constructor, name: a', 'Unknown kind'],
     ['kind: Agent', '"name" is missing'],
     ['kind: Agent, name: a.b', 'lowercase letters'],
-    ['kind: Agent, name: a, serves: []', 'The keys here are kind, name, description'],
+    ['kind: Agent, name: a, hobbies: []', 'The keys here are kind, name, description'],
     ['kind: Agent, name: a, ceiling: 1.5', 'a whole number'],
     ['kind: Agent, name: a, handshake: no', 'true or false'],
     ['kind: Agent, name: a, rate: 5', "a RateLimit's name"],

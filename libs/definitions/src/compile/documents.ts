@@ -7,6 +7,8 @@ import {
   type DefinitionKind,
   type Rate,
 } from '../definition.js';
+import { brokerIdentity, grants, peers } from './authority.js';
+import { contract, contractName, servedContracts } from './contract.js';
 import { compact, map, type Field, type Keys, type Reader } from './field.js';
 import * as read from './readers.js';
 import { workflow } from './workflow.js';
@@ -92,9 +94,16 @@ const KINDS: { [Kind in DefinitionKind]: (keys: Keys, name: string) => Extract<D
       advisor: keys.optional('advisor', read.reference('Agent')),
       mailbox: keys.optional('mailbox', read.flag),
       maxThreads: keys.optional('maxThreads', read.count),
+      serves: keys.optional('serves', servedContracts),
+      transport: keys.optional('transport', read.oneOf('grpc')),
+      identity: keys.optional('identity', brokerIdentity),
+      grants: keys.optional('grants', grants),
+      mayHandOffTo: keys.optional('mayHandOffTo', peers),
+      mayWriteTo: keys.optional('mayWriteTo', peers),
       ...read.attemptOptions(keys),
     }),
     Workflow: workflow,
+    Contract: contract,
     Schedule(keys, name) {
       keys.choose(['workflow', 'agent']);
       return {
@@ -144,8 +153,10 @@ const KINDS: { [Kind in DefinitionKind]: (keys: Keys, name: string) => Extract<D
       name,
       maxOpenRuns: keys.optional('maxOpenRuns', read.count),
       maxOpenRunsPerKey: keys.optional('maxOpenRunsPerKey', read.count),
-      maxBytes: keys.optional('maxBytes', read.largeCount),
+      maxBytes: keys.optional('maxBytes', read.size),
       retentionMs: keys.optional('retention', read.duration),
+      enforceTiers: keys.optional('enforceTiers', read.flag),
+      requireGrpc: keys.optional('requireGrpc', read.flag),
     }),
   };
 
@@ -171,6 +182,7 @@ export function readDocument(document: Field): Definition | undefined {
   }
   return map((keys) => {
     keys.required('kind', read.text);
-    return compact(KINDS[kind](keys, keys.required('name', read.name)));
+    const name = keys.required('name', kind === 'Contract' ? contractName : read.name);
+    return compact(KINDS[kind](keys, name));
   })(document);
 }

@@ -8,6 +8,7 @@ import {
   quoted,
 } from '#contracts';
 import type { AttemptOptions, DefinitionKind } from '../definition.js';
+import { parseSize, SIZE_HINT } from '../size.js';
 import { map, type Field, type Keys, type Reader } from './field.js';
 
 const MAX_COUNT = 1_000_000_000;
@@ -43,6 +44,10 @@ export const countOrZero = whole(0, MAX_COUNT);
 export const largeCount = whole(1, Number.MAX_SAFE_INTEGER);
 export const priority = whole(PRIORITY.min, PRIORITY.max);
 
+export const size: Reader<number> = (field) =>
+  (typeof field.value === 'object' ? undefined : parseSize(String(field.value))) ??
+  field.expected(SIZE_HINT, 1);
+
 export const amount: Reader<number> = (field) =>
   typeof field.value === 'number' && field.value > 0 ? field.value : field.expected('a number above 0', 1);
 
@@ -76,6 +81,17 @@ export const setOf =
     if (field.items.length === 0) return field.expected('a list of one or more', []);
     return [...new Set(field.items.map(read))];
   };
+
+/** For a list that may also be empty, which is not the same as leaving it out. */
+export const setOrNone =
+  <Item>(read: Reader<Item>): Reader<Item[]> =>
+  (field) =>
+    Array.isArray(field.value) && field.value.length === 0 ? [] : setOf(read)(field);
+
+export const atMost =
+  <Item>(limit: number, read: Reader<Item[]>): Reader<Item[]> =>
+  (field) =>
+    field.items.length > limit ? field.expected(`a list of up to ${limit}`, []) : read(field);
 
 /** A name that `checkDefinitions` looks up. */
 export const reference =

@@ -1,28 +1,29 @@
-import { parseDuration, type Json } from '#contracts';
-import type { WorkflowDefinition } from '../definition.js';
+import { parseDuration } from '#contracts';
+import { TIERS, type WorkflowDefinition } from '../definition.js';
+import { hasExpression } from '../expressions/template.js';
 import { orderOrCycle } from '../order.js';
-import { checkSchema, SchemaFlaw } from '../schemas/schema.js';
 import { stepsWithin, type GraphStep, type Step, type Template } from '../step.js';
+import { grants, submitters } from './authority.js';
+import { fieldPaths } from './contract.js';
 import { compact, map, type Keys, type Reader } from './field.js';
-import { amount, count, duration, largeCount, priority, text } from './readers.js';
-import { rootScope } from './scope.js';
+import { amount, count, duration, largeCount, oneOf, priority, text } from './readers.js';
+import { schema } from './schema.js';
+import { rootScope, template, type Scope } from './scope.js';
 import { graph } from './steps.js';
 
 const budget = map((keys) =>
   compact({ tokens: keys.optional('tokens', largeCount), costUsd: keys.optional('costUsd', amount) }),
 );
 
-const schema: Reader<Json> = (field) => {
-  try {
-    // Once the meter is spent, that is the one mistake to report.
-    if (!field.reading.meter.isSpent) checkSchema(field.value, field.reading.meter);
-  } catch (error) {
-    if (!(error instanceof SchemaFlaw)) throw error;
-    const stop = /[.?]$/.test(error.message) ? '' : '.';
-    field.at(...error.path).report(`Invalid schema: ${error.message}${stop}`);
-  }
-  return field.value;
-};
+const sensitive: Reader<WorkflowDefinition['sensitive']> = (field) =>
+  field.value === 'all' ? 'all' : fieldPaths('input')(field);
+
+const subject =
+  (scope: Scope): Reader<Template> =>
+  (field) =>
+    typeof field.value === 'string' && hasExpression(field.value)
+      ? template({ ...scope, variables: ['input'] })(field)
+      : field.expected('an expression such as ${{ input.customer.id }}', null);
 
 function timerMs(step: Step, passed?: Template): number {
   if (step.kind === 'timer') return parseDuration(step.input ?? passed) ?? 0;
@@ -60,6 +61,11 @@ export function workflow(keys: Keys, name: string): WorkflowDefinition {
     budget: keys.optional('budget', budget),
     priority: keys.optional('priority', priority),
     input: keys.optional('input', schema),
+    tier: keys.optional('tier', oneOf(...TIERS)),
+    sensitive: keys.optional('sensitive', sensitive),
+    subject: keys.optional('subject', subject(scope)),
+    submitters: keys.optional('submitters', submitters),
+    grants: keys.optional('grants', grants),
     root,
   };
 }
