@@ -4,6 +4,13 @@ import type { Json } from './json.js';
 export const ACTS = ['request', 'inform', 'propose', 'agree', 'refuse', 'done'] as const;
 export type Act = (typeof ACTS)[number];
 
+/** These end an exchange, and can't be answered. */
+export const isTerminal = (act: Act): boolean => act === 'done' || act === 'refuse';
+
+/** The API's own address, and the one that Muster's notices come from. No agent's name has an `@`. */
+export const CLIENT_ADDRESS = '@client';
+export const MUSTER_ADDRESS = '@muster';
+
 /** The `args` of the call `mail.send`. */
 export interface MailDraft {
   /** Required, unless `inReplyTo` tells it. */
@@ -37,6 +44,9 @@ export interface MailMessage {
   expiresAt?: string;
 }
 
+/** What `mail.send` answers. */
+export type MailReceipt = Omit<MailMessage, 'body'>;
+
 /** The signal that carries the answer to an awaited message. */
 export const replySignal = (messageId: string): string => `reply.${messageId}`;
 
@@ -55,10 +65,66 @@ export interface TopicMessage {
   sentAt: string;
 }
 
+/** What `topic.publish` answers. */
+export interface TopicReceipt extends Omit<TopicMessage, 'body'> {
+  /** Those that it reached. */
+  subscriptions: string[];
+}
+
 /** One earlier task of a thread. */
 export interface ThreadTurn {
   run: string;
   input: Json;
   output?: Json;
   error?: Failure;
+  /** What was too large for the history, and stands as null. The run still has it. */
+  omitted?: ('input' | 'output')[];
+}
+
+/** A message with its place in the log, which is what cursors count in. */
+export type Listed<Message> = Message & { seq: number; isRead: boolean };
+
+export interface Backlog {
+  /** The `seq` of the last message that was read, or 0. */
+  cursor: number;
+  unread: number;
+  unreadBytes: number;
+  oldestUnreadAt?: string;
+}
+
+export interface MailboxView extends Backlog {
+  address: string;
+  /** Messages, read or not, that still wait for their answer. */
+  unanswered: number;
+}
+
+export interface SubscriptionView extends Backlog {
+  name: string;
+  topic: string;
+  agent?: string;
+  workflow?: string;
+  /** How many messages its workflow has refused. */
+  rejected: number;
+}
+
+/** A message for which a subscription could start no run. */
+export type RejectedMessage = TopicMessage & { seq: number; error: Failure };
+
+export interface ThreadSummary {
+  agent: string;
+  name: string;
+  state: 'idle' | 'busy' | 'archived';
+  /** The run whose task has the turn. */
+  run?: string;
+  /** Tasks in line behind it. */
+  waiting: number;
+  turns: number;
+  bytes: number;
+  usedAt: string;
+  archivedAt?: string;
+}
+
+export interface ThreadView extends ThreadSummary {
+  /** Oldest first. */
+  history: ThreadTurn[];
 }

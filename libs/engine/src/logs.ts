@@ -6,6 +6,16 @@ export const INCIDENTS_LOG = 'incidents';
 export const SCHEDULE_PREFIX = 'schedule:';
 export const scheduleLog = (name: string): string => SCHEDULE_PREFIX + name;
 
+/** Boards: one for each mailbox, one for each agent's threads, and one for all topics. */
+export const MAILBOX_PREFIX = 'mailbox:';
+export const THREADS_PREFIX = 'threads:';
+export const TOPICS_LOG = 'topics';
+export const mailboxLog = (address: string): string => MAILBOX_PREFIX + address;
+export const threadsLog = (agent: string): string => THREADS_PREFIX + agent;
+
+export const isBoardLog = (log: string): boolean =>
+  log === TOPICS_LOG || log.startsWith(MAILBOX_PREFIX) || log.startsWith(THREADS_PREFIX);
+
 /** The same parts give the same run, so starting it twice starts it once. */
 export const derivedRunId = (...parts: (string | number)[]): string =>
   hash('sha256', JSON.stringify(parts)).slice(0, 24);
