@@ -37,6 +37,7 @@ type WorkErrorCode =
   | 'boundary-tripped'
   | 'breaker-open'
   | 'canceled'
+  | 'contract-breach'
   | 'deadlock'
   | 'expression-error'
   | 'hash-mismatch'
@@ -108,3 +109,13 @@ export class Refusal extends Error {
 }
 
 export const messageOf = (error: unknown): string => (error instanceof Error ? error.message : String(error));
+
+/** Gives a refusal that is thrown as a value. */
+export function orRefusal<Value>(attempt: () => Value): Value | Refusal {
+  try {
+    return attempt();
+  } catch (error) {
+    if (error instanceof Refusal) return error;
+    throw error;
+  }
+}

@@ -6,6 +6,7 @@ const WORK_CODES: Record<Exclude<ErrorCode, keyof typeof ERROR_STATUS>, true> = 
   'boundary-tripped': true,
   'breaker-open': true,
   canceled: true,
+  'contract-breach': true,
   deadlock: true,
   'expression-error': true,
   'hash-mismatch': true,

@@ -1,6 +1,6 @@
-import { formatDuration, MAX_KEY_LENGTH, SIGNAL_NAME } from '#contracts';
+import { formatDuration, MAX_KEY_LENGTH, rules, SIGNAL_NAME, THREAD_NAME } from '#contracts';
 import { hasExpression } from '../expressions/template.js';
-import type { ReviewStep, Step, Template } from '../step.js';
+import type { ReviewStep, Step, TaskStep, Template } from '../step.js';
 import { map, type Field, type Keys, type Reader } from './field.js';
 import { attemptOptions, duration, durationOrZero, matching, priority, reference } from './readers.js';
 import { template, type Scope } from './scope.js';
@@ -19,21 +19,34 @@ export const identity = ({ name }: Site): { id: number; name: string } => ({ id:
 
 const signalName = matching(SIGNAL_NAME, 'a name of up to 63 letters, digits, dots, hyphens and underscores');
 
-const fairnessKey =
+const keyTemplate =
   (scope: Scope): Reader<Template> =>
   (field) =>
     typeof field.value === 'string' && (hasExpression(field.value) || field.value.length <= MAX_KEY_LENGTH)
       ? template(scope)(field)
       : field.expected(`text of up to ${MAX_KEY_LENGTH} characters, or an expression`, null);
 
+/** What holds for every task of a step. */
+export const taskOptions = (keys: Keys, { scope }: Site): Partial<TaskStep> => ({
+  ...attemptOptions(keys),
+  priority: keys.optional('priority', priority),
+  fairnessKey: keys.optional('fairnessKey', keyTemplate(scope)),
+  affinity: keys.optional('affinity', keyTemplate(scope)),
+});
+
+const threadName = matching(THREAD_NAME, `${rules.THREAD.expected}, or an expression`);
+
 export const task: StepReader = (keys, site) => ({
   kind: 'task',
   ...identity(site),
   agent: keys.required('agent', reference('Agent')),
   input: keys.optional('input', template(site.scope)),
-  ...attemptOptions(keys),
-  priority: keys.optional('priority', priority),
-  fairnessKey: keys.optional('fairnessKey', fairnessKey(site.scope)),
+  ...taskOptions(keys, site),
+  thread: keys.optional('thread', (field) =>
+    typeof field.value === 'string' && hasExpression(field.value)
+      ? template(site.scope)(field)
+      : threadName(field),
+  ),
 });
 
 export const child: StepReader = (keys, site) => ({

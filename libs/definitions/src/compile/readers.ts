@@ -51,6 +51,11 @@ export const size: Reader<number> = (field) =>
 export const amount: Reader<number> = (field) =>
   typeof field.value === 'number' && field.value > 0 ? field.value : field.expected('a number above 0', 1);
 
+export const share: Reader<number> = (field) =>
+  typeof field.value === 'number' && field.value >= 0 && field.value <= 1
+    ? field.value
+    : field.expected('a number from 0 to 1', 0.5);
+
 export const durationOrZero: Reader<number> = (field) =>
   parseDuration(field.value) ?? field.expected(DURATION_HINT, 0);
 

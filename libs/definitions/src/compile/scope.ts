@@ -33,7 +33,7 @@ const HOMES = new Map([
   ['index', 'in a step with forEach, but not in its "when" or in the list itself'],
   ['previous', 'within a loop'],
   ['pass', 'within a loop'],
-  ['output', 'in "until" and "compensate"'],
+  ['output', 'in "until", "compensate", "exit", "returnWhen", "artefact" and "checks"'],
   ['error', 'in a fallback'],
 ]);
 

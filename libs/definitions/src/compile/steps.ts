@@ -13,6 +13,7 @@ import {
   type Site,
   type StepReader,
 } from './leaves.js';
+import { crew, cycle, vote, withVerification } from './patterns.js';
 import { count, countOrZero, duration, oneOf, setOf, text, whole } from './readers.js';
 import { afterStep, condition, inGraph, levelOf, list, need, template, withVariables } from './scope.js';
 import type { Scope } from './scope.js';
@@ -29,6 +30,9 @@ const STEPS: Kinds = {
   wait,
   review: review('required'),
   loop,
+  vote,
+  crew,
+  cycle,
 };
 const FALLBACKS: Kinds = { agent: task, value: valueUnder('value'), review: review('optional'), person };
 const COMPENSATIONS: Kinds = { agent: task, workflow: child };
@@ -68,7 +72,7 @@ function bare(keys: Keys, site: Site, kinds: Kinds): Step {
 }
 
 function withRecovery(keys: Keys, site: Site, escalates: boolean): Step {
-  const step = bare(keys, site, STEPS);
+  const step = withVerification(keys, site, bare(keys, site, STEPS));
   const aside = (scope: Scope, kinds: Kinds) => map((own) => bare(own, { name: site.name, scope }, kinds));
   const fallback = keys.optional('fallback', aside(withVariables(site.scope, 'error'), FALLBACKS));
   const compensate = keys.optional('compensate', aside(afterStep(site.scope, site.name), COMPENSATIONS));
@@ -150,9 +154,9 @@ function members(field: Field, scope: Scope, names: ReadonlySet<string>): GraphM
     checkStepName(name, step, scope);
     byName.set(name, member(name, scope, names)(step));
   }
-  const { cycle } = orderOrCycle(names, (name) => byName.get(name)?.needs ?? []);
-  if (cycle) {
-    field.at(...cycle.slice(0, 1)).report(`These steps need each other in a cycle: ${formatCycle(cycle)}.`);
+  const { cycle: ring } = orderOrCycle(names, (name) => byName.get(name)?.needs ?? []);
+  if (ring) {
+    field.at(...ring.slice(0, 1)).report(`These steps need each other in a cycle: ${formatCycle(ring)}.`);
   }
   return [...byName.values()];
 }

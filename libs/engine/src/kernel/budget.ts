@@ -41,7 +41,7 @@ export function lowerBudget(one: Budget | undefined, other: Budget | undefined):
   return { tokens: lower(one.tokens, other.tokens), costUsd: lower(one.costUsd, other.costUsd) };
 }
 
-export function budgetLeft({ terms: { budget }, usage }: Run): Budget | undefined {
+export function budgetLeft({ budget, usage }: Run): Budget | undefined {
   return (
     budget && {
       tokens: budget.tokens === undefined ? undefined : budget.tokens - tokensOf(usage),
@@ -50,8 +50,19 @@ export function budgetLeft({ terms: { budget }, usage }: Run): Budget | undefine
   );
 }
 
+/** What is used, and the grant on top. With no grant, each measure that is spent gets as much again as it had at first. */
+export function raisedBudget({ budget, usage, terms }: Run, grant: Budget = {}): Budget {
+  const raise = (measure: keyof Budget, used: number): number | undefined => {
+    const limit = budget?.[measure];
+    if (limit === undefined) return undefined;
+    const more = grant[measure] ?? (used >= limit ? (terms.budget?.[measure] ?? 0) : 0);
+    return toNanodollars(Math.max(limit, used) + more);
+  };
+  return { tokens: raise('tokens', tokensOf(usage)), costUsd: raise('costUsd', usage.costUsd) };
+}
+
 /** Why no new task may start, if the budget is spent. */
-export function overBudget({ terms: { budget }, usage, isStarved }: Run): Failure | undefined {
+export function overBudget({ budget, usage, isStarved }: Run): Failure | undefined {
   if (isStarved) return failure('over-budget', 'The budget of a run that started this one is spent.');
   if (budget?.tokens !== undefined && tokensOf(usage) >= budget.tokens) {
     return failure(

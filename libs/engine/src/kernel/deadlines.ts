@@ -1,11 +1,8 @@
 import { failure, formatDuration } from '#contracts';
 import { leafOf } from '../leaves/index.js';
 import { giveUpIfDue, type TaskNode } from '../leaves/task.js';
-import { currentAttempt, lineageOf, type Node, openNodes, ROOT, type Run } from './run.js';
+import { currentAttempt, lineageOf, type Node, openNodes, ROOT, type Run, runDeadline } from './run.js';
 import type { Tree } from './tree.js';
-
-/** When the run expires. Never, while its TTL stands still for a person, whose wait has a TTL of its own. */
-export const runDeadline = (run: Run): number => (run.personWaits > 0 ? Infinity : run.expiresAt);
 
 const isStarted = (run: Run): boolean => run.nodeCount > 0;
 

@@ -3,8 +3,10 @@ import type { SignalStep } from '#definitions';
 import type { Command, CommandOf, StartRun } from '../commands.js';
 import { hearChild } from '../leaves/child.js';
 import { decideReview } from '../leaves/review.js';
+import { hearCalled, hearGathered } from '../leaves/task-boards.js';
 import { isTokenOf } from '../leaves/task-message.js';
 import { type Answer, answerReply, dispatch } from '../leaves/task-replies.js';
+import { interrupt } from '../leaves/task-turns.js';
 import { failAttempt, type TaskNode } from '../leaves/task.js';
 import { takeSignal } from '../leaves/wait.js';
 import { type Context, type Decision, misdirected, refused } from '../machine.js';
@@ -106,6 +108,14 @@ function obey(tree: Tree, command: Command): Refusal | undefined {
       return receiveSignal(tree, command);
     case 'decide-review':
       return receiveDecision(tree, command);
+    case 'interrupt':
+      return interrupt(tree, command);
+    case 'gathered':
+      hearGathered(tree, command);
+      return undefined;
+    case 'called':
+      hearCalled(turn, command);
+      return undefined;
     case 'run-report': {
       const node = run.nodes.get(command.node);
       if (node && !run.closed) tree.act(node, () => hearChild(turn, node, command));
@@ -140,6 +150,7 @@ function obeyAboutAttempt(tree: Tree, command: AboutAttempt): Refusal | undefine
   tree.act(node, () => {
     const answer = answerAbout(turn, node, attempt, command);
     refusal = answer.refusal;
+    if (answer.open) tree.openChildren(node, answer.open);
     return answer.outcome;
   });
   return refusal;

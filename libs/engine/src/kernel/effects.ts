@@ -3,10 +3,9 @@ import { type Call, type Effect, PRIORITY } from '#contracts';
 import { INDEX, reviewId } from '../logs.js';
 import { summaryOf } from '../views/run-view.js';
 import { tokensOf } from './budget.js';
-import { runDeadline } from './deadlines.js';
 import type { RunEvent } from './events.js';
 import { present } from './plan.js';
-import { type Attempt, latestAttempt, type Node, nodeAt, type Run } from './run.js';
+import { type Attempt, latestAttempt, type Node, nodeAt, type Run, runDeadline } from './run.js';
 import { openIndexesOf } from './submit.js';
 
 /** The keys of a run's messages. A bare number is an attempt that its gate has let out. */
@@ -15,6 +14,9 @@ export const OUTBOX = {
   startChild: (node: number) => `start:${node}`,
   cancelChild: (node: number) => `cancel:${node}`,
   starveChild: (node: number) => `starve:${node}`,
+  gather: (node: number, request: number) => `gather:${node}:${request}`,
+  handIn: (node: number) => `hand-in:${node}`,
+  archiveThreads: 'archive-threads:0',
   report: (seq: number) => `report:${seq}`,
   failure: (seq: number) => `failure:${seq}`,
   reviewWebhook: (node: number, webhook: string) => `review-opened:${node}:${webhook}`,
@@ -85,13 +87,16 @@ function ownEffects(run: Run, event: RunEvent): Effect[] {
         ...openIndexesOf(run.terms).map((index): Effect => ({ type: 'unindex', index, member: run.id })),
         { type: 'index', index: INDEX.closed, member: run.id, score: event.at },
         { type: 'reset-timer' },
-        ...unlisting(run, run.nodes.get(event.node)),
+        ...closing(run, run.nodes.get(event.node)),
+        ...(run.ownThreads ? [send(OUTBOX.archiveThreads)] : []),
         ...(event.data.webhooks ?? []).map((webhook) => send(OUTBOX.closeWebhook(webhook))),
       ];
     case 'step-opened':
       return wake(event.data.expiresAtMs);
     case 'step-closed':
-      return unlisting(run, node());
+      return closing(run, node());
+    case 'task-gathering':
+      return [send(OUTBOX.gather(node().openedSeq, event.seq))];
     case 'task-scheduled':
       return [enqueuing(attempt())];
     case 'task-dispatched':
@@ -102,6 +107,8 @@ function ownEffects(run: Run, event: RunEvent): Effect[] {
       return [beginning(attempt()), lease, ...wake(node().dueAt)];
     }
     case 'task-completed':
+    case 'task-handed-off':
+    case 'task-suspended':
       return [releasing(attempt(), 'success')];
     case 'task-failed':
       return [releasing(attempt(), event.data.blame), ...wake(event.data.retryAtMs)];
@@ -113,6 +120,8 @@ function ownEffects(run: Run, event: RunEvent): Effect[] {
     }
     case 'task-canceled':
       return [releasing(attempt())];
+    case 'task-interrupted':
+      return attempt().end?.outcome === 'interrupted' ? [releasing(attempt())] : [];
     case 'failure-recorded':
       return event.data.isReported ? [send(OUTBOX.failure(event.seq))] : [];
     case 'timer-set':
@@ -132,7 +141,8 @@ function ownEffects(run: Run, event: RunEvent): Effect[] {
   }
 }
 
-function unlisting(run: Run, node: Node | undefined): Effect[] {
+function closing(run: Run, node: Node | undefined): Effect[] {
+  if (node?.boards) return [send(OUTBOX.handIn(node.openedSeq))];
   return node?.review
     ? [{ type: 'unindex', index: INDEX.reviews, member: reviewId(run.id, node.openedSeq) }]
     : [];

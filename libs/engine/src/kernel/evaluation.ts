@@ -1,4 +1,4 @@
-import { type Json, type JsonObject, Payload, type PayloadLimits, Refusal } from '#contracts';
+import { type Json, type JsonObject, Payload, type PayloadLimits, Refusal, type Rule } from '#contracts';
 import { evaluate, type Names, type Template } from '#definitions';
 import { linksOf } from '../patterns/graph.js';
 import { patternOf } from '../patterns/index.js';
@@ -30,6 +30,14 @@ export class Evaluation implements Names {
   payload(template: Template, what: string): Payload {
     const value = evaluate(template, this);
     return this.handedOut.find((payload) => payload.holds(value)) ?? checked(value, what, this.limits);
+  }
+
+  /** Throws a refusal. A number stands for its digits. */
+  text(template: Template, what: string, rule: Rule): string {
+    const { value } = this.payload(template, what);
+    const text = typeof value === 'number' ? String(value) : value;
+    if (typeof text === 'string' && rule.accepts(text)) return text;
+    throw new Refusal('expression-error', `${what} must give ${rule.expected}.`);
   }
 
   /** Whether this is a payload that the run holds already. */
@@ -72,7 +80,11 @@ export class Evaluation implements Names {
 
   /** From the innermost to the root. */
   private *places(): Generator<string> {
-    for (let path = this.path; path !== ROOT; path = this.run.nodes.get(path)?.within ?? parentPath(path))
+    for (
+      let path = this.path;
+      path !== ROOT;
+      path = this.run.nodes.get(path)?.opening.within ?? parentPath(path)
+    )
       yield path;
     yield ROOT;
   }

@@ -1,4 +1,15 @@
-import type { Budget, Declaration, Failure, Json, Payload, ReviewDecision, Usage } from '#contracts';
+import type {
+  Budget,
+  Declaration,
+  Failure,
+  Grant,
+  Json,
+  JsonObject,
+  Payload,
+  ReviewDecision,
+  Usage,
+} from '#contracts';
+import type { Step } from '#definitions';
 import type { Origin } from '../commands.js';
 import type { Event, FactsOf } from '../machine.js';
 import type { Outcome } from './run.js';
@@ -29,14 +40,23 @@ export type Submission = {
   requestHash: string;
   traceId: string;
   keyStem: string;
+  thread: string;
+  affinity: string;
+  hops: number;
 }>;
 
-export type Opening = { step: number; input: Payload } & Optional<{
+export type Opening = { step: number | Step; input: Payload } & Optional<{
   expiresAtMs: number;
   /** The nodes whose results its expressions read. */
   reads: string[];
   /** The node in whose place its expressions are evaluated, if not its own. */
   within: string;
+  /** A `Briefing`, for the tasks within it. */
+  briefing: Payload;
+  asking: Failure;
+  request: string;
+  thread: string;
+  affinity: string;
 }>;
 
 export type Scheduling = {
@@ -46,7 +66,13 @@ export type Scheduling = {
   hash: string;
   leaseMs: number;
   timeoutMs: number;
-} & Optional<{ priority: number; fairnessKey: string; isRetry: true; handshake: false }>;
+} & Optional<{
+  priority: number;
+  fairnessKey: string;
+  isRetry: true;
+  handshake: false; /** A `Briefing`. */
+  briefing: Payload;
+}>;
 
 export interface FailureRecord {
   agent: string;
@@ -71,6 +97,8 @@ interface RunEvents {
   'run-started': Opening;
   'run-closed': Outcome & Read & Notifying;
   'run-starved': Record<string, never>;
+  /** The run's budget from now on. */
+  'budget-raised': { budget: Budget };
 
   'step-opened': Opening;
   'step-skipped': { step: number; because: 'when' | 'needs' } & Read;
@@ -88,10 +116,27 @@ interface RunEvents {
   'task-spent': { usage: Usage };
   'task-completed': Used & Optional<{ declaration: Declaration; worldModel: Payload }>;
   'task-failed': { error: Failure } & Used &
-    Optional<{ retryAtMs: number; isRejected: true; blame: 'failure' | 'lapse'; hash: string }>;
+    Optional<{
+      retryAtMs: number;
+      isRejected: true;
+      blame: 'failure' | 'lapse';
+      hash: string; /** A `Feedback`, for the next attempt. */
+      feedback: Payload;
+    }>;
   /** The work came back at no cost in attempts. */
   'task-returned': { error: Failure } & Used & Optional<{ retryAtMs: number; holdUntilMs: number }>;
   'task-canceled': Record<string, never>;
+  'task-handed-off': { from: string; to: string } & Used;
+  'handoff-refused': { from: string; to: string; error: Failure };
+  /** The attempt is over at no cost, and the task waits for the steps that its requests open. */
+  'task-suspended': { requests: string[] } & Used;
+  'request-answered': { key: string } & Outcome;
+  'task-interrupted': { error: Failure };
+  'task-instructed': { instructions: Payload };
+  /** The task's next turn waits for its mail, topics and thread. */
+  'task-gathering': Record<string, never>;
+  'task-gathered': { briefing: Payload; cursors: JsonObject };
+  'task-called': { key: string; op: string; result: Payload };
   'clock-skew-detected': { agent: string; aheadMs: number };
   'failure-recorded': FailureRecord;
 
@@ -100,7 +145,22 @@ interface RunEvents {
   'signal-received': { id: string; name: string; body: Payload };
   'signal-taken': { name: string };
   'review-opened': { reason: string } & Optional<{ message: string; expected: Payload }> & Notifying;
-  'review-decided': { verdict: ReviewDecision['verdict'] } & Optional<{ reason: string }>;
+  'review-decided': { verdict: ReviewDecision['verdict'] } & Optional<{ reason: string; grant: Grant }>;
+
+  'vote-cast': { agent: string; value: Payload };
+  'vote-missed': { agent: string; code: string };
+  'vote-tallied': {
+    asked: number;
+    requiredMajority: number;
+    achievedMajority: number;
+    votes: Payload;
+  } & Optional<{ decision: Payload }>;
+  'verdict-given': { agent: string; round: number; score: number; pass: boolean };
+  'control-returned': { from: string; to: string; because: 'exit-unmet' | 'return-when' } & Optional<{
+    detail: string;
+  }>;
+  /** Agents' work, as a script was given it. */
+  'seam-crossed': { from: string; snapshot: Payload };
 
   'child-started': { run: string } & Optional<{ budget: Budget }>;
   'child-reported': { childSeq: number; usage: Usage; needsPerson: boolean };

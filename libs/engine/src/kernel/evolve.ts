@@ -1,24 +1,12 @@
-import { Payload, type RunState, type Usage } from '#contracts';
-import { latestUsage, NO_USAGE, regrown } from './budget.js';
+import { Payload, type RunState } from '#contracts';
+import { NO_USAGE } from './budget.js';
 import { type EventOf, type Opening, RUN_FORMAT, type RunEvent } from './events.js';
+import { evolveTask, spend } from './evolve-task.js';
 import { Plan, present } from './plan.js';
-import {
-  type Attempt,
-  type AttemptEnd,
-  countsAgainstRun,
-  currentAttempt,
-  type Node,
-  nodeAt,
-  parentOf,
-  ROOT,
-  type Run,
-  SKIPPED,
-  type TaskProgress,
-} from './run.js';
+import { type Node, nodeAt, parentOf, ROOT, type Run, SKIPPED } from './run.js';
 import { pushed } from './table.js';
 
 const NO_INPUT = Payload.of(null);
-const UNTRIED: TaskProgress = { latest: 0, spent: 0, returns: 0, hasFailed: false, saved: undefined };
 
 export function createRun(id: string, submitted: EventOf<'run-submitted'>): Run {
   const terms = submitted.data;
@@ -39,11 +27,13 @@ export function createRun(id: string, submitted: EventOf<'run-submitted'>): Run 
     personWaits: 0,
     pausedAt: 0,
     usage: NO_USAGE,
+    budget: terms.budget,
     isStarved: false,
     nodeCount: 0,
     taskCount: 0,
     tasksInFlight: 0,
     undoable: undefined,
+    ownThreads: undefined,
     signals: [],
     signalIds: new Map(),
     nodes: new Map(),
@@ -99,6 +89,9 @@ function evolveTree(run: Run, event: RunEvent): void {
     case 'run-starved':
       run.isStarved = true;
       break;
+    case 'budget-raised':
+      run.budget = event.data.budget;
+      break;
     case 'signal-received':
       run.signals = [...run.signals, event.data];
       run.signalIds.set(event.data.id, true);
@@ -113,9 +106,9 @@ function evolveTree(run: Run, event: RunEvent): void {
 function addNode(run: Run, event: RunEvent, opening: Opening): Node {
   const node: Node = {
     path: event.node,
-    step: run.plan.step(run.name, opening.step),
+    step: typeof opening.step === 'number' ? run.plan.step(run.name, opening.step) : opening.step,
     input: opening.input,
-    within: opening.within,
+    opening,
     openedSeq: event.seq,
     openedAt: event.at,
     expiresAt: opening.expiresAtMs,
@@ -125,6 +118,7 @@ function addNode(run: Run, event: RunEvent, opening: Opening): Node {
     opened: 0,
     closed: 0,
     completed: 0,
+    tokens: 0,
     dueAt: undefined,
     needsPerson: false,
     task: undefined,
@@ -144,7 +138,7 @@ function closeNode(run: Run, node: Node, outcome: NonNullable<Node['outcome']>, 
   setNeedsPerson(run, node, false, at);
   run.open.delete(node.path);
   run.queued.delete(node.path);
-  if (node.task && countsAgainstRun(run, node)) run.tasksInFlight -= 1;
+  if (node.task?.isCounted) run.tasksInFlight -= 1;
   const isCompleted = outcome.state === 'completed';
   if (isCompleted && node.step.compensate) run.undoable = pushed(run.undoable, node.path);
   const parent = parentOf(run, node);
@@ -159,97 +153,6 @@ function setNeedsPerson(run: Run, node: Node, needsPerson: boolean, at: number):
   if (needsPerson && run.personWaits === 0) run.pausedAt = at;
   run.personWaits += needsPerson ? 1 : -1;
   if (run.personWaits === 0) run.expiresAt += at - run.pausedAt;
-}
-
-function evolveTask(run: Run, node: Node, event: RunEvent): void {
-  const task = node.task ?? UNTRIED;
-  const attempt = (): Attempt => present(currentAttempt(run, node), `open attempt at "${node.path}"`);
-  const { at } = event;
-  switch (event.type) {
-    case 'task-queued':
-      run.queued.set(node.path, true);
-      break;
-    case 'task-scheduled':
-      if (!node.task && countsAgainstRun(run, node)) run.tasksInFlight += 1;
-      run.queued.delete(node.path);
-      run.attempts.set(event.seq, newAttempt(event, task));
-      node.task = { ...task, latest: event.seq };
-      node.dueAt = undefined;
-      break;
-    case 'task-acked':
-    case 'task-dispatched':
-      Object.assign(attempt(), { beganAt: at, ack: event.type === 'task-acked' ? event.data : undefined });
-      node.dueAt = at + attempt().terms.timeoutMs;
-      run.hasBegun = true;
-      break;
-    case 'task-checkpointed':
-      node.task = { ...task, saved: pushed(task.saved, event.data) };
-      break;
-    case 'task-spent':
-      spend(run, attempt(), event.data.usage);
-      attempt().spentAt = at;
-      break;
-    case 'clock-skew-detected':
-      attempt().isSkewed = true;
-      break;
-    case 'task-completed':
-      end(
-        run,
-        attempt(),
-        { at, outcome: 'completed', declaration: event.data.declaration },
-        event.data.usage,
-      );
-      node.task = { ...task, spent: task.spent + 1 };
-      break;
-    case 'task-failed': {
-      const { error, hash, isRejected, usage, retryAtMs } = event.data;
-      end(run, attempt(), { at, outcome: isRejected ? 'rejected' : 'failed', error, hash }, usage);
-      node.task = { ...task, spent: task.spent + 1, hasFailed: true };
-      node.dueAt = retryAtMs;
-      break;
-    }
-    case 'task-returned':
-      end(run, attempt(), { at, outcome: 'returned', error: event.data.error }, event.data.usage);
-      node.task = { ...task, returns: task.returns + 1, hasFailed: false };
-      node.dueAt = event.data.retryAtMs;
-      break;
-    case 'task-canceled': {
-      const spent = task.spent + (attempt().beganAt === undefined ? 0 : 1);
-      end(run, attempt(), { at, outcome: 'canceled' });
-      node.task = { ...task, spent };
-      break;
-    }
-    default:
-  }
-}
-
-function newAttempt(event: EventOf<'task-scheduled'>, { saved }: TaskProgress): Attempt {
-  return {
-    seq: event.seq,
-    path: event.node,
-    hlc: event.hlc,
-    scheduledAt: event.at,
-    terms: event.data,
-    saved,
-    beganAt: undefined,
-    ack: undefined,
-    usage: undefined,
-    spentAt: 0,
-    isSkewed: false,
-    end: undefined,
-  };
-}
-
-function end(run: Run, attempt: Attempt, ending: AttemptEnd, usage?: Usage): void {
-  attempt.end = ending;
-  if (usage) spend(run, attempt, usage);
-  if (ending.outcome !== 'returned') run.hasBegun = true;
-}
-
-function spend(run: Run, spender: { usage: Usage | undefined }, reported: Usage): void {
-  const usage = latestUsage(spender.usage, reported);
-  run.usage = regrown(run.usage, spender.usage, usage);
-  spender.usage = usage;
 }
 
 function evolveWait(run: Run, node: Node, event: RunEvent): void {
@@ -278,7 +181,7 @@ function evolveWait(run: Run, node: Node, event: RunEvent): void {
       break;
     case 'child-reported':
       node.child = { ...present(node.child, 'child run'), childSeq: event.data.childSeq };
-      spend(run, node.child, event.data.usage);
+      spend(run, node, node.child, event.data.usage);
       if (!node.outcome) setNeedsPerson(run, node, event.data.needsPerson, event.at);
       break;
     case 'child-canceled':

@@ -26,7 +26,7 @@ export function recordFailure(turn: Turn, { task, errorType }: FailedTask, isRun
     if (parent.step.kind === 'recover') fallbackTriggered ??= fallbackAfter(run, node, parent);
     const hasGivenUp =
       parent.outcome?.error !== undefined ||
-      parent.state !== undefined ||
+      (parent.step.kind === 'graph' && parent.state !== undefined) ||
       (parent.path === ROOT && isRunEnding);
     if (parent.step.kind === 'graph') {
       for (const step of lostSteps(run, parent as Node<GraphStep>, since, hasGivenUp)) {

@@ -2,6 +2,7 @@ import type { Json } from '#contracts';
 import type { ChildStep } from '#definitions';
 import type { Command, RunReport } from '../commands.js';
 import { startOfChild } from '../leaves/child.js';
+import { gatheringOf, handInOf, ownThreadsOf } from '../leaves/task-boards.js';
 import { taskBody, traceparentOf } from '../leaves/task-message.js';
 import { INCIDENTS_LOG } from '../logs.js';
 import type { Outgoing } from '../machine.js';
@@ -23,6 +24,12 @@ export function renderRun(run: Run, key: string, namespace: string): Outgoing | 
     case 'cancel':
     case 'starve':
       return toChild(run, addressedNode(run, seq) as Node<ChildStep> | undefined, kind);
+    case 'gather':
+      return gatheringOf(run, seq);
+    case 'hand-in':
+      return handInOf(run, seq);
+    case 'archive-threads':
+      return ownThreadsOf(run);
     case 'report':
       return report(run);
     case 'failure':
@@ -50,8 +57,10 @@ function released(run: Run, attempt: Attempt | undefined, namespace: string): Ou
 
 function taskMessage(run: Run, attempt: Attempt, namespace: string): Outgoing {
   const { agent, hash } = attempt.terms;
-  const body = taskBody(namespace, run, nodeAt(run, attempt.path), attempt);
-  return { type: 'task', agent, body, hash, hlc: attempt.hlc, traceparent: traceparentOf(run, attempt.seq) };
+  const node = nodeAt(run, attempt.path);
+  const body = taskBody(namespace, run, node, attempt);
+  const traceparent = traceparentOf(run, attempt.seq);
+  return { type: 'task', agent, body, hash, hlc: attempt.hlc, traceparent, affinity: node.opening.affinity };
 }
 
 function toChild(

@@ -1,16 +1,19 @@
+import { hash } from 'node:crypto';
 import type { Stamp } from '#clock';
 import type {
   AttemptView,
+  Budget,
   ClosedState,
   Declaration,
   Failure,
   Json,
+  JsonObject,
   Payload,
   RunState,
   Usage,
 } from '#contracts';
 import type { Step } from '#definitions';
-import type { DataOf, EventOf, FailureRecord, Scheduling, Submission } from './events.js';
+import type { DataOf, EventOf, FailureRecord, Opening, Scheduling, Submission } from './events.js';
 import { type Plan, present } from './plan.js';
 import { ScratchTable, type Stack, type Table } from './table.js';
 
@@ -30,6 +33,10 @@ export const keyOf = (path: string): string => path.slice(path.lastIndexOf('/') 
 export const isWithin = (path: string, outer: string): boolean =>
   outer === ROOT || path === outer || path.startsWith(`${outer}/`);
 
+/** Stands in a path for a key that an agent chose. No key of Muster's own looks like it. */
+export const segmentFor = (key: string): string =>
+  /^[\w.-]{1,64}$/.test(key) ? `@${key}` : `@@${hash('sha256', JSON.stringify(key)).slice(0, 24)}`;
+
 export interface Checkpoint {
   key: string;
   value: Payload;
@@ -39,7 +46,7 @@ export interface Node<S extends Step = Step> {
   readonly path: string;
   readonly step: S;
   readonly input: Payload;
-  readonly within: string | undefined;
+  readonly opening: Opening;
   readonly openedSeq: number;
   readonly openedAt: number;
   readonly expiresAt: number | undefined;
@@ -52,11 +59,16 @@ export interface Node<S extends Step = Step> {
   opened: number;
   closed: number;
   completed: number;
+  /** Used by all within it. */
+  tokens: number;
 
   /** For a leaf: when it next acts by itself. A timer is due, an attempt times out, or a backoff ends. */
   dueAt: number | undefined;
   needsPerson: boolean;
   task: TaskProgress | undefined;
+  handedOffTo?: string;
+  /** For a task that reads boards. `request` is the gathering that it waits for. */
+  boards?: { request: number | undefined; cursors: JsonObject | undefined };
   review?: DataOf<'review-opened'>;
   decision?: DataOf<'review-decided'>;
   child?: DataOf<'child-started'> & { childSeq: number; usage: Usage; canceledFor?: string };
@@ -70,7 +82,24 @@ export interface TaskProgress {
   readonly returns: number;
   /** Whether the last attempt failed, so that the next draws on the retry budget. */
   readonly hasFailed: boolean;
-  readonly saved: Stack<Checkpoint>;
+  /** Whether it counts against the run's concurrency now. */
+  readonly isCounted: boolean;
+  /** Whether an attempt has stopped part-way, and goes on in a later turn. */
+  readonly isBetweenTurns: boolean;
+  readonly interrupts: number;
+  /** The messages of the breaches so far. */
+  readonly breaches: readonly string[];
+  readonly calls: Stack<DataOf<'task-called'>>;
+  readonly carried: Carried;
+}
+
+/** What a task's earlier attempts and turns leave to the next. */
+export interface Carried {
+  readonly saved?: Stack<Checkpoint>;
+  readonly answers?: Stack<DataOf<'request-answered'>>;
+  readonly instructions?: Stack<Payload>;
+  readonly gathered?: Payload;
+  readonly feedback?: Payload | undefined;
 }
 
 export interface Attempt {
@@ -79,13 +108,14 @@ export interface Attempt {
   readonly hlc: Stamp;
   readonly scheduledAt: number;
   readonly terms: Scheduling;
-  /** What was saved when its bytes were fixed. */
-  readonly saved: Stack<Checkpoint>;
+  /** As it was when the attempt's bytes were fixed. */
+  readonly carried: Carried;
   beganAt: number | undefined;
   ack: DataOf<'task-acked'> | undefined;
   usage: Usage | undefined;
   spentAt: number;
   isSkewed: boolean;
+  refusedHandoffs: number;
   end: AttemptEnd | undefined;
 }
 
@@ -117,6 +147,7 @@ export interface Run {
   personWaits: number;
   pausedAt: number;
   usage: Required<Usage>;
+  budget: Budget | undefined;
   isStarved: boolean;
   nodeCount: number;
   taskCount: number;
@@ -124,6 +155,8 @@ export interface Run {
   tasksInFlight: number;
   /** Completed nodes that have a compensation, the latest on top. */
   undoable: Stack<string>;
+  /** The threads of its subtasks, which end with it. */
+  ownThreads: Stack<{ agent: string; thread: string }>;
   /** Signals that no wait has taken yet, oldest first. */
   signals: readonly DataOf<'signal-received'>[];
   signalIds: Table<string, true>;
@@ -132,7 +165,7 @@ export interface Run {
   /** Tasks that wait for the run's concurrency, oldest first. */
   queued: Table<string, true>;
   attempts: Table<number, Attempt>;
-  /** The paths of reviews and child runs, by the `seq` that opened them. */
+  /** The paths of reviews, child runs and tasks that read boards, by the `seq` that opened them. */
   addressed: Table<number, string>;
   failures: Table<number, FailureRecord>;
 }
@@ -142,6 +175,9 @@ export interface RunLog {
   readonly id: string;
   run: Run | undefined;
 }
+
+/** When the run expires. Never, while its TTL stands still for a person, whose wait has a TTL of its own. */
+export const runDeadline = (run: Run): number => (run.personWaits > 0 ? Infinity : run.expiresAt);
 
 export const nodeAt = (run: Run, path: string): Node => present(run.nodes.get(path), `node "${path}"`);
 

@@ -47,6 +47,9 @@ export function submit(
     requestHash: start.requestHash,
     traceId: start.traceId,
     keyStem: start.keyStem,
+    thread: start.thread,
+    affinity: start.affinity,
+    hops: start.hops,
   };
   return {
     event: { type: 'run-submitted', data, seq: 1, hlc, at: now, node: ROOT, cause: 0, actor },

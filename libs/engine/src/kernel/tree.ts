@@ -1,13 +1,14 @@
-import { type Failure, failure, type Json, MAX_MESSAGE_LENGTH, type Payload, Refusal } from '#contracts';
+import { type Failure, failure, type Json, MAX_MESSAGE_LENGTH, orRefusal, Refusal } from '#contracts';
 import type { Step } from '#definitions';
 import { leafOf } from '../leaves/index.js';
 import { schedule, type TaskNode } from '../leaves/task.js';
 import { patternOf } from '../patterns/index.js';
 import type { Child, Closed, Move, Pattern, Scope } from '../patterns/pattern.js';
 import { webhooksFor } from '../policy/policy.js';
-import { checked, Evaluation, viewOf } from './evaluation.js';
 import { type FailedTask, recordFailure } from './failure-record.js';
+import { recordOpening } from './opening.js';
 import { childPath, isWithin, keyOf, type Node, nodeAt, type Outcome, parentOf, ROOT } from './run.js';
+import { scopeOf } from './scope.js';
 import type { Turn } from './turn.js';
 
 /** Wrappers, scripts and waits are nodes too. A run may have this many for each task that it may have. */
@@ -32,7 +33,8 @@ export class Tree {
 
   start(): void {
     const { run } = this.turn;
-    this.open(ROOT, { key: ROOT, step: run.plan.workflow(run.name).root });
+    const { thread, affinity } = run.terms;
+    this.open(ROOT, { key: ROOT, step: run.plan.workflow(run.name).root, thread, affinity });
   }
 
   /** Does something for a leaf, and closes it if that gives an outcome or is refused. */
@@ -97,43 +99,29 @@ export class Tree {
     return true;
   }
 
-  private open(path: string, child: Child): void {
+  openChildren(parent: Node, children: Child[]): void {
     const { turn } = this;
-    const { run, context } = turn;
-    const { step, within } = child;
-    const evaluation = new Evaluation(run, within ?? path, context.limits);
-    const input = child.isUnwanted ? undefined : orRefusal(() => this.inputOf(child, evaluation));
-    if (!input) {
-      const because = child.isUnwanted ? 'needs' : 'when';
-      turn.record('step-skipped', path, { step: step.id, because, reads: evaluation.reads });
-      this.work.push(() => this.tellParent(nodeAt(run, path)));
-      return;
+    const { cause } = turn;
+    for (const child of children) {
+      // One move can open thousands of children, each with a large input of its own.
+      if (this.excess()) return;
+      turn.cause = cause;
+      this.open(childPath(parent.path, child.key), child, parent);
     }
-    const ttlMs = step.ttlMs ?? (step.kind === 'review' ? context.limits.reviewTtlMs : undefined);
-    turn.record(path === ROOT ? 'run-started' : 'step-opened', path, {
-      step: step.id,
-      input: input instanceof Refusal ? run.terms.input : input,
-      expiresAtMs: ttlMs === undefined ? undefined : context.now + ttlMs,
-      reads: evaluation.reads,
-      within,
-    });
-    this.work.push(() => {
-      const node = nodeAt(run, path);
-      if (!this.isOpen(node)) return;
-      turn.cause = node.lastSeq;
-      if (input instanceof Refusal) this.close(node, failed(input.failure));
-      else this.begin(node);
-    });
   }
 
-  /** Undefined when the step's `when` is false. */
-  private inputOf({ step, when, input }: Child, evaluation: Evaluation): Payload | undefined {
-    const isWanted = when === undefined || evaluation.payload(when, 'when').value;
-    if (typeof isWanted !== 'boolean') throw new Refusal('expression-error', 'when must give true or false.');
-    if (!isWanted) return undefined;
-    if (step.input === undefined) return input ?? this.turn.run.terms.input;
-    const own = evaluation.payload(step.input, 'input');
-    return evaluation.passedOn(own) ? own : this.turn.admit(own);
+  private open(path: string, child: Child, parent?: Node): void {
+    const { turn } = this;
+    const { run } = turn;
+    const refusal = recordOpening(turn, path, child, parent);
+    this.work.push(() => {
+      const node = nodeAt(run, path);
+      if (node.outcome?.state === 'skipped') this.tellParent(node);
+      if (!this.isOpen(node)) return;
+      turn.cause = node.lastSeq;
+      if (refusal) this.close(node, failed(refusal.failure));
+      else this.begin(node);
+    });
   }
 
   private begin(node: Node): void {
@@ -160,7 +148,7 @@ export class Tree {
   }
 
   /** The innermost close first. No pattern is asked, so nothing new can open. */
-  private cancelChildren(parent: Node, reason: string): void {
+  cancelChildren(parent: Node, reason: string): void {
     if (parent.opened === parent.closed) return;
     const { turn } = this;
     const { cause } = turn;
@@ -180,7 +168,9 @@ export class Tree {
     if (!parent || !this.isOpen(parent)) return;
     const closed = { ...node, key: keyOf(node.path) } as Closed;
     this.turn.cause = node.lastSeq;
-    this.move(parent, (pattern, scope) => pattern.childClosed(parent.step, closed, scope));
+    const leaf = leafOf(parent.step);
+    if (leaf) this.act(parent, () => leaf.childClosed?.(this.turn, parent, closed));
+    else this.move(parent, (pattern, scope) => pattern.childClosed(parent.step, closed, scope));
   }
 
   private move(node: Node, ask: (pattern: Pattern<Step, Json>, scope: Scope<Json>) => Move<Json>): void {
@@ -188,43 +178,17 @@ export class Tree {
     const pattern = patternOf(node.step);
     if (!pattern) throw new Error(`The ${node.step.kind} step at "${node.path}" is no pattern.`);
     const reads: string[] = [];
-    const asked = orRefusal(() => ask(pattern, this.scopeOf(node, reads)));
+    const asked = orRefusal(() => ask(pattern, scopeOf(turn, node, reads)));
     const move: Move<Json> = asked instanceof Refusal ? { close: failed(asked.failure) } : asked;
     if (move.state !== undefined) turn.record('step-advanced', node.path, { state: move.state });
+    for (const { type, data } of move.notes ?? []) turn.record(type, node.path, data);
     const { cause } = turn;
     if (move.cancel !== undefined) this.cancelChildren(node, move.cancel);
-    for (const child of move.open ?? []) {
-      // One move can open thousands of children, each with a large input of its own.
-      if (this.excess()) return;
+    if (move.open) {
       turn.cause = cause;
-      this.open(childPath(node.path, child.key), child);
+      this.openChildren(node, move.open);
     }
     if (move.close) this.close(node, move.close, reads.length > 0 ? reads : undefined);
-  }
-
-  private scopeOf(node: Node, reads: string[]): Scope<Json> {
-    const { turn } = this;
-    const { run } = turn;
-    const { limits } = turn.context;
-    return {
-      node,
-      child: viewOf(run, node).child,
-      state: node.state,
-      limits,
-      undoable: run.undoable,
-      nodeAt: (path) => nodeAt(run, path),
-      payload: (value, what) => turn.admit(checked(value, what, limits)),
-      evaluate(template, what, key) {
-        const evaluation = new Evaluation(
-          run,
-          key === undefined ? node.path : childPath(node.path, key),
-          limits,
-        );
-        const payload = evaluation.payload(template, what);
-        reads.push(...(evaluation.reads ?? []));
-        return evaluation.passedOn(payload) ? payload : turn.admit(payload);
-      },
-    };
   }
 }
 
@@ -235,12 +199,3 @@ const shortened = (error: Failure): Failure =>
   error.message.length > MAX_MESSAGE_LENGTH
     ? { ...error, message: `${error.message.slice(0, MAX_MESSAGE_LENGTH)}…` }
     : error;
-
-function orRefusal<Value>(attempt: () => Value): Value | Refusal {
-  try {
-    return attempt();
-  } catch (error) {
-    if (error instanceof Refusal) return error;
-    throw error;
-  }
-}

@@ -30,7 +30,7 @@ export const child: Leaf<ChildStep> = {
 };
 
 export function startOfChild(run: Run, node: Node<ChildStep>): StartRun {
-  const { plan, ancestors = [], priority, fairnessKey } = run.terms;
+  const { plan, ancestors = [], priority, fairnessKey, hops } = run.terms;
   return {
     type: 'start',
     target: { workflow: node.step.workflow },
@@ -41,6 +41,7 @@ export function startOfChild(run: Run, node: Node<ChildStep>): StartRun {
     budget: node.child?.budget,
     priority,
     fairnessKey,
+    hops,
     traceId: traceIdOf(run),
     keyStem: derivedRunId(idempotencyKeyOf(run, node)),
   };

@@ -1,6 +1,7 @@
 import type { Step } from '#definitions';
 import type { Node, Outcome } from '../kernel/run.js';
 import type { Turn } from '../kernel/turn.js';
+import type { Closed } from '../patterns/pattern.js';
 
 /**
  * A kind of step that touches the world. It records its own events, and answers an outcome when its node
@@ -10,6 +11,8 @@ export interface Leaf<S extends Step> {
   begin(turn: Turn, node: Node<S>): Outcome | undefined;
   /** The node's `dueAt` has come. */
   due?(turn: Turn, node: Node<S>): Outcome | undefined;
+  /** A step that the leaf opened has closed. */
+  childClosed?(turn: Turn, node: Node<S>, child: Closed): Outcome | undefined;
   /** The node is about to be closed from outside. */
   abandon?(turn: Turn, node: Node<S>, reason: string): void;
 }

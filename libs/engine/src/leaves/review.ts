@@ -1,18 +1,18 @@
 import { canonicalJson, failure, Payload, Refusal, type ReviewDecision } from '#contracts';
-import type { ReviewStep } from '#definitions';
-import { Evaluation, viewOf } from '../kernel/evaluation.js';
-import { keyOf, type Node, type Outcome, parentOf, ROOT } from '../kernel/run.js';
+import { type ReviewStep, UNPLANNED } from '#definitions';
+import { overBudget, raisedBudget } from '../kernel/budget.js';
+import { Evaluation } from '../kernel/evaluation.js';
+import { type Node, type Outcome, ROOT } from '../kernel/run.js';
 import type { Turn } from '../kernel/turn.js';
-import { troubleBefore } from '../patterns/recover.js';
 import { webhooksFor } from '../policy/policy.js';
 import type { Leaf } from './leaf.js';
+
+const YES = Payload.of(true);
 
 export const review: Leaf<ReviewStep> = {
   begin(turn, node) {
     const { run, context } = turn;
-    const parent = parentOf(run, node);
-    const trouble =
-      parent?.step.kind === 'recover' ? troubleBefore(keyOf(node.path), viewOf(run, parent)) : undefined;
+    const trouble = node.opening.asking;
     const template = node.step.expected;
     const expected =
       template === undefined
@@ -30,21 +30,33 @@ export const review: Leaf<ReviewStep> = {
 };
 
 export function decideReview(turn: Turn, node: Node, decision: ReviewDecision): Outcome | Refusal {
-  const { verdict } = decision;
+  const { verdict, grant } = decision;
+  // A task's question has no result to deviate from: a correction is simply its answer, and an approval a yes.
+  const isQuestion = node.step.id === UNPLANNED;
   const reason = decision.reason?.trim() ? decision.reason : undefined;
   if ((verdict === 'correct') !== (decision.output !== undefined)) {
     return new Refusal('invalid-request', 'A correction needs an output, and no other verdict takes one.');
   }
-  if (reason === undefined && (verdict !== 'approve' || deviates(node))) {
+  if (reason === undefined && (isQuestion ? verdict === 'reject' : verdict !== 'approve' || deviates(node))) {
     const act = verdict === 'approve' ? 'approve a result that differs from the expected one' : verdict;
     return new Refusal('reason-required', `A reason is required to ${act}.`);
   }
   const output =
     decision.output === undefined
-      ? node.input
+      ? isQuestion
+        ? YES
+        : node.input
       : Payload.check(decision.output, 'output', turn.context.limits);
   if (output instanceof Refusal) return output;
-  turn.record('review-decided', node.path, { verdict, reason });
+  turn.record('review-decided', node.path, { verdict, reason, grant });
+  if (
+    verdict === 'approve' &&
+    node.opening.asking &&
+    !isQuestion &&
+    turn.run.budget &&
+    (grant ?? overBudget(turn.run))
+  )
+    turn.record('budget-raised', ROOT, { budget: raisedBudget(turn.run, grant) });
   if (verdict !== 'reject') return { state: 'completed', output: turn.admit(output) };
   return { state: 'failed', error: failure('review-rejected', `A person rejected it: ${reason ?? ''}`) };
 }

@@ -1,7 +1,8 @@
 import { hash, timingSafeEqual } from 'node:crypto';
 import type { Stamp } from '#clock';
+import type { Briefing, Json } from '#contracts';
 import type { Scheduling } from '../kernel/events.js';
-import type { Checkpoint, Node, Run } from '../kernel/run.js';
+import type { Carried, Node, Run } from '../kernel/run.js';
 import { newestFirst, type Stack } from '../kernel/table.js';
 import { attemptId } from '../logs.js';
 
@@ -9,8 +10,8 @@ import { attemptId } from '../logs.js';
 interface Fixed {
   seq: number;
   hlc: Stamp;
-  terms: Pick<Scheduling, 'attempt' | 'leaseMs' | 'timeoutMs'>;
-  saved: Stack<Checkpoint>;
+  terms: Pick<Scheduling, 'attempt' | 'leaseMs' | 'timeoutMs' | 'briefing'>;
+  carried: Carried | undefined;
 }
 
 /** It depends on the stamp, since a store that has lost its latest writes gives the same `seq` out again. */
@@ -41,15 +42,49 @@ export function taskBody(namespace: string, run: Run, node: Node, attempt: Fixed
     leaseMs: attempt.terms.leaseMs,
     timeoutMs: attempt.terms.timeoutMs,
   });
-  return `${envelope.slice(0, -1)},"input":${node.input.text}${savedMember(attempt.saved)}}`;
+  const { saved, answers } = attempt.carried ?? {};
+  const more =
+    keyed('saved', saved, ({ value }) => value.text) +
+    keyed('answers', answers, ({ state, output, error }) =>
+      output ? `{"state":"${state}","output":${output.text}}` : JSON.stringify({ state, error }),
+    ) +
+    briefingMembers(node, attempt);
+  return `${envelope.slice(0, -1)},"input":${node.input.text}${more}}`;
 }
 
-function savedMember(saved: Stack<Checkpoint>): string {
-  if (!saved) return '';
-  const members = [...newestFirst(saved)]
+function keyed<Item extends { key: string }>(
+  name: string,
+  items: Stack<Item>,
+  textOf: (item: Item) => string,
+): string {
+  if (!items) return '';
+  const members = [...newestFirst(items)]
     .reverse()
-    .map(({ key, value }) => `${JSON.stringify(key)}:${value.text}`);
-  return `,"saved":{${members.join(',')}}`;
+    .map((item) => `${JSON.stringify(item.key)}:${textOf(item)}`);
+  return `,"${name}":{${members.join(',')}}`;
+}
+
+/** What the step was told comes before what its agent's definition says: a planner's roster is its cycle's. */
+function briefingMembers({ opening }: Node, { terms, carried = {} }: Fixed): string {
+  const { gathered, feedback, instructions } = carried;
+  if (!(terms.briefing ?? opening.briefing ?? gathered ?? feedback ?? instructions)) return '';
+  const briefing = Object.assign(
+    {},
+    terms.briefing?.value,
+    opening.briefing?.value,
+    gathered?.value,
+  ) as Briefing;
+  const told: Json[] = [
+    ...(briefing.instructions ?? []),
+    ...[...newestFirst(instructions)].reverse().map(({ value }) => value),
+  ];
+  const whole = {
+    ...briefing,
+    feedback: feedback?.value ?? briefing.feedback,
+    instructions: told.length > 0 ? told : undefined,
+  };
+  const members = JSON.stringify(whole).slice(1, -1);
+  return members && `,${members}`;
 }
 
 export const traceIdOf = (run: Run): string => run.terms.traceId ?? run.id.padEnd(32, '0');

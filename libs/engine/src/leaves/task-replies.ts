@@ -9,21 +9,27 @@ import {
   Payload,
   quoted,
   Refusal,
-  type ResultReply,
+  type SuspendReply,
   type Usage,
 } from '#contracts';
 import type { AgentReply } from '../commands.js';
 import { hasGrown } from '../kernel/budget.js';
-import type { Attempt, AttemptEnd, Outcome } from '../kernel/run.js';
+import { type Attempt, type AttemptEnd, childPath, type Outcome, segmentFor } from '../kernel/run.js';
 import { newestFirst } from '../kernel/table.js';
 import type { Turn } from '../kernel/turn.js';
+import type { Child } from '../patterns/pattern.js';
 import { barrierFor } from '../policy/barriers.js';
+import { childrenFor } from './requests.js';
+import { refusalOfCall } from './task-boards.js';
+import { answerHandoff } from './task-handoff.js';
+import { answerResult } from './task-result.js';
 import { failAttempt, giveUpIfDue, returnAttempt, type TaskNode } from './task.js';
 
-/** What a reply leads to: the task may close, and the reply may be refused. */
+/** What a reply leads to: the task may close or open steps, and the reply may be refused. */
 export interface Answer {
   outcome?: Outcome | undefined;
-  refusal?: Refusal;
+  open?: Child[];
+  refusal?: Refusal | undefined;
 }
 
 /** Heartbeats are no events, but what they say was spent must survive a crash. It is recorded this often at most. */
@@ -64,9 +70,12 @@ export function answerReply(turn: Turn, node: TaskNode, attempt: Attempt, comman
     case 'failure':
       return { outcome: answerFailure(turn, node, reply) };
     case 'handoff':
+      return answerHandoff(turn, node, attempt.refusedHandoffs, reply);
     case 'suspend':
+      return answerSuspend(turn, node, reply);
     case 'call':
-      return { refusal: new Refusal('not-allowed', `This task takes no ${reply.type}.`) };
+      keepAlive(turn, attempt);
+      return { refusal: refusalOfCall(turn, node, reply) };
     case 'invalid': {
       // An agent whose last word can't be read won't send another, so waiting for the timeout helps nobody.
       const isLastWord = reply.claimedType === 'result' || reply.claimedType === 'failure';
@@ -78,19 +87,34 @@ export function answerReply(turn: Turn, node: TaskNode, attempt: Attempt, comman
 
 /** A last word that is repeated is accepted again. All else comes too late. */
 function answerLate(turn: Turn, node: TaskNode, end: AttemptEnd, reply: AgentReply['reply']): Answer {
-  const isRepeat =
-    reply.type === 'result'
-      ? end.outcome === 'completed' && isOutputOf(turn, node, reply)
-      : (reply.type === 'failure' || reply.type === 'nack') &&
-        end.error?.code === reply.error.code &&
-        end.error.message === reply.error.message;
-  return isRepeat ? {} : stale(`The attempt is over: ${end.error?.message ?? `it was ${end.outcome}.`}`);
+  if (isRepeat(turn, node, end, reply)) return {};
+  const isSignOfLife = reply.type === 'heartbeat' || reply.type === 'progress';
+  if (isSignOfLife && end.outcome === 'interrupted' && end.error) return { refusal: refusalOf(end.error) };
+  return stale(`The attempt is over: ${end.error?.message ?? `it was ${end.outcome}.`}`);
 }
 
-/** A second result that differs is no repeat, and its sender must not be told that it counts. */
-function isOutputOf({ context }: Turn, { outcome }: TaskNode, reply: ResultReply): boolean {
-  const output = Payload.check(reply.output, 'output', context.limits);
-  return output instanceof Payload && output.text === outcome?.output?.text;
+/** A second answer that differs is no repeat, and its sender must not be told that it counts. */
+function isRepeat(turn: Turn, node: TaskNode, end: AttemptEnd, reply: AgentReply['reply']): boolean {
+  const isOutput = (value: Json): boolean => {
+    const output = Payload.check(value, 'output', turn.context.limits);
+    return output instanceof Payload && output.text === node.outcome?.output?.text;
+  };
+  switch (reply.type) {
+    case 'result':
+      return end.outcome === 'completed' && isOutput(reply.output);
+    case 'handoff':
+      return end.outcome === 'handed-off' && reply.to === node.handedOffTo && isOutput(reply.input);
+    case 'suspend':
+      return (
+        end.outcome === 'suspended' &&
+        Object.keys(reply.requests).every((key) => turn.run.nodes.get(childPath(node.path, segmentFor(key))))
+      );
+    case 'failure':
+    case 'nack':
+      return end.error?.code === reply.error.code && end.error.message === reply.error.message;
+    default:
+      return false;
+  }
 }
 
 function answerAck(turn: Turn, node: TaskNode, attempt: Attempt, reply: AckReply): Answer {
@@ -171,7 +195,7 @@ function keepAlive(turn: Turn, attempt: Attempt, usage?: Usage): void {
 
 function answerCheckpoint(turn: Turn, node: TaskNode, { key, value }: CheckpointReply): Answer {
   const { limits } = turn.context;
-  const saved = [...newestFirst(node.task?.saved)];
+  const saved = [...newestFirst(node.task?.carried.saved)];
   if (saved.some((checkpoint) => checkpoint.key === key)) return {};
   const payload = Payload.check(value, `The checkpoint ${quoted(key)}`, limits);
   if (payload instanceof Refusal) return { refusal: payload };
@@ -192,15 +216,11 @@ function answerCheckpoint(turn: Turn, node: TaskNode, { key, value }: Checkpoint
   return {};
 }
 
-function answerResult(turn: Turn, node: TaskNode, reply: ResultReply): Answer {
-  const { usage, declaration } = reply;
-  const output = Payload.check(reply.output, 'output', turn.context.limits);
-  if (output instanceof Refusal) {
-    return { outcome: failAttempt(turn, node, { error: output.failure, usage }, false), refusal: output };
-  }
-  const worldModel = reply.worldModel && turn.admit(Payload.of(reply.worldModel as Json));
-  turn.record('task-completed', node.path, { usage, declaration, worldModel });
-  return { outcome: { state: 'completed', output: turn.admit(output) } };
+function answerSuspend(turn: Turn, node: TaskNode, { requests, usage }: SuspendReply): Answer {
+  const open = childrenFor(turn, node, requests);
+  if (open instanceof Refusal) return { refusal: open };
+  turn.record('task-suspended', node.path, { requests: Object.keys(requests), usage });
+  return { open };
 }
 
 /** A failure that no retry can mend speaks of the task rather than the agent, so the breaker doesn't count it. */

@@ -1,10 +1,16 @@
 import { backoffMs } from '#clock';
 import {
+  ENVELOPE_BYTES,
   type Failure,
   failure,
   formatDuration,
+  type Json,
+  type Limits,
   MAX_KEY_LENGTH,
+  Payload,
   Refusal,
+  type Rule,
+  rules,
   sha256,
   type Usage,
 } from '#contracts';
@@ -12,26 +18,41 @@ import type { AttemptOptions, TaskStep } from '#definitions';
 import { overBudget } from '../kernel/budget.js';
 import { Evaluation } from '../kernel/evaluation.js';
 import type { DataOf } from '../kernel/events.js';
-import { countsAgainstRun, currentAttempt, keyOf, type Node, type Outcome, parentOf } from '../kernel/run.js';
+import {
+  countsAgainstRun,
+  currentAttempt,
+  keyOf,
+  lineageOf,
+  type Node,
+  type Outcome,
+  parentOf,
+  runDeadline,
+} from '../kernel/run.js';
 import type { Turn } from '../kernel/turn.js';
 import { stageOf } from '../patterns/recover.js';
 import { barrierFor } from '../policy/barriers.js';
+import { colleaguesBriefing } from './colleagues.js';
 import type { Leaf } from './leaf.js';
+import { readsBoards } from './task-boards.js';
 import { taskBody } from './task-message.js';
+import { hearAnswer } from './task-turns.js';
 
 export type TaskNode = Node<TaskStep>;
 
 /** An agent that keeps saying "later, at once" is slowed by this much more each time, up to the most. */
 const RETURN_FLOOR = { stepMs: 50, mostMs: 5000 };
 
+/** Its input, checkpoints, answers and briefing are each bounded alone. Together they must still fit the broker. */
+const PAYLOADS_PER_MESSAGE = 3;
+
+const FAIRNESS_KEY: Rule = {
+  expected: `plain text of at most ${MAX_KEY_LENGTH} characters`,
+  accepts: (key) => key === '' || rules.KEY.accepts(key),
+};
+
 export const task: Leaf<TaskStep> = {
-  begin(turn, node) {
-    const { run, context } = turn;
-    if (run.tasksInFlight < context.limits.runConcurrency || !countsAgainstRun(run, node))
-      return schedule(turn, node);
-    turn.record('task-queued', node.path, {});
-    return undefined;
-  },
+  begin: (turn, node) => beginTurn(turn, node),
+  childClosed: (turn, node, child) => hearAnswer(turn, node, child),
 
   due(turn, node) {
     const attempt = currentAttempt(turn.run, node);
@@ -44,6 +65,22 @@ export const task: Leaf<TaskStep> = {
     if (currentAttempt(turn.run, node)) turn.record('task-canceled', node.path, {});
   },
 };
+
+/** A task's first turn, or its next after a suspension or an interrupt. */
+export function beginTurn(turn: Turn, node: TaskNode): Outcome | undefined {
+  if (!readsBoards(turn, node)) return admit(turn, node);
+  turn.record('task-gathering', node.path, {});
+  return undefined;
+}
+
+/** Schedules the task, or queues it behind the run's concurrency. */
+export function admit(turn: Turn, node: TaskNode): Outcome | undefined {
+  const { run, context } = turn;
+  if (run.tasksInFlight < context.limits.runConcurrency || !countsAgainstRun(run, node))
+    return schedule(turn, node);
+  turn.record('task-queued', node.path, {});
+  return undefined;
+}
 
 function option(
   { context: { policy, limits } }: Turn,
@@ -59,16 +96,19 @@ export function schedule(turn: Turn, node: TaskNode): Outcome | undefined {
   if (error) return { state: 'failed', error };
   const { run, context } = turn;
   const { agent } = node.step;
-  const attempt = (node.task?.spent ?? 0) + 1;
+  const colleagues = colleaguesBriefing(turn, node);
   const terms = {
-    attempt,
+    attempt: (node.task?.spent ?? 0) + 1,
     leaseMs: option(turn, node, 'leaseMs'),
-    timeoutMs: option(turn, node, 'timeoutMs'),
+    timeoutMs: Math.min(option(turn, node, 'timeoutMs'), timeLeftForSubtask(turn, node)),
+    briefing: colleagues && turn.admit(Payload.of(colleagues as Json)),
   };
+  const body = taskBody(context.namespace, run, node, { ...turn.next, terms, carried: node.task?.carried });
+  checkSize(body, context.limits);
   turn.record('task-scheduled', node.path, {
     agent,
     ...terms,
-    hash: sha256(taskBody(context.namespace, run, node, { ...turn.next, terms, saved: node.task?.saved })),
+    hash: sha256(body),
     priority: node.step.priority ?? run.terms.priority,
     fairnessKey: fairnessKeyOf(turn, node),
     isRetry: node.task?.hasFailed ? true : undefined,
@@ -79,12 +119,23 @@ export function schedule(turn: Turn, node: TaskNode): Outcome | undefined {
 
 function fairnessKeyOf({ run, context }: Turn, { step, path }: TaskNode): string | undefined {
   if (step.fairnessKey === undefined) return run.terms.fairnessKey;
-  const key = new Evaluation(run, path, context.limits).payload(step.fairnessKey, 'fairnessKey').value;
-  if (typeof key === 'number') return String(key);
-  if (typeof key === 'string' && key.length <= MAX_KEY_LENGTH && !/[\p{Cc}\p{Cs}]/u.test(key)) return key;
+  return new Evaluation(run, path, context.limits).text(step.fairnessKey, 'fairnessKey', FAIRNESS_KEY);
+}
+
+/** The kernel closes a subtask with its parent in any case. This way its agent knows beforehand. */
+function timeLeftForSubtask({ run, context }: Turn, node: TaskNode): number {
+  if (node.opening.request === undefined) return Infinity;
+  const deadlines = [...lineageOf(run, node)].map(({ expiresAt = Infinity }) => expiresAt);
+  return Math.max(1, Math.min(runDeadline(run), ...deadlines) - context.now);
+}
+
+function checkSize(body: string, { maxPayloadBytes }: Limits): void {
+  const limit = PAYLOADS_PER_MESSAGE * maxPayloadBytes + ENVELOPE_BYTES;
+  // No character takes more than three bytes for each of its UTF-16 units.
+  if (body.length * 3 <= limit || Buffer.byteLength(body) <= limit) return;
   throw new Refusal(
-    'expression-error',
-    `fairnessKey must give plain text of at most ${MAX_KEY_LENGTH} characters.`,
+    'payload-too-large',
+    `With all that it carries, the task is ${Buffer.byteLength(body)} bytes, over the limit of ${limit} bytes.`,
   );
 }
 

@@ -14,7 +14,7 @@ function next(scope: Scope): Move {
   const paths = pathsToUndo(scope);
   const within = paths[scope.node.opened];
   if (within !== undefined) {
-    const step = present(scope.nodeAt(within).step.compensate, `compensation for ${within}`);
+    const step = present(scope.find(within)?.step.compensate, `compensation for ${within}`);
     return { open: [{ key: String(scope.node.opened), step, within }] };
   }
   const left = paths.filter((_path, index) => scope.child(String(index))?.outcome?.error);

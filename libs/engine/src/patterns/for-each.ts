@@ -1,6 +1,6 @@
 import { type Failure, failure, type Json, Refusal } from '#contracts';
 import type { ForEachStep } from '#definitions';
-import { completed, type Move, type Pattern, type Scope, type View } from './pattern.js';
+import { completed, failedWithin, type Move, type Pattern, type Scope, type View } from './pattern.js';
 
 /** Runs the body for each item, a window of them at a time, and gives the results in order. */
 export const forEach: Pattern<ForEachStep> = {
@@ -16,11 +16,11 @@ export const forEach: Pattern<ForEachStep> = {
     return advance(def, scope);
   },
 
-  childClosed(def, { key, outcome: { error } }, scope) {
-    if (!error || def.minSuccess !== undefined) return advance(def, scope, error);
-    return {
-      close: { state: 'failed', error: { code: error.code, message: `Item ${key}: ${error.message}` } },
-    };
+  childClosed(def, child, scope) {
+    const { error } = child.outcome;
+    return !error || def.minSuccess !== undefined
+      ? advance(def, scope, error)
+      : failedWithin(child, `Item ${child.key}`);
   },
 
   variable(name, key, view) {

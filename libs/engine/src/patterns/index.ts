@@ -1,14 +1,19 @@
 import type { Json } from '#contracts';
 import type { Step } from '#definitions';
 import { compensation } from './compensation.js';
+import { crew } from './crew.js';
+import { cycle } from './cycle.js';
 import { forEach } from './for-each.js';
 import { graph } from './graph.js';
 import { loop } from './loop.js';
 import type { Pattern } from './pattern.js';
 import { recover } from './recover.js';
+import { round } from './round.js';
 import { script } from './script.js';
+import { verify } from './verify.js';
+import { vote } from './vote.js';
 
-const PATTERNS = { compensation, forEach, graph, loop, recover, script };
+const PATTERNS = { compensation, crew, cycle, forEach, graph, loop, recover, round, script, verify, vote };
 
 export type PatternKind = keyof typeof PATTERNS;
 

@@ -1,16 +1,17 @@
-import { failure, Refusal } from '#contracts';
+import { Refusal } from '#contracts';
 import type { LoopStep } from '#definitions';
-import { completed, type Move, type Pattern } from './pattern.js';
+import { completed, failedWithin, type Move, type Pattern } from './pattern.js';
 
 /** Runs the body again and again, in passes numbered from 1, until the condition holds. */
 export const loop: Pattern<LoopStep> = {
   start: (def) => pass(def, 1),
 
-  childClosed(def, { key, outcome: { output, error } }, scope) {
-    if (!output) {
-      const { code, message } = error ?? failure('internal', 'It was skipped.');
-      return { close: { state: 'failed', error: { code, message: `Pass ${key}: ${message}` } } };
-    }
+  childClosed(def, child, scope) {
+    const {
+      key,
+      outcome: { output },
+    } = child;
+    if (!output) return failedWithin(child, `Pass ${key}`);
     const isDone = scope.evaluate(def.until, 'until', key).value;
     if (typeof isDone !== 'boolean') throw new Refusal('expression-error', 'until must give true or false.');
     if (isDone) return completed(output);

@@ -1,5 +1,6 @@
-import type { Json, Limits, Payload } from '#contracts';
+import { type Briefing, type Failure, failure, type Json, type Limits, type Payload } from '#contracts';
 import type { Step, Template } from '#definitions';
+import type { RunFact } from '../kernel/events.js';
 import type { Node, Outcome } from '../kernel/run.js';
 import type { Stack } from '../kernel/table.js';
 
@@ -16,11 +17,21 @@ export interface Pattern<Def extends Step, State extends Json = never> {
 
 export interface Move<State extends Json = never> {
   state?: State;
+  notes?: Note[];
   /** Cancels the children that are open, for this reason. Closing does so too. */
   cancel?: string;
   open?: Child[];
   close?: Outcome;
 }
+
+/** An event that tells readers of the trace what a pattern saw. It changes nothing. */
+export type Note = Extract<
+  RunFact,
+  {
+    type:
+      'vote-cast' | 'vote-missed' | 'vote-tallied' | 'verdict-given' | 'control-returned' | 'seam-crossed';
+  }
+>;
 
 export interface Child {
   key: string;
@@ -33,6 +44,17 @@ export interface Child {
   isUnwanted?: boolean;
   /** Evaluates its expressions in the place of this node, and with its `output`. */
   within?: string;
+  /** For the tasks within it, besides what its parent was given for them. */
+  briefing?: Briefing | undefined;
+  /** Keeps its parent's briefing from it. */
+  isFresh?: boolean;
+  /** For a review: why the person is asked. */
+  asking?: Failure | undefined;
+  /** The key under which a suspended task asked for it. */
+  request?: string;
+  /** In place of the step's own. They are never evaluated. */
+  thread?: string | undefined;
+  affinity?: string | undefined;
 }
 
 export type Closed = Readonly<Node> & { key: string; outcome: NonNullable<Node['outcome']> };
@@ -47,7 +69,10 @@ export interface Scope<State extends Json = never> extends View {
   readonly limits: Limits;
   /** The run's completed steps that have a compensation, the latest on top. */
   readonly undoable: Stack<string>;
-  nodeAt(path: string): Readonly<Node>;
+  find(path: string): Readonly<Node> | undefined;
+  /** The agents that a step can call, through child runs too. */
+  agentsOf(step: Step): string[];
+  describe(agent: string): string | undefined;
   /** Evaluates a template in this node's place, or in that of a closed child, whose `output` it then sees. */
   evaluate(template: Template, what: string, childKey?: string): Payload;
   /** Checks a value against the limits on a payload. */
@@ -55,6 +80,12 @@ export interface Scope<State extends Json = never> extends View {
 }
 
 export const completed = (output: Payload): Move => ({ close: { state: 'completed', output } });
+
+/** Fails for a child's error, and says where that arose. */
+export function failedWithin({ outcome }: Closed, where?: string): Move {
+  const { code, message } = outcome.error ?? failure('internal', 'It was skipped.');
+  return { close: { state: 'failed', error: { code, message: where ? `${where}: ${message}` : message } } };
+}
 
 /** For a pattern that never opens a child. */
 export function hasNoChildren(def: Step): never {

@@ -13,7 +13,7 @@ export function stageOf(key: string): { stage: Stage; round: string } {
 }
 
 /** The failure that a round's fallback or escalation answers. */
-export function troubleBefore(key: string, view: Pick<View, 'child'>): Failure | undefined {
+function troubleBefore(key: string, view: Pick<View, 'child'>): Failure | undefined {
   const { stage, round } = stageOf(key);
   const errorOf = (earlier: Stage): Failure | undefined => view.child(`${earlier}-${round}`)?.outcome?.error;
   if (stage === 'try') return undefined;
@@ -48,5 +48,7 @@ export const recover: Pattern<RecoverStep> = {
 };
 
 function open(stage: Stage, round: string, step: Step, scope: Scope): Move {
-  return { open: [{ key: `${stage}-${round}`, step, input: scope.node.input }] };
+  const key = `${stage}-${round}`;
+  const asking = step.kind === 'review' ? troubleBefore(key, scope) : undefined;
+  return { open: [{ key, step, input: scope.node.input, asking }] };
 }

@@ -1,12 +1,28 @@
-import { type EventView, formatTime, type Json, Payload } from '#contracts';
+import { type EventView, type Failure, formatTime, type Json, Payload } from '#contracts';
 import type { Event } from '../machine.js';
+import { isHeldOut } from '../patterns/verify.js';
 
 /** The secret must never be shown, and the pinned definitions would drown all else. */
 const HIDDEN = new Set(['secret', 'plan']);
 
-export function eventView({ seq, type, hlc, at, node, cause, actor, data }: Event): EventView {
+const HELD_OUT = '[held out]';
+export const heldOut = ({ code }: Failure): Failure => ({ code, message: HELD_OUT });
+
+/** What verifiers were given and what they said is masked. */
+export const eventView = (event: Event): EventView => viewOf(event, isHeldOut(event.node));
+
+/** For a person who must see why work did not pass. */
+export const eventViewWithHeldOut = (event: Event): EventView => viewOf(event, false);
+
+function viewOf(event: Event, isMasked: boolean): EventView {
+  const { seq, type, hlc, at, node, cause, actor, data } = event;
+  const show = (key: string, value: unknown): unknown => {
+    if (value instanceof Payload) return isMasked ? HELD_OUT : value.value;
+    if (isMasked && key === 'error') return heldOut(value as Failure);
+    return isMasked && key === 'key' ? HELD_OUT : value;
+  };
   const shown = Object.entries(data)
     .filter(([key, value]) => value !== undefined && !HIDDEN.has(key))
-    .map(([key, value]) => [key, value instanceof Payload ? value.value : (value as Json)] as const);
+    .map(([key, value]) => [key, show(key, value) as Json] as const);
   return { seq, type, hlc, at: formatTime(at), node, cause, actor, data: Object.fromEntries(shown) };
 }

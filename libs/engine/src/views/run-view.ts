@@ -9,6 +9,8 @@ import {
 } from '#contracts';
 import { type Attempt, currentAttempt, type Node, nodeAt, ROOT, type Run } from '../kernel/run.js';
 import { attemptId, SCHEDULE_PREFIX } from '../logs.js';
+import { isHeldOut } from '../patterns/verify.js';
+import { heldOut } from './event-view.js';
 
 const timeOf = (epochMs: number | undefined): string | undefined =>
   epochMs === undefined ? undefined : formatTime(epochMs);
@@ -39,7 +41,7 @@ export function runView(run: Run): RunView {
     startAt: timeOf(run.terms.startAtMs),
     expiresAt: run.closed || run.personWaits > 0 ? undefined : formatTime(run.expiresAt),
     usage: run.usage,
-    budget: run.terms.budget,
+    budget: run.budget,
     steps: stepViews(run),
   };
 }
@@ -70,11 +72,13 @@ function stepViews(run: Run): Record<string, StepView> {
 }
 
 const isRunning = (run: Run, node: Node): boolean => currentAttempt(run, node)?.beganAt !== undefined;
-const attemptsOf = (run: Run, node: Node): number => (node.task?.spent ?? 0) + (isRunning(run, node) ? 1 : 0);
+const attemptsOf = (run: Run, node: Node): number =>
+  (node.task?.spent ?? 0) + (node.task?.isBetweenTurns === true || isRunning(run, node) ? 1 : 0);
 
 function stateOf(run: Run, node: Node | undefined): StepState {
   if (!node) return run.closed ? 'skipped' : 'pending';
   if (node.outcome) return node.outcome.state;
+  if (node.needsPerson) return 'input-required';
   return node.step.kind === 'task' && attemptsOf(run, node) === 0 ? 'submitted' : 'working';
 }
 
@@ -99,7 +103,10 @@ export function taskViews(run: Run, namespace: string): TaskView[] {
   return [...tasks.values()];
 }
 
-function attemptView(id: string, { terms, scheduledAt, beganAt, ack, end, usage }: Attempt): AttemptView {
+function attemptView(
+  id: string,
+  { path, terms, scheduledAt, beganAt, ack, end, usage }: Attempt,
+): AttemptView {
   return {
     id,
     attempt: terms.attempt,
@@ -111,7 +118,7 @@ function attemptView(id: string, { terms, scheduledAt, beganAt, ack, end, usage 
     build: ack?.build,
     receipt: { sent: terms.hash, received: ack?.hash ?? end?.hash },
     outcome: end?.outcome,
-    error: end?.error,
+    error: end?.error && (isHeldOut(path) ? heldOut(end.error) : end.error),
     usage,
     declaration: end?.declaration,
   };

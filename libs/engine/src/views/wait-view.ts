@@ -33,7 +33,12 @@ function waitOf(run: Run, node: Node): Wait | undefined {
       return wait('child-run', `The run ${node.child?.run ?? ''} of ${step.workflow} is open.`);
     case 'task': {
       const attempt = currentAttempt(run, node);
-      if (!node.task) return wait('run-concurrency', 'The run has as many tasks in flight as it may.');
+      // What a suspended task waits for are steps of their own.
+      if (node.opened > node.closed) return undefined;
+      if (node.boards?.request !== undefined)
+        return wait('thread', `${step.agent}'s mail is being read, or its thread is busy.`);
+      if (run.queued.get(path))
+        return wait('run-concurrency', 'The run has as many tasks in flight as it may.');
       if (!attempt) return wait('backoff', `${step.agent} is tried again at ${due}.`);
       if (attempt.beganAt !== undefined) {
         const instance = attempt.ack?.instance ? ` on ${attempt.ack.instance}` : '';

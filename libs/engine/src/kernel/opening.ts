@@ -1,0 +1,76 @@
+import { type Json, type JsonObject, orRefusal, type Payload, Refusal, rules } from '#contracts';
+import { UNPLANNED } from '#definitions';
+import type { Child } from '../patterns/pattern.js';
+import { checked, Evaluation } from './evaluation.js';
+import type { Opening } from './events.js';
+import { type Node, ROOT } from './run.js';
+import type { Turn } from './turn.js';
+
+type Given = Pick<Opening, 'input' | 'briefing' | 'thread' | 'affinity'>;
+
+/** Records that a step has opened, or is skipped. One whose expressions fail opens too, to fail with this refusal. */
+export function recordOpening(
+  turn: Turn,
+  path: string,
+  child: Child,
+  parent: Node | undefined,
+): Refusal | undefined {
+  const { run, context } = turn;
+  const { step, within, asking, request } = child;
+  const evaluation = new Evaluation(run, within ?? path, context.limits);
+  const given = child.isUnwanted ? undefined : orRefusal(() => givenTo(turn, child, parent, evaluation));
+  const { reads } = evaluation;
+  if (!given) {
+    turn.record('step-skipped', path, { step: step.id, because: child.isUnwanted ? 'needs' : 'when', reads });
+    return undefined;
+  }
+  const { input, briefing, thread, affinity }: Given =
+    given instanceof Refusal ? { input: run.terms.input } : given;
+  const ttlMs = step.ttlMs ?? (step.kind === 'review' ? context.limits.reviewTtlMs : undefined);
+  turn.record(path === ROOT ? 'run-started' : 'step-opened', path, {
+    step: step.id === UNPLANNED ? step : step.id,
+    input,
+    expiresAtMs: ttlMs === undefined ? undefined : context.now + ttlMs,
+    reads,
+    within,
+    briefing,
+    asking,
+    request,
+    thread,
+    affinity,
+  });
+  return given instanceof Refusal ? given : undefined;
+}
+
+/** Undefined when the step's `when` is false. */
+function givenTo(
+  turn: Turn,
+  child: Child,
+  parent: Node | undefined,
+  evaluation: Evaluation,
+): Given | undefined {
+  const { step, when } = child;
+  const isWanted = when === undefined || evaluation.payload(when, 'when').value;
+  if (typeof isWanted !== 'boolean') throw new Refusal('expression-error', 'when must give true or false.');
+  if (!isWanted) return undefined;
+  const { thread, affinity } = step.kind === 'task' ? step : {};
+  return {
+    input: inputOf(turn, child, evaluation),
+    briefing: briefingOf(turn, child, parent),
+    thread: thread === undefined ? child.thread : evaluation.text(thread, 'thread', rules.THREAD),
+    affinity: affinity === undefined ? child.affinity : evaluation.text(affinity, 'affinity', rules.KEY),
+  };
+}
+
+function inputOf(turn: Turn, { step, input }: Child, evaluation: Evaluation): Payload {
+  if (step.input === undefined) return input ?? turn.run.terms.input;
+  const own = evaluation.payload(step.input, 'input');
+  return evaluation.passedOn(own) ? own : turn.admit(own);
+}
+
+function briefingOf(turn: Turn, { briefing, isFresh }: Child, parent: Node | undefined): Payload | undefined {
+  const inherited = isFresh ? undefined : parent?.opening.briefing;
+  if (!briefing) return inherited;
+  const whole = { ...(inherited?.value as JsonObject | undefined), ...briefing } as Json;
+  return turn.admit(checked(whole, 'What the task is told besides its input', turn.context.limits));
+}

@@ -1,0 +1,32 @@
+import type { Json } from '#contracts';
+import type { Scope } from '../patterns/pattern.js';
+import { checked, Evaluation, viewOf } from './evaluation.js';
+import { childPath, type Node } from './run.js';
+import type { Turn } from './turn.js';
+
+/** What a pattern may see and do for one move. `reads` gathers the nodes that its expressions read. */
+export function scopeOf(turn: Turn, node: Node, reads: string[]): Scope<Json> {
+  const { run } = turn;
+  const { limits, policy } = turn.context;
+  return {
+    node,
+    child: viewOf(run, node).child,
+    state: node.state,
+    limits,
+    undoable: run.undoable,
+    find: (path) => run.nodes.get(path),
+    agentsOf: (step) => run.plan.agentsOf(step),
+    describe: (agent) => policy.catalog.Agent.get(agent)?.description,
+    payload: (value, what) => turn.admit(checked(value, what, limits)),
+    evaluate(template, what, key) {
+      const evaluation = new Evaluation(
+        run,
+        key === undefined ? node.path : childPath(node.path, key),
+        limits,
+      );
+      const payload = evaluation.payload(template, what);
+      reads.push(...(evaluation.reads ?? []));
+      return evaluation.passedOn(payload) ? payload : turn.admit(payload);
+    },
+  };
+}

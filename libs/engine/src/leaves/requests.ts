@@ -1,0 +1,134 @@
+import {
+  checkTaskRequest,
+  type Delegation,
+  didYouMean,
+  type Json,
+  type JsonObject,
+  parseDuration,
+  type Payload,
+  quoted,
+  Refusal,
+  type TaskRequest,
+} from '#contracts';
+import { flawInSchema, UNPLANNED } from '#definitions';
+import { checked } from '../kernel/evaluation.js';
+import { childPath, lineageOf, type Run, segmentFor } from '../kernel/run.js';
+import type { Turn } from '../kernel/turn.js';
+import type { Child } from '../patterns/pattern.js';
+import { isHeldOut } from '../patterns/verify.js';
+import { briefOf, colleaguesOf } from './colleagues.js';
+import type { TaskNode } from './task.js';
+
+/** The steps that a suspend's requests stand for. They are taken or refused together. */
+export function childrenFor(turn: Turn, node: TaskNode, requests: JsonObject): Child[] | Refusal {
+  const { run, context } = turn;
+  const entries = Object.entries(requests);
+  if (entries.length === 0) return new Refusal('invalid-request', 'A suspend needs at least one request.');
+  const children: Child[] = [];
+  for (const [key, raw] of entries) {
+    try {
+      const asked = (node.task?.carried.answers?.size ?? 0) + children.length;
+      if (asked >= context.limits.maxTaskRequests)
+        throw new Refusal(
+          'limit-exceeded',
+          `A task may make at most ${context.limits.maxTaskRequests} requests.`,
+        );
+      const refusal = beyondCallBudget(node, children.length);
+      if (refusal) throw refusal;
+      if (run.nodes.get(childPath(node.path, segmentFor(key))))
+        throw new Refusal(
+          'invalid-request',
+          `The request ${quoted(key)} has been made before. Its answer is in answers.`,
+        );
+      const request = checkTaskRequest(key, raw);
+      if (request instanceof Refusal) throw request;
+      children.push({ ...childFor(turn, node, request), key: segmentFor(key), request: key, isFresh: true });
+    } catch (error) {
+      if (error instanceof Refusal) return new Refusal(error.code, error.message, { ...error.details, key });
+      throw error;
+    }
+  }
+  for (const { input } of children) if (input) turn.admit(input);
+  return children;
+}
+
+/** Muster can't see a subtask's own tools, but it counts what the subtask asks of Muster. */
+export function beyondCallBudget(node: TaskNode, alsoAsked: number): Refusal | undefined {
+  const budget = briefOf(node)?.callBudget;
+  const used = (node.task?.carried.answers?.size ?? 0) + (node.task?.calls?.size ?? 0) + alsoAsked;
+  if (budget === undefined || used < budget) return undefined;
+  return new Refusal('over-budget', `The brief's budget of ${budget} calls is spent.`);
+}
+
+function childFor(turn: Turn, node: TaskNode, request: TaskRequest): Omit<Child, 'key'> {
+  const payload = (value: Json, what: string): Payload => checked(value, what, turn.context.limits);
+  const ttlMs = request.type === 'consult' ? undefined : parseDuration(request.ttl);
+  const common = { id: UNPLANNED, name: node.step.name, ttlMs };
+  // A verifier could pass the checks on to the author.
+  if (isHeldOut(node.path) && request.type !== 'wait')
+    throw new Refusal('not-allowed', 'A verifier works alone: it can only wait.');
+  switch (request.type) {
+    case 'delegate': {
+      const { type, agent, input = null, thread, affinity, ttl, ...brief } = request;
+      checkDelegation(turn, node, request);
+      return {
+        step: { kind: 'task', ...common, agent },
+        input: payload(input, 'input'),
+        briefing: { brief },
+        thread: thread && `${turn.run.id}:${thread}`,
+        affinity,
+      };
+    }
+    case 'consult': {
+      const { advisor } = colleaguesOf(turn, node);
+      if (advisor === undefined)
+        throw new Refusal('not-allowed', `This task of ${node.step.agent} has no advisor.`);
+      refuseVerifier(turn.run, node, advisor);
+      return {
+        step: { kind: 'task', ...common, agent: advisor },
+        input: payload(request.question, 'question'),
+      };
+    }
+    case 'ask':
+      return {
+        step: { kind: 'review', ...common },
+        input: payload(request.question, 'question'),
+        asking: { code: 'question', message: `${node.step.agent} has a question.` },
+      };
+    case 'wait':
+      return {
+        step:
+          request.signal === undefined
+            ? { kind: 'timer', ...common }
+            : { kind: 'signal', ...common, signal: request.signal },
+        input: payload(request.for ?? null, 'for'),
+      };
+  }
+}
+
+function checkDelegation(turn: Turn, node: TaskNode, { agent, outputFormat }: Delegation): void {
+  const { roster, isTooDeep } = colleaguesOf(turn, node);
+  const own = node.step.agent;
+  if (isTooDeep)
+    throw new Refusal(
+      'limit-exceeded',
+      `This subtask is as deep as delegation may go, so ${own} must do it itself.`,
+    );
+  if (!roster.includes(agent)) {
+    const hint =
+      roster.length === 0
+        ? ' It has none: give its Agent a roster.'
+        : didYouMean(agent, roster) || ` That is ${roster.join(', ')}.`;
+    throw new Refusal('unknown-agent', `${quoted(agent)} is not on the roster of ${own}.${hint}`);
+  }
+  refuseVerifier(turn.run, node, agent);
+  const flaw = typeof outputFormat === 'string' ? undefined : flawInSchema(outputFormat);
+  if (flaw) throw new Refusal('incomplete-brief', `outputFormat is no valid schema: ${flaw}`);
+}
+
+function refuseVerifier(run: Run, node: TaskNode, agent: string): void {
+  for (const { step } of lineageOf(run, node)) {
+    if (step.kind === 'verify' && step.verifiers.some((verifier) => verifier.agent === agent))
+      throw new Refusal('not-allowed', `${agent} will verify this work, so it can have no part in it.`);
+  }
+}

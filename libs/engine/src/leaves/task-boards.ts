@@ -1,0 +1,121 @@
+import { type CallReply, type Payload, Refusal } from '#contracts';
+import type { Catalog } from '#definitions';
+import type { Called, Gathered } from '../commands.js';
+import { present } from '../kernel/plan.js';
+import { addressedNode, type Node, nodeAt, type Outcome, type Run } from '../kernel/run.js';
+import { newestFirst } from '../kernel/table.js';
+import type { Tree } from '../kernel/tree.js';
+import type { Turn } from '../kernel/turn.js';
+import type { Outgoing, Reader } from '../machine.js';
+import { isHeldOut } from '../patterns/verify.js';
+import { beyondCallBudget } from './requests.js';
+import { idempotencyKeyOf } from './task-message.js';
+import { admit, type TaskNode } from './task.js';
+
+const readersByCatalog = new WeakMap<Catalog, Set<string>>();
+
+function readersIn(catalog: Catalog): Set<string> {
+  let readers = readersByCatalog.get(catalog);
+  if (readers) return readers;
+  readers = new Set([...catalog.Subscription.values()].flatMap(({ agent }) => agent ?? []));
+  for (const { name, mailbox } of catalog.Agent.values()) if (mailbox) readers.add(name);
+  readersByCatalog.set(catalog, readers);
+  return readers;
+}
+
+/** Whether each of the task's turns comes with mail, topics or a thread. A verifier starts afresh. */
+export const readsBoards = ({ context }: Turn, node: TaskNode): boolean =>
+  node.opening.thread !== undefined ||
+  (readersIn(context.policy.catalog).has(node.step.agent) && !isHeldOut(node.path));
+
+const readerAt = (run: Run, node: Node): Reader => ({
+  run: run.id,
+  node: node.openedSeq,
+  agent: (node as TaskNode).step.agent,
+  thread: node.opening.thread,
+});
+
+/** A gathering may have taken a thread's turn before its step closed, so it then stands for a hand-in. */
+export function gatheringOf(run: Run, seq: number): Outgoing | undefined {
+  const node = addressedNode(run, seq);
+  const request = node?.boards?.request;
+  if (!node || node.outcome || request === undefined) return handInOf(run, seq);
+  return { type: 'gather', reader: readerAt(run, node), request };
+}
+
+/** Undefined while the step that this `seq` opened is open. */
+export function handInOf(run: Run, seq: number): Extract<Outgoing, { type: 'hand-in' }> | undefined {
+  const node = addressedNode(run, seq);
+  if (!node?.boards || !node.outcome) return undefined;
+  const { state, output, error } = node.outcome;
+  const outcome = { state, output, error } as Outcome;
+  return {
+    type: 'hand-in',
+    reader: readerAt(run, node),
+    input: node.input,
+    outcome,
+    cursors: node.boards.cursors,
+  };
+}
+
+export function ownThreadsOf(run: Run): Outgoing {
+  const threads = new Map([...newestFirst(run.ownThreads)].map((one) => [`${one.agent} ${one.thread}`, one]));
+  return { type: 'archive-threads', threads: [...threads.values()] };
+}
+
+export function hearGathered(tree: Tree, { node: seq, request, result }: Gathered): void {
+  const { turn } = tree;
+  const node = addressedNode(turn.run, seq);
+  if (!node || !tree.isOpen(node) || node.boards?.request !== request) return;
+  turn.cause = request;
+  tree.act(node, () => {
+    if ('error' in result) return { state: 'failed', error: result.error };
+    turn.record('task-gathered', node.path, {
+      briefing: turn.admit(result.briefing),
+      cursors: result.cursors,
+    });
+    return admit(turn, node as TaskNode);
+  });
+}
+
+const recordedAt = (node: Node, key: string): Payload | undefined =>
+  [...newestFirst(node.task?.calls)].find((call) => call.key === key)?.result;
+
+/** The engine only says whether a call may be made. It reaches another log, so the coordinator makes it. */
+export function refusalOfCall({ context }: Turn, node: TaskNode, { key }: CallReply): Refusal | undefined {
+  const { maxTaskCalls } = context.limits;
+  if (recordedAt(node, key)) return undefined;
+  if (isHeldOut(node.path))
+    return new Refusal('not-allowed', 'A verifier works alone, and can send nothing.');
+  if ((node.task?.calls?.size ?? 0) >= maxTaskCalls)
+    return new Refusal('limit-exceeded', `A task may make at most ${maxTaskCalls} calls.`);
+  return beyondCallBudget(node, 0);
+}
+
+export interface Caller {
+  agent: string;
+  idempotencyKey: string;
+  /** How many topics lie behind its run. */
+  hops: number;
+  /** What the call gave when it was first made. */
+  recorded: Payload | undefined;
+}
+
+export function callerOf(run: Run, attempt: number, key: string): Caller {
+  const { path, terms } = present(run.attempts.get(attempt), `attempt ${attempt}`);
+  const node = nodeAt(run, path);
+  return {
+    agent: terms.agent,
+    idempotencyKey: idempotencyKeyOf(run, node),
+    hops: run.terms.hops ?? 0,
+    recorded: recordedAt(node, key),
+  };
+}
+
+export function hearCalled(turn: Turn, { attempt, key, op, result }: Called): void {
+  const path = turn.run.attempts.get(attempt)?.path;
+  const node = path === undefined ? undefined : nodeAt(turn.run, path);
+  if (!node || turn.run.closed || recordedAt(node, key)) return;
+  turn.cause = node.lastSeq;
+  turn.record('task-called', node.path, { key, op, result: turn.admit(result) });
+}

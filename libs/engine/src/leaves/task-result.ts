@@ -1,0 +1,65 @@
+import {
+  type Failure,
+  failure,
+  type Feedback,
+  type Json,
+  Payload,
+  Refusal,
+  type ResultReply,
+} from '#contracts';
+import { misfitOf } from '#definitions';
+import type { Turn } from '../kernel/turn.js';
+import { briefOf } from './colleagues.js';
+import type { Answer } from './task-replies.js';
+import { failAttempt, type TaskNode } from './task.js';
+
+/** A longer answer is not shown to the next attempt. */
+const MAX_FEEDBACK_OUTPUT_BYTES = 64 * 1024;
+
+export function answerResult(turn: Turn, node: TaskNode, reply: ResultReply): Answer {
+  const { usage, declaration } = reply;
+  const output = Payload.check(reply.output, 'output', turn.context.limits);
+  if (output instanceof Refusal) {
+    return { outcome: failAttempt(turn, node, { error: output.failure, usage }, false), refusal: output };
+  }
+  const breach = breachOfBrief(node, output);
+  if (breach) return answerBreach(turn, node, breach, output, reply);
+  const worldModel = reply.worldModel && turn.admit(Payload.of(reply.worldModel as Json));
+  turn.record('task-completed', node.path, { usage, declaration, worldModel });
+  return { outcome: { state: 'completed', output: turn.admit(output) } };
+}
+
+function breachOfBrief(node: TaskNode, output: Payload): Failure | undefined {
+  const { maxAnswerBytes = Infinity, outputFormat } = briefOf(node) ?? {};
+  if (output.bytes > maxAnswerBytes)
+    return failure(
+      'contract-breach',
+      `The answer is longer than the ${maxAnswerBytes} bytes that the brief allows.`,
+    );
+  const misfit =
+    typeof outputFormat === 'object' ? misfitOf(outputFormat, output.value, 'output') : undefined;
+  return (
+    misfit &&
+    failure('contract-breach', `The answer does not fit the brief's outputFormat: ${misfit.message}`)
+  );
+}
+
+/** The next attempt is told what was wrong. An agent that was told, and does the same again, won't mend it. */
+function answerBreach(
+  turn: Turn,
+  node: TaskNode,
+  error: Failure,
+  output: Payload,
+  { usage }: ResultReply,
+): Answer {
+  const told: Feedback = {
+    ...error,
+    output: output.bytes > MAX_FEEDBACK_OUTPUT_BYTES ? undefined : output.value,
+  };
+  const feedback = turn.admit(Payload.of(told as unknown as Json));
+  const isRepeat = node.task?.breaches.includes(error.message) === true;
+  return {
+    outcome: failAttempt(turn, node, { error, usage, feedback }, !isRepeat),
+    refusal: new Refusal('contract-breach', error.message),
+  };
+}

@@ -1,0 +1,97 @@
+import { failure, type Payload, Refusal } from '#contracts';
+import { UNPLANNED } from '#definitions';
+import type { CommandOf } from '../commands.js';
+import {
+  childPath,
+  currentAttempt,
+  isWithin,
+  type Node,
+  openNodes,
+  type Outcome,
+  parentPath,
+  ROOT,
+} from '../kernel/run.js';
+import { newestFirst } from '../kernel/table.js';
+import type { Tree } from '../kernel/tree.js';
+import type { Turn } from '../kernel/turn.js';
+import type { Closed } from '../patterns/pattern.js';
+import { beginTurn, type TaskNode } from './task.js';
+
+/** One of a task's requests has ended, or its wait for instructions. The task goes on once none is left. */
+export function hearAnswer(turn: Turn, node: TaskNode, child: Closed): Outcome | undefined {
+  const { request } = child.opening;
+  const outcome = child.outcome as Outcome;
+  if (request !== undefined) recordAnswer(turn, node, request, outcome);
+  else if (outcome.error) return outcome;
+  else if (child.decision?.verdict === 'correct')
+    turn.record('task-instructed', node.path, { instructions: outcome.output });
+  return node.opened === node.closed ? beginTurn(turn, node) : undefined;
+}
+
+/** All answers travel in each later message, so together they are bounded like one payload. */
+function recordAnswer(turn: Turn, node: TaskNode, key: string, { state, output, error }: Outcome): void {
+  const { maxPayloadBytes } = turn.context.limits;
+  const earlier = [...newestFirst(node.task?.carried.answers)];
+  const bytes = earlier.reduce((sum, answer) => sum + (answer.output?.bytes ?? 0), output?.bytes ?? 0);
+  const tooLarge = `With this one, the task's answers would be ${bytes} bytes, over the limit of ${maxPayloadBytes} bytes.`;
+  const outcome =
+    bytes > maxPayloadBytes
+      ? { state: 'failed', error: failure('payload-too-large', tooLarge) }
+      : { state, output, error };
+  turn.record('request-answered', node.path, { key, ...(outcome as Outcome) });
+}
+
+const instructionsKey = (node: Node): string => `interrupt-${node.task?.interrupts ?? 0}`;
+
+/** Reaches the outermost tasks at or within a path that are running, suspended, or interrupted already. */
+export function interrupt(
+  tree: Tree,
+  { step = ROOT, reason, instructions }: CommandOf<'interrupt'>,
+): Refusal | undefined {
+  const { turn } = tree;
+  const { run } = turn;
+  if (run.closed) return new Refusal('run-closed', `The run ${run.id} is ${run.state}.`);
+  if (!/\S/.test(reason)) return new Refusal('reason-required', 'A reason is required to interrupt.');
+  // The one step of a run of one agent is shown under the agent's name.
+  const path = step === run.terms.agent ? ROOT : step;
+  const isBusy = (node: Node): node is TaskNode =>
+    node.step.kind === 'task' &&
+    (node.opened > node.closed || currentAttempt(run, node)?.beganAt !== undefined);
+  const tasks = openNodes(run)
+    .filter(isBusy)
+    .filter((node) => isWithin(node.path, path));
+  if (tasks.length === 0)
+    return new Refusal(
+      'not-running',
+      `No task is running ${path === ROOT ? 'in this run' : 'at that step'}.`,
+    );
+  if (instructions) turn.admit(instructions);
+  // Parents come first, and close their subtasks.
+  for (const task of tasks) if (tree.isOpen(task)) interruptTask(tree, task, reason, instructions);
+  return undefined;
+}
+
+function interruptTask(tree: Tree, node: TaskNode, reason: string, instructions: Payload | undefined): void {
+  const { turn } = tree;
+  const waiting = turn.run.nodes.get(childPath(node.path, instructionsKey(node)));
+  const isWaiting = waiting !== undefined && !waiting.outcome;
+  if (isWaiting && !instructions) return;
+  turn.cause = node.lastSeq;
+  const error = failure('interrupted', reason);
+  if (!isWaiting) turn.record('task-interrupted', node.path, { error });
+  const pending =
+    node.opened === node.closed
+      ? []
+      : openNodes(turn.run).filter(({ path }) => path !== node.path && parentPath(path) === node.path);
+  tree.cancelChildren(node, reason);
+  for (const { opening } of pending)
+    if (opening.request !== undefined)
+      recordAnswer(turn, node, opening.request, { state: 'canceled', error });
+  if (instructions) {
+    turn.record('task-instructed', node.path, { instructions });
+    tree.act(node, () => beginTurn(turn, node));
+    return;
+  }
+  const step = { kind: 'review', id: UNPLANNED, name: node.step.name } as const;
+  tree.openChildren(node, [{ key: instructionsKey(node), step, input: node.input, asking: error }]);
+}
