@@ -52,8 +52,7 @@ export class Scene {
   /** Waits until each service that uses the dependency names it in `/readyz`, and for `leastMs` in any case. */
   async down(dependency: Dependency, leastMs: number, kinds = USERS[dependency]): Promise<void> {
     const names = async (kind: Kind, service: ServiceProcess): Promise<void> => {
-      const check = kind === 'gateway' ? 'broker' : dependency;
-      assert(check in (await complaints(service)), `A ${kind}'s readiness does not name ${dependency}.`);
+      assert(dependency in (await complaints(service)), `A ${kind}'s readiness does not name ${dependency}.`);
     };
     const noticed = kinds.flatMap((kind) =>
       this.fleet.services[kind].map((one) =>

@@ -60,7 +60,7 @@ export async function startGateway({
     settings,
     logger,
     registry,
-    checks: { broker: () => bus.health(), agents: () => worker.health() },
+    checks: { rabbitmq: () => bus.health(), agents: () => worker.health() },
     onStart(app) {
       app.get(Worker).start();
       logger.info({ namespace, instance, agents: agents.map(({ name }) => name) }, 'Serving agents');
