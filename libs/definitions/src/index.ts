@@ -1,12 +1,15 @@
 export { checkDefinitions } from './check-definitions.js';
 export { parseSensitivePath } from './contracts/field-path.js';
 export { agentsServing, contractFor, resolveContract } from './contracts/lookup.js';
+export { type Field, type Keys, map, type Reader } from './compile/field.js';
+export { HOST_KINDS, type HostKind, reportKind } from './compile/kind.js';
+export * as read from './compile/readers.js';
 export { nextFiring } from './cron.js';
 export * from './definition.js';
 export type { Names } from './expressions/expression.js';
 export { evaluate } from './expressions/template.js';
 export { formatCycle, orderOrCycle } from './order.js';
-export { parseDefinitions, type Parsed, type Source } from './parse-definitions.js';
+export { parseDefinitions, type Parsed, readDocuments, type Source } from './parse-definitions.js';
 export { checkInput, flawInSchema, misfitOf } from './schemas/check-input.js';
 export { parseSize, SIZE_HINT } from './size.js';
 export * from './step.js';

@@ -61,23 +61,32 @@ function reportDuplicate({ definition: { kind, name }, field }: ParsedDocument, 
   field.at('name').report(`Duplicate document: the ${kind} "${name}" is also defined at ${place}.`);
 }
 
-/** Reads, checks and compiles documents in YAML or JSON, as far as that needs no catalog. */
-export function parseDefinitions(sources: readonly Source[], limits: Limits): Parsed | Refusal {
+/** Gives each document of these YAML or JSON texts to `read`. Answers the mistakes of both, if there are any. */
+export function readDocuments(
+  sources: readonly Source[],
+  limits: Limits,
+  read: (document: Field) => void,
+): Refusal | undefined {
   const unread = readSources(sources, limits);
   if (unread instanceof Refusal) return unread;
   const meter = new Meter();
+  return collectMistakes((report) => {
+    for (const { source, tree } of unread)
+      read(new Field(tree, { source, limits, meter, references: [], report }));
+  });
+}
+
+/** Reads, checks and compiles documents in YAML or JSON, as far as that needs no catalog. */
+export function parseDefinitions(sources: readonly Source[], limits: Limits): Parsed | Refusal {
   const byIdentity = new Map<string, ParsedDocument>();
-  const refusal = collectMistakes((report) => {
-    for (const { source, tree } of unread) {
-      const references: Reference[] = [];
-      const field = new Field(tree, { source, limits, meter, references, report });
-      const definition = readDocument(field);
-      if (!definition?.name) continue;
-      const identity = `${definition.kind} ${definition.name}`;
-      const first = byIdentity.get(identity);
-      if (first) reportDuplicate({ definition, field, references }, first);
-      else byIdentity.set(identity, { definition, field, references });
-    }
+  const refusal = readDocuments(sources, limits, (field) => {
+    const definition = readDocument(field);
+    if (!definition?.name) return;
+    const document = { definition, field, references: field.reading.references };
+    const identity = `${definition.kind} ${definition.name}`;
+    const first = byIdentity.get(identity);
+    if (first) reportDuplicate(document, first);
+    else byIdentity.set(identity, document);
   });
   const documents = [...byIdentity.values()];
   return refusal ?? { definitions: documents.map(({ definition }) => definition), documents, limits };

@@ -10,6 +10,7 @@ import {
 import { brokerIdentity, grants, peers } from './authority.js';
 import { contract, contractName, servedContracts } from './contract.js';
 import { compact, map, type Field, type Keys, type Reader } from './field.js';
+import { reportKind } from './kind.js';
 import * as read from './readers.js';
 import { workflow } from './workflow.js';
 
@@ -163,21 +164,11 @@ const KINDS: { [Kind in DefinitionKind]: (keys: Keys, name: string) => Extract<D
 const isKind = (kind: unknown): kind is DefinitionKind =>
   typeof kind === 'string' && Object.hasOwn(KINDS, kind);
 
-function reportKind(document: Field): void {
-  const kinds = Object.keys(KINDS);
-  const choices = `The kinds are ${kinds.join(', ')}.`;
-  const field = document.find('kind');
-  if (!document.isMap) document.expected('a document: a map with "kind" and "name"', null);
-  else if (!field) document.report(`The key "kind" is missing. ${choices}`);
-  else if (typeof field.value !== 'string') field.expected(`one of ${kinds.join(', ')}`, null);
-  else field.report(`Unknown kind ${quoted(field.value)}.${didYouMean(field.value, kinds)} ${choices}`);
-}
-
 /** Undefined when not even its kind is known. */
 export function readDocument(document: Field): Definition | undefined {
   const kind = document.find('kind')?.value;
   if (!isKind(kind)) {
-    reportKind(document);
+    reportKind(document, Object.keys(KINDS));
     return undefined;
   }
   return map((keys) => {
