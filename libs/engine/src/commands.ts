@@ -10,6 +10,7 @@ import type {
   Usage,
 } from '#contracts';
 import type { Parsed } from '#definitions';
+import type { BoardCommand } from './boards/commands.js';
 import type { Outcome } from './kernel/run.js';
 
 /** Every command is safe to repeat. */
@@ -36,11 +37,12 @@ export type Command =
   /** Deciding an earlier command threw. */
   | { type: 'quarantine'; message: string }
   | { type: 'apply'; parsed: Parsed }
-  | { type: 'remove'; kind: 'Schedule' | 'Webhook' | 'Boundary'; name: string }
+  | { type: 'remove'; kind: 'Schedule' | 'Webhook' | 'Boundary' | 'Subscription'; name: string }
   | JudgeBreaker
   | { type: 'reset-breaker'; agent: string }
   /** The schedule's definition may have changed. */
   | { type: 'sync-schedule' }
+  | BoardCommand
   | FailureReport;
 
 export type CommandOf<Type extends Command['type']> = Extract<Command, { type: Type }>;

@@ -82,7 +82,16 @@ export type Outgoing =
       traceparent: string;
       affinity?: string | undefined;
     }
-  | { type: 'command'; log: string; command: Command; ifRefused?: (failure: Failure) => Command }
+  | {
+      type: 'command';
+      log: string;
+      command: Command;
+      /** What the sender's own log is told of the outcome. */
+      ifTaken?: Command;
+      ifRefused?: (failure: Failure) => Command;
+      /** A ceiling is then no refusal: the command stays in the outbox, and is tried again. */
+      waitsAtCeiling?: boolean;
+    }
   /** A task waits for its unread mail and its thread. The answer is the command `gathered`. */
   | { type: 'gather'; reader: Reader; request: number }
   /** A task that may have gathered has closed. `cursors` are those of its last gathering. */
@@ -104,6 +113,8 @@ export interface Machine<State, F extends Fact = Fact> {
   render(state: State, key: string, namespace: string): Outgoing | undefined;
   /** For a log that never closes: one fact that can stand for all so far. */
   snapshot?(state: State): F;
+  /** Whether to take the snapshot now, however few entries the log has. */
+  wantsSnapshot?(state: State): boolean;
 }
 
 /** Numbers and stamps facts that follow the event `lastSeq`. */

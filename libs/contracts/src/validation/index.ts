@@ -1,5 +1,6 @@
 export * from './agent.js';
 export * from './decode.js';
+export * from './mail-shapes.js';
 export * from './requests.js';
 export * as rules from './rules.js';
 export type { Rule } from './rules.js';
