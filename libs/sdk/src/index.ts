@@ -1,12 +1,21 @@
 // Agents import this on every start. Take only types from the libs that load amqplib, ioredis or Nest.
 export {
+  type Act,
+  type Answer,
+  type Brief,
+  type Colleague,
+  type CrewBriefing,
   type Declaration,
+  type Feedback,
   type Json,
   type JsonObject,
+  type MailMessage,
   TaskError,
   type TaskErrorOptions,
+  type ThreadTurn,
+  type TopicMessage,
   type Usage,
 } from '#contracts';
-export type { Task } from '#worker';
+export type { Letter, Subtask, Task, TaskMail, TaskTopics, WaitOptions } from '#worker';
 export { type Agent, type AgentOptions, defineAgent, isAgent } from './define-agent.js';
 export * from './client/index.js';

@@ -91,7 +91,10 @@ export class AgentHost {
       this.reject(delivery, hash, failure('undeliverable', 'The task has no reply_to.'));
     } else {
       const task = decodeTask(body);
-      if (task instanceof Refusal) return this.reject(delivery, hash, task.failure);
+      if (task instanceof Refusal) {
+        this.reject(delivery, hash, task.failure);
+        return;
+      }
       const stamps = { traceparent: headers[HEADERS.traceparent], hlc: headers[HEADERS.hlc] };
       const attempt = new Attempt(this.context, this.agent, Object.assign(task, stamps), replyTo, hash);
       this.enqueue(attempt, delivery, hash);

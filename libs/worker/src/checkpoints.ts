@@ -1,16 +1,8 @@
-import {
-  isObject,
-  type Json,
-  mistakeIn,
-  quoted,
-  Refusal,
-  rules,
-  type TaskMessage,
-  TaskError,
-} from '#contracts';
-import type { WorkerContext } from './context.js';
-import type { Question, ReplyPath } from './pending-replies.js';
-import { toPayload } from './to-payload.js';
+import { AsyncLocalStorage } from 'node:async_hooks';
+import { isObject, type Json, quoted, TaskError } from '#contracts';
+import { Keys } from './keys.js';
+import { payloadOrThrow } from './to-payload.js';
+import type { Turn } from './turn.js';
 
 /** Stands for a step that gave nothing, which JSON has no word for. */
 const UNDEFINED = { $undefined: true };
@@ -18,64 +10,50 @@ const UNDEFINED = { $undefined: true };
 const restore = (saved: Json | undefined): unknown =>
   isObject(saved) && saved.$undefined === true && Object.keys(saved).length === 1 ? undefined : saved;
 
+/** The step whose work the running code belongs to. It has a `turn` until that work has ended. */
+const currentStep = new AsyncLocalStorage<{ key: string; turn?: Turn }>();
+
+/** The key of this turn's step that the caller is inside of, if any. */
+export function enclosingStep(turn: Turn): string | undefined {
+  const step = currentStep.getStore();
+  return step?.turn === turn ? step.key : undefined;
+}
+
 /** `task.step` for one attempt. */
 export class Checkpoints {
-  private readonly usedKeys = new Set<string>();
-  private readonly unanswered = new Set<Question>();
+  private readonly keys = new Keys('step');
 
-  constructor(
-    private readonly context: WorkerContext,
-    private readonly task: TaskMessage,
-    private readonly path: ReplyPath,
-    private readonly throwIfOver: () => void,
-  ) {}
+  constructor(private readonly turn: Turn) {}
 
-  async step(key: string, work: () => unknown): Promise<unknown> {
-    this.throwIfOver();
-    this.claim(key);
-    const { saved } = this.task;
-    if (saved && Object.hasOwn(saved, key)) return restore(saved[key]);
+  step(key: string, work: () => unknown): Promise<unknown> {
+    return this.turn.work('step', async () => {
+      this.keys.claim(key);
+      const { saved } = this.turn.task;
+      if (saved && Object.hasOwn(saved, key)) return restore(saved[key]);
+      const value = await this.run(key, work);
+      return restore(await this.save(key, value === undefined ? UNDEFINED : value));
+    });
+  }
 
-    let value: unknown;
+  private async run(key: string, work: () => unknown): Promise<unknown> {
+    const step: { key: string; turn?: Turn } = { key, turn: this.turn };
     try {
-      value = await work();
+      return await currentStep.run(step, work);
     } catch (error) {
-      this.usedKeys.delete(key); // Nothing was saved, so the handler may try this step again.
+      this.keys.release(key);
       throw error;
+    } finally {
+      step.turn = undefined;
     }
-    this.throwIfOver();
-    return restore(await this.save(key, value === undefined ? UNDEFINED : value));
-  }
-
-  /** Steps that wait for their verdict then throw. */
-  withdraw(): void {
-    for (const checkpoint of this.unanswered) this.context.pending.withdraw(checkpoint);
-  }
-
-  private claim(key: string): void {
-    if (!rules.CHECKPOINT_KEY.accepts(key)) {
-      throw new TaskError(mistakeIn("A step's key", key, rules.CHECKPOINT_KEY).message, { retryable: false });
-    }
-    if (this.usedKeys.has(key)) {
-      const message = `The step key ${quoted(key)} is used twice in one attempt. Give each step its own.`;
-      throw new TaskError(message, { retryable: false });
-    }
-    this.usedKeys.add(key);
   }
 
   private async save(key: string, value: unknown): Promise<Json> {
-    const { pending, limits } = this.context;
-    const payload = toPayload(value, `step(${quoted(key)})`, limits);
-    if (payload instanceof Refusal)
-      throw new TaskError(payload.message, { code: payload.code, retryable: false });
-
-    const checkpoint: Question = { type: 'checkpoint', id: this.task.id, token: this.task.token, key };
-    this.unanswered.add(checkpoint);
-    const verdict = await pending.ask(this.path, checkpoint, payload);
-    this.unanswered.delete(checkpoint);
-    this.throwIfOver();
-    if (verdict?.verdict === 'accepted') return JSON.parse(payload.text) as Json;
-    const message = `The step ${quoted(key)} was not saved: ${verdict?.error?.message ?? 'it was refused.'}`;
-    throw new TaskError(message, { code: verdict?.error?.code, retryable: false });
+    const { context, task } = this.turn;
+    const payload = payloadOrThrow(value, `step(${quoted(key)})`, context.limits);
+    const checkpoint = { type: 'checkpoint', id: task.id, token: task.token, key } as const;
+    const { verdict, error } = await this.turn.ask(checkpoint, payload);
+    if (verdict === 'accepted') return JSON.parse(payload.text) as Json;
+    const message = `The step ${quoted(key)} was not saved: ${error?.message ?? 'it was refused.'}`;
+    throw new TaskError(message, { code: error?.code, retryable: false });
   }
 }

@@ -1,5 +1,5 @@
 import type { Clock, Random } from '#clock';
-import type { Limits, Logger, TaskMessage, Verdict } from '#contracts';
+import type { Failure, Limits, Logger, TaskMessage, Verdict } from '#contracts';
 import type { PendingReplies } from './pending-replies.js';
 import type { ReplyBatcher } from './reply-batcher.js';
 
@@ -12,7 +12,8 @@ export interface ReceivedTask extends TaskMessage {
 }
 
 /** How a handler's attempt ended. `stopped` is the coordinator's doing, and `returned` costs no attempt. */
-export type Outcome = 'completed' | 'failed' | 'timed-out' | 'stopped' | 'returned';
+export type Outcome =
+  'completed' | 'failed' | 'timed-out' | 'stopped' | 'returned' | 'suspended' | 'handed-off';
 
 /** Why a delivery never reached its handler. */
 export type SkipReason = 'not-cleared' | 'nacked' | 'duplicate' | 'unreadable';
@@ -34,10 +35,12 @@ export interface WorkerContext {
   observer: WorkerObserver;
   batcher: ReplyBatcher;
   pending: PendingReplies;
-  /** By the id of each attempt whose handler runs: what to call once the coordinator says that it is over. */
-  stoppers: Map<string, () => void>;
+  /** By the id of each attempt whose handler runs: whom to tell once the coordinator says that it is over. */
+  stoppers: Map<string, { stop(cause: Failure | undefined): void }>;
 }
+
+const ENDING_CODES = new Set<string | undefined>(['stale-attempt', 'unknown-attempt', 'interrupted']);
 
 /** Whether a verdict says that the attempt is over, and not just that one reply was no good. */
 export const endsAttempt = ({ verdict, error }: Verdict): boolean =>
-  verdict === 'stop' || error?.code === 'stale-attempt' || error?.code === 'unknown-attempt';
+  verdict === 'stop' || ENDING_CODES.has(error?.code);

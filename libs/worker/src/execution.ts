@@ -1,12 +1,13 @@
 import type { Cancel } from '#clock';
-import { formatDuration, type Payload, Refusal, TaskError } from '#contracts';
+import { type Failure, formatDuration, type Payload, Refusal, TaskError, type Usage } from '#contracts';
 import type { AgentHandler } from './agent.js';
 import { endsAttempt, type Outcome, type ReceivedTask, type WorkerContext } from './context.js';
 import type { Question, ReplyPath } from './pending-replies.js';
 import { encodeReply } from './reply-batcher.js';
-import { RunningTask } from './running-task.js';
+import { RunningTask, type TaskOwner } from './running-task.js';
 import { setbackOf } from './setback.js';
 import { toPayload } from './to-payload.js';
+import type { Departure } from './turn.js';
 
 /** How long a handler keeps its slot after its signal has aborted. */
 export const WIND_DOWN_MS = 1000;
@@ -17,8 +18,14 @@ export const WIND_DOWN_MS = 1000;
  */
 const SPENDING_REPORT = { delayMs: 100, gapMs: 1200 };
 
+const NO_LONGER_WANTED = { code: 'canceled', message: 'The attempt is no longer wanted.' };
+const DEPARTURES: Record<Departure, string> = {
+  suspended: 'The task is suspended. Its handler is called again once its requests have their answers.',
+  'handed-off': 'The task has been handed off.',
+};
+
 /** A cleared attempt: calls the handler, keeps the lease alive, and sends the one outcome that comes first. */
-export class Execution {
+export class Execution implements TaskOwner {
   /** Resolves when the slot is free: the handler has ended, or has ignored its signal for too long. */
   readonly vacated: Promise<void>;
   private vacate!: () => void;
@@ -37,17 +44,19 @@ export class Execution {
     private readonly path: ReplyPath,
   ) {
     this.vacated = new Promise((resolve) => (this.vacate = resolve));
-    this.task = new RunningTask(context, message, path, () => this.reportSpending());
+    this.task = new RunningTask(context, message, path, this);
     this.startedAtMs = context.clock.now();
+  }
+
+  get usage(): Usage | undefined {
+    return this.task.usage;
   }
 
   /** @param ackedAtMs The earliest that the lease can have begun, however late the `go` came. */
   start(ackedAtMs: number): void {
     const { clock, stoppers, observer } = this.context;
     const { id, timeoutMs } = this.message;
-    stoppers.set(id, () => {
-      this.interrupt('stopped', new TaskError('The attempt is no longer wanted.', { code: 'canceled' }));
-    });
+    stoppers.set(id, this);
     this.beatAfter(Math.min(ackedAtMs, this.startedAtMs));
     this.cancelDeadline = clock.after(timeoutMs, () => {
       const message = `The attempt ran past its timeout of ${formatDuration(timeoutMs)}.`;
@@ -58,10 +67,42 @@ export class Execution {
   }
 
   /** Ends the attempt without waiting for its handler. */
-  interrupt(outcome: Outcome, reason: TaskError): void {
+  interrupt(outcome: 'timed-out' | 'returned', reason: TaskError): void {
     if (this.isOver) return;
     this.end(outcome, reason);
-    if (outcome !== 'stopped') this.sendFailure(reason);
+    this.sendFailure(reason);
+    this.windDown();
+  }
+
+  stop(cause: Failure | undefined): void {
+    if (this.isOver || this.task.putsAside(cause)) return;
+    const { code, message } = cause?.code === 'interrupted' ? cause : NO_LONGER_WANTED;
+    this.end('stopped', new TaskError(message, { code }));
+    this.windDown();
+  }
+
+  leave(outcome: Departure): void {
+    if (this.isOver) return;
+    this.end(outcome, new TaskError(DEPARTURES[outcome], { code: outcome }));
+    if (outcome === 'suspended') this.vacate();
+    else this.windDown();
+  }
+
+  reportSpending(): void {
+    if (this.isOver || this.cancelSpendingReport) return;
+    const { clock } = this.context;
+    const { delayMs, gapMs } = SPENDING_REPORT;
+    this.cancelSpendingReport = clock.after(
+      Math.max(delayMs, this.spendingReportedAtMs + gapMs - clock.now()),
+      () => {
+        this.cancelSpendingReport = undefined;
+        this.spendingReportedAtMs = clock.now();
+        this.beat();
+      },
+    );
+  }
+
+  private windDown(): void {
     this.cancelDeadline = this.context.clock.after(WIND_DOWN_MS, () => {
       this.context.logger.warn(this.logFields, 'A handler ignored its signal, and lost its slot');
       this.vacate();
@@ -75,8 +116,10 @@ export class Execution {
   private async handle(): Promise<void> {
     try {
       const output: unknown = await this.agent.run(this.message.input, this.task);
+      if (this.task.hasCooperated) await this.task.settled('returned');
       if (!this.isOver) this.complete(output);
     } catch (thrown) {
+      if (this.task.hasCooperated) await this.task.settled('threw');
       if (!this.isOver) this.fail(thrown);
     } finally {
       this.cancelDeadline?.();
@@ -113,7 +156,7 @@ export class Execution {
     this.cancelSpendingReport?.();
     this.cancelDeadline?.();
     stoppers.delete(this.message.id);
-    this.task.close(abortReason);
+    this.task.close(outcome, abortReason);
     observer.ended?.(this.agent.name, this.message, outcome, clock.now() - this.startedAtMs);
   }
 
@@ -142,20 +185,6 @@ export class Execution {
       this.beat();
       this.beatAfter(clock.now());
     });
-  }
-
-  private reportSpending(): void {
-    if (this.isOver || this.cancelSpendingReport) return;
-    const { clock } = this.context;
-    const { delayMs, gapMs } = SPENDING_REPORT;
-    this.cancelSpendingReport = clock.after(
-      Math.max(delayMs, this.spendingReportedAtMs + gapMs - clock.now()),
-      () => {
-        this.cancelSpendingReport = undefined;
-        this.spendingReportedAtMs = clock.now();
-        this.beat();
-      },
-    );
   }
 
   private beat(): void {

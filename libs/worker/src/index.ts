@@ -1,4 +1,4 @@
 export { TaskError, type TaskErrorOptions } from '#contracts';
-export type { AgentHandler, Task } from './agent.js';
+export type { AgentHandler, Letter, Subtask, Task, TaskMail, TaskTopics, WaitOptions } from './agent.js';
 export type { Outcome, SkipReason, WorkerLimits, WorkerObserver } from './context.js';
 export { LAST_REPLIES_MS, Worker, type WorkerOptions } from './worker.js';

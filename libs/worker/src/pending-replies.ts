@@ -1,9 +1,9 @@
 import { backoffMs, type Cancel, type Clock, type Random } from '#clock';
-import type { Logger, Payload, Verdict } from '#contracts';
-import { type EncodedReply, encodeReply, type Envelope, type ReplyBatcher } from './reply-batcher.js';
+import type { Logger, Verdict } from '#contracts';
+import { type JsonText, encodeReply, type Envelope, type ReplyBatcher } from './reply-batcher.js';
 
 /** The replies that are sent until they are answered. */
-export type Question = Extract<Envelope, { type: 'ack' | 'nack' | 'checkpoint' | 'result' | 'failure' }>;
+export type Question = Exclude<Envelope, { type: 'heartbeat' | 'progress' | 'hello' }>;
 
 /** Where an attempt's replies go, and how often it must be heard from to keep its lease. */
 export interface ReplyPath {
@@ -14,7 +14,9 @@ export interface ReplyPath {
 interface Pending {
   question: Question;
   path: ReplyPath;
-  reply: EncodedReply;
+  reply: JsonText;
+  /** For replies whose subject can come up again in one attempt. */
+  isOwn: ((verdict: Verdict) => boolean) | undefined;
   askedAtMs: number;
   sends: number;
   isStored: boolean;
@@ -35,7 +37,7 @@ const isOutcome = ({ type }: Question): boolean => type === 'result' || type ===
 
 /** The same for a reply and for the verdict on it, and for nothing else. */
 function subjectOf({ type, id, nonce, key }: Pick<Verdict, 'type' | 'id' | 'nonce' | 'key'>): string {
-  const detail = type === 'ack' ? nonce : type === 'checkpoint' ? key : '';
+  const detail = type === 'ack' ? nonce : type === 'checkpoint' || type === 'call' ? key : '';
   return `${type}\n${id}\n${detail ?? ''}`;
 }
 
@@ -56,7 +58,12 @@ export class PendingReplies {
   ) {}
 
   /** Resolves with the verdict, or with undefined if the reply was withdrawn or given up. */
-  ask(path: ReplyPath, question: Question, payload?: Payload): Promise<Verdict | undefined> {
+  ask(
+    path: ReplyPath,
+    question: Question,
+    payload?: JsonText,
+    isOwn?: Pending['isOwn'],
+  ): Promise<Verdict | undefined> {
     const subject = subjectOf(question);
     const asked = this.bySubject.get(subject);
     if (asked) return asked.answered;
@@ -66,6 +73,7 @@ export class PendingReplies {
       question,
       path,
       reply: encodeReply(question, payload),
+      isOwn,
       askedAtMs: this.clock.now(),
       sends: 0,
       isStored: false,
@@ -81,7 +89,8 @@ export class PendingReplies {
 
   /** Ignores a verdict on anything that is not pending here, such as an ack with another nonce. */
   answer(verdict: Verdict): void {
-    this.close(subjectOf(verdict), verdict);
+    const subject = subjectOf(verdict);
+    if (this.bySubject.get(subject)?.isOwn?.(verdict) !== false) this.close(subject, verdict);
   }
 
   withdraw(question: Question): void {

@@ -1,19 +1,23 @@
 import type { Bus } from '#bus';
 import type { Clock, HybridClock } from '#clock';
-import {
-  HEADERS,
-  type Logger,
-  MAX_REPLIES_PER_MESSAGE,
-  messageOf,
-  type Payload,
-  type Reply,
-} from '#contracts';
+import { HEADERS, type Logger, MAX_REPLIES_PER_MESSAGE, messageOf, type Reply } from '#contracts';
 
-type WithoutPayload<Each> = Each extends unknown ? Omit<Each, 'output' | 'value' | 'data'> : never;
+/** Where each type of reply carries the agent's own JSON. */
+const PAYLOAD_FIELDS = {
+  result: 'output',
+  checkpoint: 'value',
+  progress: 'data',
+  handoff: 'input',
+  suspend: 'requests',
+  call: 'args',
+} as const;
+type Carrier = keyof typeof PAYLOAD_FIELDS;
+
+type WithoutPayload<Each> = Each extends unknown ? Omit<Each, (typeof PAYLOAD_FIELDS)[Carrier]> : never;
 export type Envelope = WithoutPayload<Reply>;
 
-/** A reply as JSON text, ready to be sent any number of times. */
-export interface EncodedReply {
+/** JSON that is serialised and measured, and so ready to be sent any number of times. */
+export interface JsonText {
   text: string;
   bytes: number;
 }
@@ -30,10 +34,10 @@ interface Batch {
 const MAX_BATCH_BYTES = 1024 * 1024;
 
 /** Splices in the payload's text, so that it is not serialised a second time. */
-export function encodeReply(envelope: Envelope, payload?: Payload): EncodedReply {
+export function encodeReply(envelope: Envelope, payload?: JsonText): JsonText {
   const head = JSON.stringify(envelope);
   if (!payload) return { text: head, bytes: Buffer.byteLength(head) };
-  const field = envelope.type === 'result' ? 'output' : envelope.type === 'checkpoint' ? 'value' : 'data';
+  const field = PAYLOAD_FIELDS[envelope.type as Carrier];
   const opening = `${head.slice(0, -1)},"${field}":`;
   return { text: `${opening}${payload.text}}`, bytes: Buffer.byteLength(opening) + payload.bytes + 1 };
 }
@@ -55,7 +59,7 @@ export class ReplyBatcher {
   }
 
   /** Resolves with whether the broker has the reply on disk. Never rejects. */
-  send(route: string, { text, bytes }: EncodedReply): Promise<boolean> {
+  send(route: string, { text, bytes }: JsonText): Promise<boolean> {
     if (this.batchByRoute.size === 0) this.clock.defer(() => this.flush());
     let batch = this.batchByRoute.get(route);
     if (batch && (batch.texts.length === MAX_REPLIES_PER_MESSAGE || batch.bytes + bytes > this.maxBytes)) {

@@ -2,6 +2,7 @@ import {
   checkRequest,
   type Declaration,
   DeclarationShape,
+  type Failure,
   MAX_USAGE,
   Refusal,
   type Shape,
@@ -11,9 +12,15 @@ import {
 } from '#contracts';
 import type { Task } from './agent.js';
 import { Checkpoints } from './checkpoints.js';
-import type { ReceivedTask, WorkerContext } from './context.js';
+import type { Outcome, ReceivedTask, WorkerContext } from './context.js';
+import { Cooperation } from './cooperation.js';
 import type { ReplyPath } from './pending-replies.js';
 import { Progress } from './progress.js';
+import { Turn, type TurnOwner } from './turn.js';
+
+export interface TaskOwner extends TurnOwner {
+  reportSpending(): void;
+}
 
 const MEASURES = ['inputTokens', 'outputTokens', 'costUsd'] as const;
 
@@ -30,21 +37,31 @@ export class RunningTask implements Task {
   readonly timeoutMs: number;
   readonly traceparent: string | undefined;
   readonly hlc: string | undefined;
+  readonly brief: Task['brief'];
+  readonly roster: Task['roster'];
+  readonly hasAdvisor: boolean;
+  readonly crew: Task['crew'];
+  readonly needs: Task['needs'];
+  readonly feedback: Task['feedback'];
+  readonly instructions: Task['instructions'];
+  readonly history: Task['history'];
   usage: Usage | undefined;
   declaration: Declaration | undefined;
 
   readonly #context: WorkerContext;
-  readonly #onSpend: () => void;
+  readonly #owner: TaskOwner;
   readonly #message: ReceivedTask;
   readonly #path: ReplyPath;
   #controller: AbortController | undefined;
   #checkpoints: Checkpoints | undefined;
   #progress: Progress | undefined;
-  #isOver = false;
+  #turn: Turn | undefined;
+  #cooperation: Cooperation | undefined;
+  #outcome: Outcome | undefined;
   #abortReason: TaskError | undefined;
 
-  constructor(context: WorkerContext, message: ReceivedTask, path: ReplyPath, onSpend: () => void) {
-    this.#onSpend = onSpend;
+  constructor(context: WorkerContext, message: ReceivedTask, path: ReplyPath, owner: TaskOwner) {
+    this.#owner = owner;
     this.id = message.id;
     this.run = message.run;
     this.stepName = message.step;
@@ -53,6 +70,14 @@ export class RunningTask implements Task {
     this.timeoutMs = message.timeoutMs;
     this.traceparent = message.traceparent;
     this.hlc = message.hlc;
+    this.brief = message.brief;
+    this.roster = message.roster ?? [];
+    this.hasAdvisor = message.hasAdvisor ?? false;
+    this.crew = message.crew;
+    this.needs = message.needs ?? {};
+    this.feedback = message.feedback;
+    this.instructions = message.instructions ?? [];
+    this.history = message.history ?? [];
     this.#context = context;
     this.#message = message;
     this.#path = path;
@@ -64,8 +89,44 @@ export class RunningTask implements Task {
     return this.#controller.signal;
   }
 
+  get delegate(): Task['delegate'] {
+    return this.#cooperate().delegate;
+  }
+
+  get consult(): Task['consult'] {
+    return this.#cooperate().consult;
+  }
+
+  get ask(): Task['ask'] {
+    return this.#cooperate().ask;
+  }
+
+  get sleep(): Task['sleep'] {
+    return this.#cooperate().sleep;
+  }
+
+  get waitFor(): Task['waitFor'] {
+    return this.#cooperate().waitFor;
+  }
+
+  get handoff(): Task['handoff'] {
+    return this.#cooperate().handoff;
+  }
+
+  get mail(): Task['mail'] {
+    return this.#cooperate().mail;
+  }
+
+  get topics(): Task['topics'] {
+    return this.#cooperate().topics;
+  }
+
+  get hasCooperated(): boolean {
+    return this.#cooperation !== undefined;
+  }
+
   readonly progress = (data: unknown): void => {
-    if (this.#isOver) return;
+    if (this.#outcome) return;
     this.#progress ??= new Progress(this.#context, this.#message, this.#path.route);
     this.#progress.report(data);
   };
@@ -80,7 +141,7 @@ export class RunningTask implements Task {
       total[measure] = Math.min(MAX_USAGE, (total[measure] ?? 0) + (spent[measure] ?? 0));
     }
     this.usage = total;
-    this.#onSpend();
+    this.#owner.reportSpending();
   };
 
   readonly declare = (declaration: Declaration): void => {
@@ -92,23 +153,41 @@ export class RunningTask implements Task {
   };
 
   readonly step = <Value>(key: string, work: () => Value | Promise<Value>): Promise<Value> => {
-    this.#checkpoints ??= new Checkpoints(this.#context, this.#message, this.#path, () =>
-      this.#throwIfOver(),
-    );
+    this.#checkpoints ??= new Checkpoints(this.#takeTurn());
     return this.#checkpoints.step(key, work) as Promise<Value>;
   };
 
+  settled(ending: 'returned' | 'threw'): Promise<void> {
+    return this.#cooperate().settled(ending);
+  }
+
+  putsAside(stopCause: Failure | undefined): boolean {
+    return this.#turn?.putsAside(stopCause) ?? false;
+  }
+
   /** With a reason, also aborts the signal. Its listeners run now, and can still `spend`. */
-  close(abortReason?: TaskError): void {
-    this.#isOver = true;
+  close(outcome: Outcome, abortReason?: TaskError): void {
+    this.#outcome = outcome;
     this.#abortReason = abortReason;
     this.#progress?.flush();
-    this.#checkpoints?.withdraw();
+    this.#turn?.close(this.#end());
     if (abortReason) this.#controller?.abort(abortReason);
   }
 
-  #throwIfOver(): void {
-    if (this.#isOver) throw this.#abortReason ?? new TaskError('The handler has returned: await each step.');
+  #takeTurn(): Turn {
+    if (this.#turn) return this.#turn;
+    this.#turn = new Turn(this.#context, this.#message, this.#path, this.#owner);
+    if (this.#outcome) this.#turn.close(this.#end());
+    return this.#turn;
+  }
+
+  #cooperate(): Cooperation {
+    return (this.#cooperation ??= new Cooperation(this.#takeTurn()));
+  }
+
+  #end(): TaskError | 'suspended' {
+    if (this.#outcome === 'suspended') return 'suspended';
+    return this.#abortReason ?? new TaskError('The handler has returned: await each step.');
   }
 }
 

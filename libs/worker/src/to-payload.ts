@@ -1,5 +1,5 @@
 import { types } from 'node:util';
-import { type Json, messageOf, Payload, type PayloadLimits, Refusal } from '#contracts';
+import { type Json, messageOf, Payload, type PayloadLimits, Refusal, TaskError } from '#contracts';
 
 /**
  * Makes a payload of a value from an agent's code. It follows JSON.stringify, except that undefined is null, and
@@ -18,6 +18,14 @@ export function toPayload(value: unknown, place: string, limits: PayloadLimits):
   } catch (error) {
     return new Refusal('invalid-reply', `${place} cannot be written as JSON: ${messageOf(error)}`);
   }
+}
+
+/** As `toPayload`, for a handler's calls. No retry can mend what it throws. */
+export function payloadOrThrow(value: unknown, place: string, limits: PayloadLimits): Payload {
+  const payload = toPayload(value, place, limits);
+  if (payload instanceof Refusal)
+    throw new TaskError(payload.message, { code: payload.code, retryable: false });
+  return payload;
 }
 
 class Survey {

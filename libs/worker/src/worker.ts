@@ -138,7 +138,7 @@ export class Worker {
       pending.answer(verdict);
       // A `stop` for an ack or a nack is about one delivery, and may not be about the one that runs.
       const isAboutAttempt = ['heartbeat', 'progress', 'checkpoint'].includes(verdict.type);
-      if (isAboutAttempt && endsAttempt(verdict)) stoppers.get(verdict.id)?.();
+      if (isAboutAttempt && endsAttempt(verdict)) stoppers.get(verdict.id)?.stop(verdict.error);
     }
   }
 
