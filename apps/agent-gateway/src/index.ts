@@ -1,3 +1,3 @@
-export { loadAgents } from './modules/load-agents.js';
+export { loadAgents } from './load-agents.js';
 export { runGateway } from './run-gateway.js';
 export { type GatewayOptions, type GatewaySettings, startGateway } from './start-gateway.js';

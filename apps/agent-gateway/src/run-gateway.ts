@@ -1,5 +1,5 @@
 import { createLogger, type Environment, readSettings, runUntilSignal, type Service } from '#service';
-import { loadAgents } from './modules/load-agents.js';
+import { loadAgents } from './load-agents.js';
 import { startGateway } from './start-gateway.js';
 import { logStrayRejections } from './stray-rejections.js';
 
@@ -9,9 +9,11 @@ export const runGateway = (path: string, env: Environment): Promise<void> => run
 async function start(path: string, env: Environment): Promise<Service> {
   const settings = readSettings('gateway', env);
   const logger = createLogger('gateway', settings.logLevel);
-  const agents = await loadAgents(path).finally(logStrayRejections(logger));
+  const agents = await loadAgents(path, settings.limits, env).finally(logStrayRejections(logger));
   if (agents.length === 0) {
-    throw new Error(`Found no agent in ${path}. A module must export what defineAgent gives.`);
+    throw new Error(
+      `Found no agent in ${path}. A module must export what defineAgent gives, or a gateway.yaml declare one.`,
+    );
   }
   return startGateway({ settings, agents, logger });
 }

@@ -1,8 +1,9 @@
 import { loadAgents } from '#agent-gateway';
+import { isFolder } from '#agent-gateway/folder';
 import { type Limits, Refusal } from '#contracts';
 import { parseDefinitions } from '#definitions';
 import { type Agent, type DefinitionFile, everyItem, type MusterClient } from '#sdk';
-import { isFolder, readDefinitionFiles } from '../input/definition-files.js';
+import { readDefinitionFiles } from '../input/definition-files.js';
 
 /** What the folder given to `muster dev` holds. */
 export interface Project {
@@ -15,7 +16,7 @@ export interface Project {
 
 /** Finds what mistakes it can now, before any server has been started for nothing. */
 export async function readProject(path: string | undefined, limits: Limits): Promise<Project> {
-  const agents = path === undefined ? [] : await loadAgents(path);
+  const agents = path === undefined ? [] : await loadAgents(path, limits);
   const files = path !== undefined && (await isFolder(path)) ? await readDefinitionFiles([path]) : [];
   if (files.length === 0) return { agents, files, bare: agents, workflows: [] };
 

@@ -2,12 +2,12 @@ import { execFile } from 'node:child_process';
 import { symlink } from 'node:fs/promises';
 import { join } from 'node:path';
 import { promisify } from 'node:util';
-import { folderOf, IMPORT } from '../folder.fixture.js';
+import { folderOf, IMPORT } from './folder.fixture.js';
 
 /** Jest has a module system of its own, so the built loader runs in a process of its own. */
 async function load(...paths: string[]): Promise<any[]> {
   const script = `
-    import { loadAgents } from './dist/apps/agent-gateway/src/modules/load-agents.js';
+    import { loadAgents } from './dist/apps/agent-gateway/src/load-agents.js';
     const found = [];
     for (const path of process.argv.slice(1)) {
       found.push(await loadAgents(path).then((all) => all.map(({ name }) => name).sort(), (e) => e.message));
@@ -87,7 +87,7 @@ it('names the file and the cause of what is wrong', async () => {
     expect.stringMatching(/^Could not load .\/syntax.ts: .*syntax.ts:2:16/s),
     expect.stringContaining('Could not load ./invalid.ts: The agent "Loud" is invalid'),
     expect.stringMatching(/^Could not load .\/needs.ts: .*not-installed/),
-    expect.stringContaining('./notes.txt is not a module'),
+    expect.stringContaining('./notes.txt is neither a module nor a gateway file'),
     'There is no file or folder at ./absent.',
   ]);
 });

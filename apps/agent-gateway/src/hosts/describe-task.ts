@@ -1,0 +1,28 @@
+import type { Briefing } from '#contracts';
+import type { Task } from '#sdk';
+
+/** All that a hosted agent is told besides its input, whatever its host. What is undefined drops out of JSON. */
+export function describeTask(task: Task) {
+  const { id, run, stepName: step, attempt, idempotencyKey, timeoutMs, traceparent, hlc } = task;
+  const briefing: Record<keyof Briefing, unknown> = {
+    brief: task.brief,
+    roster: task.roster,
+    hasAdvisor: task.hasAdvisor,
+    crew: task.crew,
+    needs: task.needs,
+    feedback: task.feedback,
+    instructions: task.instructions,
+    mail: task.mail.unread,
+    topics: task.topics.unread,
+    history: task.history,
+  };
+  return {
+    identity: { id, run, step, attempt, idempotencyKey },
+    context: { timeoutMs, traceparent, hlc },
+    // As on the wire, a member is absent where there is nothing to tell.
+    briefing: Object.fromEntries(Object.entries(briefing).filter(([, member]) => !isEmpty(member))),
+  };
+}
+
+const isEmpty = (member: unknown): boolean =>
+  !member || (typeof member === 'object' && Object.keys(member).length === 0);
