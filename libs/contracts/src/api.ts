@@ -234,6 +234,8 @@ export interface InstanceView {
   instance: string;
   build?: string;
   slots?: number;
+  /** Whether it can take tasks that have an affinity. Absent if it never does. */
+  affinity?: boolean;
   seenAt: string;
   /** Set when its clock is too far from the fleet's: above 0 if it is ahead. */
   skewMs?: number;

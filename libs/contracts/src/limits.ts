@@ -39,6 +39,8 @@ export const DEFAULT_LIMITS = {
   /** Unread ones, in a mailbox or for a subscription. */
   maxMailboxMessages: 1000,
   mailTtlMs: 1 * HOUR,
+  /** An affinity key that no task has used for this long is free to go to any instance. */
+  affinityIdleMs: 24 * HOUR,
   maxOpenRuns: 10_000,
   maxNamespaceBytes: 4096 * MiB,
   /** New runs are refused once Redis uses this share of its `maxmemory`. */

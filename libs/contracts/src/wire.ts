@@ -166,7 +166,10 @@ export interface Hello {
   slots?: number;
   /** Its own clock, in milliseconds since the epoch. A stamp can't show a clock that is behind. */
   clockMs?: number;
-  /** Whether it also consumes a queue of its own, and so can take tasks that have an affinity. */
+  /**
+   * Whether it also consumes a queue of its own, and so can take tasks that have an affinity. With `false`, as after
+   * a reconnect, it keeps the keys that it has, and what was in its queue is sent again.
+   */
   affinity?: boolean;
   worldModel?: WorldModel;
 }

@@ -446,6 +446,13 @@ describeTwins((store) => {
     expect((await store().present('group', T0 + 10)).size).toBe(0);
   });
 
+  it('binds a key to its first holder, until that very holder is replaced', async () => {
+    const bind = (holder: string, replacing?: string) => store().bind('a {key}', holder, 60_000, replacing);
+    expect(await Promise.all([bind('one'), bind('two')])).toEqual(['one', 'one']);
+    expect(await Promise.all([bind('two', 'one'), bind('three', 'one')])).toEqual(['two', 'two']);
+    expect(await store().bind('another', 'three', 60_000)).toBe('three');
+  });
+
   describe('parked messages', () => {
     afterEach(async () => {
       for (const { id } of await store().parked.list(100)) await store().parked.remove(id);

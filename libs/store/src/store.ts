@@ -18,6 +18,11 @@ export interface Store {
   announce(group: string, member: string, text: string, nowMs: number, untilMs: number): Promise<void>;
   /** A group's members whose time has not passed, with their texts. */
   present(group: string, nowMs: number): Promise<Map<string, string>>;
+  /**
+   * Binds a key to `holder`, unless it is bound to another than `replacing`, and answers whom it is bound to now.
+   * Either way the binding then lasts for `idleMs`. Soft state.
+   */
+  bind(key: string, holder: string, idleMs: number, replacing?: string): Promise<string>;
   readonly parked: ParkedStore;
   /**
    * Hears every commit's `notice`, from all processes. Delivery is best effort: after a gap in which some

@@ -17,6 +17,8 @@ export class MemoryStore implements Store {
   private readonly views = new Map<string, MemoryNamespace>();
   private readonly names = new Set<string>();
   private readonly groups = new Map<string, Map<string, { text: string; untilMs: number }>>();
+  /** The longest idle first. */
+  private readonly bindings = new Map<string, { holder: string; untilMs: number }>();
   private readonly listeners = new Set<{ onNotice: (namespace: string, notice: string) => void }>();
   private isClosed = false;
 
@@ -74,6 +76,21 @@ export class MemoryStore implements Store {
       const live = [...(this.groups.get(group) ?? [])].filter(([, { untilMs }]) => untilMs > nowMs);
       live.sort(([a], [b]) => (a < b ? -1 : 1));
       return new Map(live.map(([member, { text }]) => [member, text]));
+    });
+  }
+
+  bind(key: string, holder: string, idleMs: number, replacing?: string): Promise<string> {
+    return this.answer(() => {
+      const nowMs = this.clock.now();
+      const bound = this.bindings.get(key);
+      const kept = bound && bound.untilMs > nowMs && bound.holder !== replacing ? bound.holder : holder;
+      this.bindings.delete(key);
+      for (const [idlest, { untilMs }] of this.bindings) {
+        if (untilMs > nowMs) break;
+        this.bindings.delete(idlest);
+      }
+      this.bindings.set(key, { holder: kept, untilMs: nowMs + idleMs });
+      return kept;
     });
   }
 

@@ -94,6 +94,10 @@ export class RedisStore implements Store {
     return new Map(members.sort(([a], [b]) => (a < b ? -1 : 1)));
   }
 
+  bind(key: string, holder: string, idleMs: number, replacing?: string): Promise<string> {
+    return new Keyspace(this.shared.connection, `binding:${key}`).run('bind', { holder, idleMs, replacing });
+  }
+
   listen(onNotice: (namespace: string, notice: string) => void, onGap: () => void): Promise<() => void> {
     return this.shared.notices.listen({ onNotice, onGap });
   }

@@ -24,6 +24,7 @@ export interface Replies {
   'add-namespace': null;
   announce: null;
   present: [member: string, text: string][];
+  bind: string;
   'parked-add': number;
   'parked-list': [id: string, about: string][];
   'parked-get': [about: Buffer, body: Buffer] | null;
