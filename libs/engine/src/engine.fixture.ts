@@ -136,6 +136,8 @@ export class Desk {
       reply,
       ack: (nonce = 'first') => reply({ type: 'ack', nonce, hash }),
       complete: (output: any = null, usage?: object) => reply({ type: 'result', output, usage }),
+      handOff: (to: string, input: any = null) => reply({ type: 'handoff', to, input }),
+      suspend: (requests: object) => reply({ type: 'suspend', requests }),
       fail: (fields: object = {}) =>
         reply({ type: 'failure', error: { code: 'boom', message: 'It broke.' }, ...fields }),
       failForGood: () =>

@@ -39,7 +39,18 @@ export function recordOpening(
     thread,
     affinity,
   });
+  if (step.kind === 'script') recordSeams(turn, path, reads);
   return given instanceof Refusal ? given : undefined;
+}
+
+/** Keeps agents' work as a script read it, whether or not the script then succeeds. */
+function recordSeams(turn: Turn, path: string, reads: string[] = []): void {
+  const { nodes, plan } = turn.run;
+  for (const from of reads) {
+    const { step, outcome } = nodes.get(from) ?? {};
+    if (step && outcome?.output && plan.agentsOf(step).length > 0)
+      turn.record('seam-crossed', path, { from, snapshot: outcome.output });
+  }
 }
 
 /** Undefined when the step's `when` is false. */

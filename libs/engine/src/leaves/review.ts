@@ -49,13 +49,8 @@ export function decideReview(turn: Turn, node: Node, decision: ReviewDecision): 
       : Payload.check(decision.output, 'output', turn.context.limits);
   if (output instanceof Refusal) return output;
   turn.record('review-decided', node.path, { verdict, reason, grant });
-  if (
-    verdict === 'approve' &&
-    node.opening.asking &&
-    !isQuestion &&
-    turn.run.budget &&
-    (grant ?? overBudget(turn.run))
-  )
+  const isOverBudget = node.opening.asking?.code === 'over-budget' && turn.run.budget && overBudget(turn.run);
+  if (verdict === 'approve' && isOverBudget)
     turn.record('budget-raised', ROOT, { budget: raisedBudget(turn.run, grant) });
   if (verdict !== 'reject') return { state: 'completed', output: turn.admit(output) };
   return { state: 'failed', error: failure('review-rejected', `A person rejected it: ${reason ?? ''}`) };

@@ -28,8 +28,7 @@ export interface Move<State extends Json = never> {
 export type Note = Extract<
   RunFact,
   {
-    type:
-      'vote-cast' | 'vote-missed' | 'vote-tallied' | 'verdict-given' | 'control-returned' | 'seam-crossed';
+    type: 'vote-cast' | 'vote-missed' | 'vote-tallied' | 'verdict-given' | 'control-returned';
   }
 >;
 

@@ -1,0 +1,117 @@
+import { Desk } from '../engine.fixture.js';
+import { eventView, eventViewWithHeldOut } from '../views/event-view.js';
+import { taskViews } from '../views/run-view.js';
+
+const CHECKS = 'checks: [SECRET one, { check: SECRET two, hint: Mind the total. }]';
+const verifying = (options = '', step = 'agent: a') =>
+  Desk.running(
+    `steps:\n  s:\n    ${step}\n    verify: { objective: "Do \${{ input }}", artefact: "\${{ output.work }}", verifiers: [b, c], ${options} }`,
+    'it',
+  );
+const work = (desk: Desk, round: number) =>
+  desk.task(`s/work-${round}`).complete({ work: round, claim: 'All tests PASS' });
+const verdict = (desk: Desk, round: number, agent: string, fields: object = {}) =>
+  desk.task(`s/check-${round}-${agent}`).complete({ score: 1, pass: true, ...fields });
+
+describe('a verification', () => {
+  it("gives each verifier the objective, the artefact and the checks, and none of the author's claims", () => {
+    const desk = verifying(CHECKS);
+    work(desk, 1);
+    const { input, body } = desk.task('s/check-1-c');
+    expect(input).toEqual({ objective: 'Do it', artefact: 1, checks: ['SECRET one', 'SECRET two'] });
+    expect(body).not.toContain('PASS');
+    verdict(desk, 1, 'b');
+    expect(desk.view.state).toBe('working');
+    verdict(desk, 1, 'c');
+    expect(desk.view.output).toEqual({ s: { work: 1, claim: 'All tests PASS' } });
+  });
+
+  it('sends failed work back with hints, and shows the checks nowhere unless asked', () => {
+    const desk = verifying(CHECKS);
+    work(desk, 1);
+    desk.task('s/check-1-b').reply({ type: 'checkpoint', key: 'SECRET one', value: 'SECRET' });
+    desk
+      .task('s/check-1-b')
+      .reply({ type: 'failure', error: { code: 'odd', message: 'SECRET one' }, retryable: false });
+    verdict(desk, 1, 'c', { score: 0.2, pass: false, failed: [0, 1], feedback: 'It misses SECRET two.' });
+    const rework = desk.task('s/work-2');
+    expect(rework.feedback).toMatchObject({ score: 0.2, hints: ['Mind the total.'], output: { work: 1 } });
+    const { events } = desk.log();
+    const shown = [rework.body, desk.view, taskViews(desk.run, 'default'), events.map(eventView)];
+    expect(JSON.stringify(shown)).not.toContain('SECRET');
+    expect(JSON.stringify(events.map(eventViewWithHeldOut))).toContain('It misses SECRET two.');
+    work(desk, 2);
+    expect(desk.task('s/check-2-b').feedback).toBeUndefined();
+  });
+
+  it("passes on the verifiers' words where nothing is held out, and stops at the last round", () => {
+    const desk = verifying('maxRounds: 2, minScore: 0.8');
+    for (const round of [1, 2]) {
+      expect(desk.task(`s/work-${round}`).feedback?.hints).toEqual(round === 1 ? undefined : ['Too thin.']);
+      work(desk, round);
+      verdict(desk, round, 'b');
+      verdict(desk, round, 'c', { score: 0.7, feedback: 'Too thin.' });
+    }
+    expect(desk.view.error).toMatchObject({
+      code: 'verification-failed',
+      message: expect.stringContaining('c scored it 0.7'),
+    });
+  });
+
+  it.each([['PASS'], [{ pass: true }], [{ score: 7, pass: true }], [{ score: 1, pass: 'true' }]])(
+    'does not take %j for a pass',
+    (output) => {
+      const desk = verifying();
+      work(desk, 1);
+      verdict(desk, 1, 'b');
+      desk.task('s/check-1-c').complete(output);
+      expect(desk.view.error?.message).toContain('c gave no verdict');
+    },
+  );
+
+  it('keeps a verifier from passing anything on', () => {
+    const desk = verifying(CHECKS);
+    work(desk, 1);
+    const verifier = desk.task('s/check-1-b');
+    expect(verifier.reply({ type: 'call', key: 'k', op: 'mail.send', args: {} }).refusal?.code).toBe(
+      'not-allowed',
+    );
+    expect(verifier.suspend({ k: { type: 'ask', question: 'SECRET' } }).refusal?.code).toBe('not-allowed');
+  });
+
+  it('never lets an author verify', () => {
+    expect(() => verifying('', 'agent: b')).toThrow(`"b" does this step's work`);
+    expect(() => verifying('', 'crew: { members: [a, c] }')).toThrow(`"c" does this step's work`);
+    const desk = new Desk(
+      'kind: Workflow\nname: inner\nsteps: { s: { agent: b } }\n---\nkind: Workflow\nname: w\nsteps:\n  s: { workflow: inner, verify: { objective: x, artefact: y, verifiers: [b] } }',
+    );
+    desk.start();
+    expect(desk.view.error?.code).toBe('not-allowed');
+  });
+
+  it('takes three verifiers at most', () => {
+    const body = 'steps:\n  s: { script: 1, verify: { objective: x, artefact: y, verifiers: [a, b, c, d] } }';
+    expect(() => Desk.running(body)).toThrow('over the limit of 3');
+  });
+});
+
+describe('the seam', () => {
+  it("keeps a snapshot of an agent's work as a script read it, even if the script fails", () => {
+    const desk = Desk.running(
+      `steps:\n  think: { agent: a }\n  pick: { script: { total: "\${{ steps.think.output.total }}" } }\n  more: { script: "\${{ steps.pick.output }}" }\n  act: { agent: b, input: "\${{ steps.more.output }}" }`,
+    );
+    const { events } = desk.task('think').complete({ total: 3, musings: 'private' });
+    const seams = events.filter(({ type }) => type === 'seam-crossed').map(eventView);
+    expect(seams).toMatchObject([
+      { node: 'pick', data: { from: 'think', snapshot: { total: 3, musings: 'private' } } },
+    ]);
+    expect(desk.task('act').body).not.toContain('private');
+
+    const broken = Desk.running(
+      `steps:\n  think: { agent: a }\n  pick: { script: "\${{ steps.think.output.total }}" }`,
+    );
+    broken.task('think').complete({});
+    expect(broken.view.error?.code).toBe('expression-error');
+    expect(broken.events('seam-crossed')).toHaveLength(1);
+  });
+});
