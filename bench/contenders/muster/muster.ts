@@ -26,7 +26,7 @@ const here = (path: string): string => fileURLToPath(new URL(path, import.meta.u
 
 export const muster = ({ name = 'muster', ...options }: MusterOptions = {}): Contender<MusterSession> => ({
   name,
-  about: 'A coordinator, a watchdog and a gateway, each a process. One HTTP request per run, from the SDK.',
+  about: 'A coordinator, a watchdog and a gateway, each a process. One SDK call per run, over HTTP.',
   start: (site) => startFleet(site, options),
 });
 

@@ -8,6 +8,7 @@ const FILES_TYPE = 'application/vnd.muster.files+json';
 /** No type at all, and curl's default, are taken for JSON. */
 const JSON_TYPE = /^(|application\/(json|[\w.-]+\+json|x-www-form-urlencoded))$/;
 const YAML_TYPE = /^((application|text)\/(x-)?yaml|text\/plain|application\/octet-stream)$/;
+const LINES_TYPE = /^(|application\/(x-ndjson|jsonl|x-www-form-urlencoded))$/;
 const FIRST_BYTE_OF_BOM = 0xef;
 
 class FileShape {
@@ -21,6 +22,20 @@ export function jsonIn(bytes: Buffer, headers: IncomingHttpHeaders): Json | unde
   const type = mediaTypeOf(headers);
   if (!JSON_TYPE.test(type)) throw unsupported(type, 'application/json');
   return parseJson(textIn(bytes), BODY);
+}
+
+/** The lines that are not blank, still unparsed. */
+export function linesIn(bytes: Buffer, headers: IncomingHttpHeaders, limit: number): string[] {
+  const type = mediaTypeOf(headers);
+  if (!LINES_TYPE.test(type)) throw unsupported(type, 'application/x-ndjson');
+  const lines: string[] = [];
+  for (const [line] of textIn(bytes).matchAll(/\S[^\n]*/g)) {
+    if (lines.push(line) > limit)
+      throw new Refusal('limit-exceeded', `${BODY} has more than ${limit} lines, which is the limit.`, {
+        limit,
+      });
+  }
+  return lines;
 }
 
 export function sourcesIn(bytes: Buffer, headers: IncomingHttpHeaders): Source[] {

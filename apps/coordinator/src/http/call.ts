@@ -1,13 +1,15 @@
 import { createParamDecorator, type ExecutionContext } from '@nestjs/common';
 import type { FastifyReply, FastifyRequest } from 'fastify';
-import { checkRequest, type Json, Refusal, type Shape } from '#contracts';
+import { BATCH_BYTES, checkRequest, type Json, MAX_BATCH_ITEMS, Refusal, type Shape } from '#contracts';
 import type { Operations } from '#control';
 import type { Source } from '#definitions';
 import { ADMIN } from './bearer-guard.js';
-import { jsonIn, sourcesIn } from './body-formats.js';
+import { jsonIn, linesIn, sourcesIn } from './body-formats.js';
 import type { Edge } from './edge.js';
 import { type Batches, sendEvents } from './event-stream.js';
-import { idempotencyKeyOf, lastEventIdOf, namespaceOf, traceIdOf } from './headers.js';
+import { idempotencyKeyOf, lastEventIdOf, namespaceOf, traceIdIn } from './headers.js';
+import { LineStream } from './line-stream.js';
+import { problemOf, refusalToShow, retryAfterMsOf } from './problems.js';
 import { checkQuery } from './queries.js';
 
 /** One request as a controller sees it. Whatever it gives has been checked; what is wrong is thrown as a refusal. */
@@ -31,7 +33,7 @@ export class Call<Query = unknown> {
   }
 
   get traceId(): string | undefined {
-    return traceIdOf(this.request.raw);
+    return traceIdIn(this.request.headers.traceparent);
   }
 
   get wantsEventStream(): boolean {
@@ -57,13 +59,49 @@ export class Call<Query = unknown> {
     return sourcesIn(await this.edge.bodies.read(raw, cargo), raw.headers);
   }
 
+  /** The items of a batch, still unparsed, so that one bad line spoils no other. */
+  async lines(): Promise<string[]> {
+    const { raw } = this.request;
+    const cargo = {
+      name: 'a batch',
+      maxBytes: Math.max(BATCH_BYTES, this.edge.options.limits.maxPayloadBytes),
+    };
+    return linesIn(await this.edge.bodies.read(raw, cargo), raw.headers, MAX_BATCH_ITEMS);
+  }
+
+  /**
+   * Answers each item of a batch with a line, in the order in which they settle. It keeps nothing of an
+   * answer that is written, so that a slow run doesn't hold the answers and the places of a whole batch.
+   */
+  answerEach(items: string[], answer: (item: string) => Promise<object>): Promise<void> {
+    const { options, waits } = this.edge;
+    const { raw } = this.reply.hijack();
+    const lines = new LineStream(raw, options.clock);
+    const settle = (index: number, outcome: object): void => {
+      waits.free(raw, 1);
+      lines.add({ index, ...outcome });
+    };
+    const refuse = (index: number, error: unknown): void => {
+      const refusal = refusalToShow(error, this.request, options.logger);
+      settle(index, { problem: problemOf(refusal), retryAfterMs: retryAfterMsOf(refusal) });
+    };
+    const sent = lines.send(items.length);
+    items.forEach((item, index) => {
+      answer(item).then(
+        (outcome) => settle(index, outcome),
+        (error: unknown) => refuse(index, error),
+      );
+    });
+    return sent;
+  }
+
   setHeader(name: string, value: string): void {
     this.reply.header(name, value);
   }
 
-  /** Takes a place among the open waits. The signal aborts if the client leaves or the service stops. */
-  beginWait(): AbortSignal {
-    return this.edge.waits.take(this.reply.raw);
+  /** Takes places among the open waits. The signal aborts if the client leaves or the service stops. */
+  beginWait(runs = 1): AbortSignal {
+    return this.edge.waits.take(this.reply.raw, runs);
   }
 
   /** Answers with server-sent events. A client that resumes sends its first URL again, so its header wins. */

@@ -50,16 +50,17 @@ export async function sendEvents(
   response.end();
 }
 
-function drained(response: ServerResponse, clock: Clock, signal: AbortSignal): Promise<void> {
+/** Resolves once there is room, the client has gone, or the signal aborts. */
+export function drained(response: ServerResponse, clock: Clock, signal?: AbortSignal): Promise<void> {
   return new Promise((resolve) => {
     const cancel = clock.after(STALL_LIMIT_MS, () => response.destroy());
     const done = (): void => {
       cancel();
-      response.off('drain', done);
-      signal.removeEventListener('abort', done);
+      response.off('drain', done).off('close', done);
+      signal?.removeEventListener('abort', done);
       resolve();
     };
-    response.on('drain', done);
-    signal.addEventListener('abort', done);
+    response.on('drain', done).on('close', done);
+    signal?.addEventListener('abort', done);
   });
 }

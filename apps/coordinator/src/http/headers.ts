@@ -30,7 +30,7 @@ export const lastEventIdOf = (request: IncomingMessage): string | undefined =>
   request.headers['last-event-id'] === '' ? undefined : header(request, 'Last-Event-ID', SEQ);
 
 /** A malformed `traceparent` is ignored, as W3C Trace Context asks. */
-export const traceIdOf = ({ headers: { traceparent } }: IncomingMessage): string | undefined =>
+export const traceIdIn = (traceparent: unknown): string | undefined =>
   typeof traceparent === 'string' ? TRACEPARENT.exec(traceparent)?.[1] : undefined;
 
 function header(request: IncomingMessage, name: string, rule: Rule): string | undefined {

@@ -8,7 +8,8 @@ export const stopping = (): Refusal => new Refusal('unavailable', 'The coordinat
 
 /** Answers of one kind that are held open: waits, or streams. */
 export class Holds {
-  private readonly open = new Set<AbortController>();
+  private readonly open = new Map<ServerResponse, { controller: AbortController; places: number }>();
+  private places = 0;
   private hasEnded = false;
 
   constructor(
@@ -17,29 +18,44 @@ export class Holds {
   ) {}
 
   get count(): number {
-    return this.open.size;
+    return this.places;
   }
 
-  /** Takes a place until the response closes. The signal aborts if the client leaves or the service stops. */
-  take(response: ServerResponse): AbortSignal {
+  /** Takes places until the response closes. The signal aborts if the client leaves or the service stops. */
+  take(response: ServerResponse, places = 1): AbortSignal {
     const { kind, limit } = this;
     if (this.hasEnded || response.destroyed) return AbortSignal.abort();
-    if (this.open.size >= limit) {
-      throw new Refusal('unavailable', `The coordinator has ${limit} ${kind}s open, which is its limit.`, {
-        limit,
-      });
+    if (this.places + places > limit) {
+      throw new Refusal(
+        'unavailable',
+        `The coordinator has ${this.places} ${kind}s open, and its limit is ${limit}.`,
+        {
+          limit,
+        },
+      );
     }
     const controller = new AbortController();
-    this.open.add(controller);
-    response.on('close', () => {
-      this.open.delete(controller);
+    this.open.set(response, { controller, places });
+    this.places += places;
+    response.once('close', () => {
+      this.free(response, places);
+      this.open.delete(response);
       if (!response.writableEnded) controller.abort();
     });
     return controller.signal;
   }
 
+  /** Gives up to so many of a response's places back. */
+  free(response: ServerResponse, places: number): void {
+    const hold = this.open.get(response);
+    if (!hold) return;
+    const freed = Math.min(places, hold.places);
+    hold.places -= freed;
+    this.places -= freed;
+  }
+
   endAll(): void {
     this.hasEnded = true;
-    for (const controller of this.open) controller.abort();
+    for (const { controller } of this.open.values()) controller.abort();
   }
 }

@@ -56,7 +56,7 @@ test('a hold past the limit is refused until one closes', () => {
   const holds = new Holds('wait', 1);
   const first = slowResponse();
   const signal = holds.take(first);
-  expect(() => holds.take(slowResponse())).toThrow('has 1 waits open, which is its limit');
+  expect(() => holds.take(slowResponse())).toThrow('has 1 waits open, and its limit is 1');
   first.emit('close');
   expect(signal.aborted).toBe(true);
   expect(holds.take(slowResponse()).aborted).toBe(false);

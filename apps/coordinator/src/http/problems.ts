@@ -26,13 +26,20 @@ export function problemOf(refusal: Refusal, status = statusOf(refusal)): Problem
   };
 }
 
+/** For a refusal that may pass by itself. */
+export function retryAfterMsOf(refusal: Refusal): number | undefined {
+  const status = statusOf(refusal);
+  return status === 429 || status === 503
+    ? (refusal.details.retryAfterMs ?? DEFAULT_RETRY_AFTER_MS)
+    : undefined;
+}
+
 export function sendProblem(response: ServerResponse, refusal: Refusal): void {
   const problem = problemOf(refusal);
-  const { retryAfterMs = DEFAULT_RETRY_AFTER_MS } = refusal.details;
+  const retryAfterMs = retryAfterMsOf(refusal);
   if (problem.status === 401) response.setHeader('www-authenticate', 'Bearer realm="muster"');
-  if (problem.status === 429 || problem.status === 503) {
+  if (retryAfterMs !== undefined)
     response.setHeader('retry-after', Math.max(1, Math.ceil(retryAfterMs / 1000)));
-  }
   response.statusCode = problem.status;
   response.setHeader('content-type', PROBLEM_TYPE).end(JSON.stringify(problem));
 }
@@ -50,21 +57,19 @@ export class ProblemFilter implements ExceptionFilter {
   catch(error: unknown, host: ArgumentsHost): void {
     const request = host.switchToHttp().getRequest<FastifyRequest>();
     const reply = host.switchToHttp().getResponse<FastifyReply>().hijack();
-    let refusal = refusalFor(error, request);
-    if (!refusal || statusOf(refusal) === 500) {
-      this.logger.error(
-        { error, method: request.method, route: request.routeOptions.url },
-        'A request failed.',
-      );
-      refusal = new Refusal(
-        refusal?.code ?? 'internal',
-        "The request failed. The coordinator's log has the cause.",
-      );
-    }
+    const refusal = refusalToShow(error, request, this.logger);
     // A stream that has begun can only be broken off, so that it isn't taken for whole.
     if (reply.raw.headersSent) reply.raw.destroy();
     else sendProblem(reply.raw, refusal);
   }
+}
+
+/** The cause of an error of Muster's own goes to the log, and not to the caller. */
+export function refusalToShow(error: unknown, request: FastifyRequest, logger: Logger): Refusal {
+  const refusal = refusalFor(error, request);
+  if (refusal && statusOf(refusal) !== 500) return refusal;
+  logger.error({ error, method: request.method, route: request.routeOptions.url }, 'A request failed.');
+  return new Refusal(refusal?.code ?? 'internal', "The request failed. The coordinator's log has the cause.");
 }
 
 function refusalFor(error: unknown, { method, url, headers }: FastifyRequest): Refusal | undefined {

@@ -1,42 +1,44 @@
 import { Controller, Get, HttpCode, Param, Post } from '@nestjs/common';
 import {
   BulkCancelShape,
+  InterruptShape,
   type Page,
   ReasonShape,
-  Refusal,
   type RunSummary,
   type RunView,
   type StaleRun,
   StartRequestShape,
   type TaskView,
 } from '#contracts';
+import type { Patience } from '#control';
 import { type Call, Checked } from '../http/call.js';
+import { invalid } from '../http/headers.js';
 import { ListQuery, RunsQuery, waitMsOf, WaitQuery } from '../http/queries.js';
+import { answerItem } from './batch-items.js';
 import { pageOf } from './page-of.js';
 
 @Controller('v1/runs')
 export class RunsController {
   @Post()
   async start(@Checked(WaitQuery) call: Call<WaitQuery>): Promise<RunView> {
-    const {
-      namespace: { runs },
-      idempotencyKey,
-      traceId,
-      actor,
-    } = call;
+    const { namespace, idempotencyKey, traceId, actor } = call;
     const request = await call.body(StartRequestShape);
-    const waitMs = waitMsOf(call.query);
-    // Before the start, so that a refused wait leaves no run behind.
-    const signal = waitMs > 0 ? call.beginWait() : undefined;
-    const { run, isRepeat } = await runs.start(request, { idempotencyKey, traceId, actor });
+    const { run, isRepeat } = await waiting(call, 1, (patience) =>
+      namespace.runs.start(request, { idempotencyKey, traceId, actor }, patience),
+    );
     call.setHeader('location', `/v1/runs/${run.id}`);
     if (isRepeat) call.setHeader('idempotent-replayed', 'true');
-    if (!signal) return run;
-    return runs.wait(run.id, waitMs, signal).catch((error: unknown) => {
-      // The run is on disk. A 503 now would have the caller start it a second time.
-      if (error instanceof Refusal && error.code === 'unavailable') return run;
-      throw error;
-    });
+    return run;
+  }
+
+  @Post('batch')
+  async batch(@Checked(WaitQuery) call: Call<WaitQuery>): Promise<void> {
+    if (call.idempotencyKey !== undefined)
+      throw invalid('Idempotency-Key', 'A batch takes no Idempotency-Key. Give each item an idempotencyKey.');
+    const lines = await call.lines();
+    await waiting(call, lines.length, (patience) =>
+      call.answerEach(lines, (line) => answerItem(call, line, patience)),
+    );
   }
 
   @Get()
@@ -77,6 +79,12 @@ export class RunsController {
     return call.namespace.runs.cancel(id, reason, call.actor);
   }
 
+  @Post(':id/interrupt')
+  @HttpCode(200)
+  async interrupt(@Checked() call: Call, @Param('id') id: string): Promise<RunView> {
+    return call.namespace.runs.interrupt(id, await call.body(InterruptShape), call.actor);
+  }
+
   @Post(':id/signals/:name')
   @HttpCode(200)
   async signal(
@@ -87,4 +95,14 @@ export class RunsController {
     const { namespace, idempotencyKey, actor } = call;
     return namespace.runs.signal(id, name, (await call.json()) ?? null, { idempotencyKey, actor });
   }
+}
+
+/** The places are taken first, so that a refused wait leaves no run behind. */
+function waiting<Result>(
+  call: Call<WaitQuery>,
+  runs: number,
+  use: (patience?: Patience) => Promise<Result>,
+): Promise<Result> {
+  const waitMs = waitMsOf(call.query);
+  return waitMs > 0 ? call.namespace.runs.withPatience(waitMs, call.beginWait(runs), use) : use();
 }

@@ -1,3 +1,4 @@
+import type { Run } from '#engine';
 import type { Draft } from './draft.js';
 
 /** What can happen to a run. A change of `state` comes with `events`. */
@@ -13,7 +14,14 @@ export interface Watch {
   close(): void;
 }
 
-type Watcher = Watch & { changes: Change[] };
+export interface WatchOptions {
+  changes: Change[];
+  signal?: AbortSignal | undefined;
+  /** Is shown the run after each such change that this coordinator commits, and says whether to wake. It must not keep the run. */
+  isWorthWaking?: (run: Run) => boolean;
+}
+
+type Watcher = Watch & WatchOptions;
 
 /** Tells those who wait that a run has changed, on whichever coordinator it did. Nobody polls. */
 export class Changes {
@@ -28,7 +36,7 @@ export class Changes {
     if (this.watchers.size === 0) return;
     for (const draft of drafts) {
       const change = changeBy(draft);
-      if (change) this.tell(namespace, draft.log.id, MARKS[change]);
+      if (change) this.tell(namespace, draft.log.id, MARKS[change], draft.log.run);
     }
   }
 
@@ -42,7 +50,7 @@ export class Changes {
     for (const watchers of this.watchers.values()) for (const watcher of watchers) watcher.wake();
   }
 
-  watch(namespace: string, run: string, changes: Change[], signal: AbortSignal | undefined): Watch {
+  watch(namespace: string, run: string, { changes, signal, isWorthWaking }: WatchOptions): Watch {
     const key = `${namespace}/${run}`;
     const watchers = this.watchers.get(key) ?? new Set();
     let hasChanged = false;
@@ -54,6 +62,7 @@ export class Changes {
     };
     const watch = {
       changes,
+      isWorthWaking,
       wake,
       next(): Promise<void> {
         if (!hasChanged && !signal?.aborted) return new Promise((resolve) => (resolveNext = resolve));
@@ -70,10 +79,19 @@ export class Changes {
     return watch;
   }
 
-  private tell(namespace: string, run: string, mark: string): void {
-    for (const watcher of this.watchers.get(`${namespace}/${run}`) ?? []) {
-      if (watcher.changes.some((change) => MARKS[change] === mark)) watcher.wake();
+  private tell(namespace: string, id: string, mark: string, run?: Run): void {
+    for (const watcher of this.watchers.get(`${namespace}/${id}`) ?? []) {
+      if (watcher.changes.some((change) => MARKS[change] === mark) && wakes(watcher, run)) watcher.wake();
     }
+  }
+}
+
+function wakes({ isWorthWaking }: Watcher, run: Run | undefined): boolean {
+  try {
+    return !run || !isWorthWaking || isWorthWaking(run);
+  } catch {
+    // Its own reading will meet the same error, which must not fail the commit's other jobs.
+    return true;
   }
 }
 

@@ -1,6 +1,7 @@
 import { randomHex } from '#clock';
 import {
   canonicalJson,
+  type InterruptRequest,
   isClosedState,
   type Json,
   parseDuration,
@@ -16,12 +17,29 @@ import {
 } from '#contracts';
 import { type Command, derivedRunId, noSuchRun, type Run, runView, type StartRun, taskViews } from '#engine';
 import type { Space } from '../commit/space.js';
+import { isUnavailable } from '../routines.js';
+import { Patience } from './patience.js';
 
 export interface StartOptions {
   idempotencyKey?: string | undefined;
   /** From the caller's `traceparent`. */
   traceId?: string | undefined;
   actor?: string | undefined;
+}
+
+export interface Started {
+  run: RunView;
+  /** The idempotency key had started it before. */
+  isRepeat: boolean;
+}
+
+/** A wait for a run to come to rest: closed, or in need of a person. */
+interface Vigil {
+  /** Gives the view, if the wait is over. */
+  look: (run: Run) => RunView | undefined;
+  /** To be called once the run has been looked at. */
+  outcome: () => Promise<RunView>;
+  end: () => void;
 }
 
 /** Ids are drawn until one falls in a partition of this coordinator's, whose cache will hold the run. */
@@ -39,18 +57,25 @@ export class Runs {
     private readonly isServedHere: (run: string) => boolean,
   ) {}
 
-  /** Resolves once the run is on disk. `isRepeat` says that the idempotency key had started it before. */
-  async start(
-    request: StartRequest,
-    options: StartOptions = {},
-  ): Promise<{ run: RunView; isRepeat: boolean }> {
+  /** Resolves once the run is on disk, or with `patience`, as `wait` does. */
+  async start(request: StartRequest, options: StartOptions = {}, patience?: Patience): Promise<Started> {
     const { idempotencyKey: key, actor } = options;
     const command = this.startCommand(request, options);
     const id = key === undefined ? this.newId() : derivedRunId(this.space.name, 'idempotency key', key);
-    return this.execute(id, command, actor, (run, hasWritten) => ({
-      run: runView(run),
-      isRepeat: !hasWritten,
-    }));
+    const vigil = patience && this.vigil(id, patience);
+    try {
+      const started = await this.execute(id, command, actor, (run, hasWritten) => ({
+        run: vigil?.look(run) ?? runView(run),
+        isRepeat: !hasWritten,
+      }));
+      const outcome = await vigil?.outcome().catch((error: unknown) => {
+        // The run is on disk. A refusal now would have the caller start it a second time.
+        if (!isUnavailable(error)) throw error;
+      });
+      return outcome ? { run: outcome, isRepeat: started.isRepeat } : started;
+    } finally {
+      vigil?.end();
+    }
   }
 
   get(id: string): Promise<RunView> {
@@ -62,25 +87,27 @@ export class Runs {
   }
 
   /** The run once it is closed or needs a person, or else as it is when the time is up or the signal aborts. */
-  async wait(id: string, waitMs: number, signal?: AbortSignal): Promise<RunView> {
-    const { changes, surroundings } = this.space.commons;
-    const watch = changes.watch(this.space.name, checkRunId(id), ['state'], signal);
-    let isTimeUp = false;
-    const cancelTimer = surroundings.clock.after(waitMs, () => {
-      isTimeUp = true;
-      watch.wake();
-    });
-    const isOver = ({ state }: Run): boolean =>
-      isClosedState(state) || state === 'input-required' || isTimeUp || signal?.aborted === true;
+  wait(id: string, waitMs: number, signal?: AbortSignal): Promise<RunView> {
+    return this.withPatience(waitMs, signal, (patience) => this.waitWith(id, patience));
+  }
+
+  /** For starts and waits that end together, when the time is up or the signal aborts. */
+  withPatience<Result>(
+    waitMs: number,
+    signal: AbortSignal | undefined,
+    use: (patience: Patience) => Promise<Result>,
+  ): Promise<Result> {
+    const patience = new Patience(this.space.commons.surroundings.clock, waitMs, signal);
+    return use(patience).finally(patience.end);
+  }
+
+  async waitWith(id: string, patience: Patience): Promise<RunView> {
+    const vigil = this.vigil(checkRunId(id), patience);
     try {
-      for (;;) {
-        const view = await this.read(id, (run) => (isOver(run) ? runView(run) : undefined));
-        if (view) return view;
-        await watch.next();
-      }
+      await this.read(id, vigil.look);
+      return await vigil.outcome();
     } finally {
-      cancelTimer();
-      watch.close();
+      vigil.end();
     }
   }
 
@@ -92,6 +119,16 @@ export class Runs {
       actor,
       runView,
     );
+  }
+
+  /** Stops the tasks under a step, to go on with new instructions: these, or those that a person gives later. */
+  async interrupt(id: string, request: InterruptRequest, actor?: string): Promise<RunView> {
+    const { step, reason, instructions } = request;
+    const checked =
+      instructions === undefined || instructions === null
+        ? undefined
+        : this.checked(instructions, 'instructions');
+    return this.execute(id, { type: 'interrupt', step, reason, instructions: checked }, actor, runView);
   }
 
   async signal(
@@ -134,6 +171,38 @@ export class Runs {
     );
   }
 
+  /** A commit of this coordinator's shows it the run. Only for another's does it have to read. */
+  private vigil(id: string, patience: Patience): Vigil {
+    let view: RunView | undefined;
+    const look = (run: Run): RunView | undefined => {
+      if (isClosedState(run.state) || run.state === 'input-required' || patience.isOver)
+        view ??= runView(run);
+      return view;
+    };
+    const isWorthWaking = (run: Run): boolean => look(run) !== undefined;
+    const watch = this.space.commons.changes.watch(this.space.name, id, {
+      changes: ['state'],
+      isWorthWaking,
+    });
+    const stopListening = patience.onEnd(() => watch.wake());
+    const next = async (): Promise<RunView | undefined> => {
+      await watch.next();
+      return view ?? this.read(id, look);
+    };
+    return {
+      look,
+      async outcome() {
+        let outcome = view;
+        while (!outcome) outcome = await next();
+        return outcome;
+      },
+      end() {
+        stopListening();
+        watch.close();
+      },
+    };
+  }
+
   private startCommand(request: StartRequest, { idempotencyKey, traceId }: StartOptions): StartRun {
     const { workflow, agent, input = null, ttl, delay, startAt, priority, fairnessKey, budget } = request;
     const target =
@@ -150,6 +219,8 @@ export class Runs {
       priority,
       fairnessKey,
       budget: budget && { tokens: budget.tokens, costUsd: budget.costUsd },
+      thread: request.thread,
+      affinity: request.affinity,
       traceId,
     };
   }

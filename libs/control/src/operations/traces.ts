@@ -45,12 +45,10 @@ export class Traces {
 
   /** Batches of events, until the run closes or the signal aborts. The first comes at once, even if it is empty. */
   async *followEvents(id: string, afterSeq: number, signal: AbortSignal): AsyncGenerator<EventView[]> {
-    const watch = this.space.commons.changes.watch(
-      this.space.name,
-      checkRunId(id),
-      ['events', 'state'],
+    const watch = this.space.commons.changes.watch(this.space.name, checkRunId(id), {
+      changes: ['events', 'state'],
       signal,
-    );
+    });
     const reader = new TraceReader(this.space.store, id, afterSeq);
     try {
       while (!signal.aborted) {
@@ -68,7 +66,7 @@ export class Traces {
   /** Batches of progress, until the run closes or the signal aborts. The first comes at once, even if it is empty. */
   async *followProgress(id: string, afterSeq: number, signal: AbortSignal): AsyncGenerator<ProgressView[]> {
     const { store, commons, name } = this.space;
-    const watch = commons.changes.watch(name, checkRunId(id), ['progress', 'state'], signal);
+    const watch = commons.changes.watch(name, checkRunId(id), { changes: ['progress', 'state'], signal });
     try {
       for (let seen = afterSeq; !signal.aborted;) {
         const [summary] = await store.summaries([id]);

@@ -11,6 +11,7 @@ export type {
   FleetStatus,
   IncidentView,
   InstanceView,
+  InterruptRequest,
   Mistake,
   Page,
   PageQuery,

@@ -130,3 +130,42 @@ describe('streams', () => {
     expect(await closed).toBe(1);
   });
 });
+
+describe('calls of one turn', () => {
+  const LINES = { 'content-type': 'application/x-ndjson' };
+  const line = (index: number) => `${JSON.stringify({ index, run: { id: `run-${index}` } })}\n`;
+  const lines =
+    (count: number): Reply =>
+    (response) =>
+      response.writeHead(200, LINES).end(Array.from({ length: count }, (_, index) => line(index)).join(''));
+
+  test('are split by count and size, and go alone with another wait or a signal', async () => {
+    const replies = [lines(1000), lines(2), json({}), json({}), json({}), json({})];
+    const { client, requests } = await serving(replies, { maxConnections: 1 });
+    await Promise.all(Array.from({ length: 1002 }, () => client.start({ agent: 'echo' })));
+    await Promise.all([
+      client.start({ input: 'x'.repeat(200_000) }),
+      client.start({ input: 'x'.repeat(200_000) }),
+      client.start({}, { wait: '1s' }),
+      client.start({}, { signal: new AbortController().signal }),
+    ]);
+    expect(requests.map(({ url }) => url?.includes('batch'))).toEqual([
+      true,
+      true,
+      false,
+      false,
+      false,
+      false,
+    ]);
+  });
+
+  test('keep the answers that came before a cut, and only the others fail', async () => {
+    const partly: Reply = (response) =>
+      response.writeHead(200, LINES).write(line(1) + line(0).slice(0, 9), () => response.socket?.end());
+    const { client } = await serving([partly, lines(1), json({ code: 'unauthorized', detail: 'No.' }, 401)]);
+    const two = () => Promise.allSettled([client.start({}), client.start({})]);
+    expect(await two()).toMatchObject([{ reason: { code: 'unreachable' } }, { value: { id: 'run-1' } }]);
+    expect(await two()).toMatchObject([{ value: { id: 'run-0' } }, { reason: { code: 'bad-answer' } }]);
+    expect(await two()).toMatchObject([{ reason: { status: 401 } }, { reason: { status: 401 } }]);
+  });
+});

@@ -1,10 +1,11 @@
 import { type Clock, type Random, systemClock, systemRandom } from '#clock';
 import type * as api from '#contracts';
-import { isClosedState, type Json, type Page, type PageQuery, parseDuration } from '#contracts';
+import { isClosedState, type Json, type Page, type PageQuery } from '#contracts';
 import { bodyOf } from './muster-error.js';
 import { route, runRoute, withQuery } from './paths.js';
+import { RunBatcher } from './run-batcher.js';
 import { type Feed, follow, type FollowOptions } from './server-events.js';
-import { type Call, Transport } from './transport.js';
+import { type Call, checkHeader, Transport } from './transport.js';
 
 export interface MusterClientOptions {
   /** The coordinator's, such as `http://127.0.0.1:7070`. */
@@ -18,7 +19,7 @@ export interface MusterClientOptions {
    */
   timeoutMs?: number;
   /**
-   * Further calls wait their turn. Each stream and each `wait` holds one.
+   * Further calls wait their turn. Each stream holds one, and so does each `wait`, or each batch of them.
    * @default 1024
    */
   maxConnections?: number;
@@ -29,7 +30,7 @@ export interface MusterClientOptions {
 export interface WaitOptions {
   /** Holds the answer until the run is closed or needs a person, for at most this long: `30s`, up to `5m`. */
   wait?: string;
-  /** Gives up on the answer. The run goes on. */
+  /** Gives up on the answer. The run goes on. A call with a signal shares its request with no other. */
   signal?: AbortSignal;
 }
 
@@ -60,6 +61,7 @@ export interface Readiness {
 
 /**
  * The HTTP API, one method to a route. Each throws a `MusterError` if the call is refused or gets no answer.
+ * Calls of `start` and `run` that are made in one turn of the event loop share a request.
  *
  * @example
  * const muster = new MusterClient({ url, token });
@@ -67,6 +69,7 @@ export interface Readiness {
  */
 export class MusterClient {
   private readonly transport: Transport;
+  private readonly batcher: RunBatcher;
   private readonly clock: Clock;
   private readonly random: Random;
 
@@ -76,6 +79,7 @@ export class MusterClient {
     this.transport = new Transport({ url, headers, timeoutMs, maxConnections });
     this.clock = options.clock ?? systemClock;
     this.random = options.random ?? systemRandom;
+    this.batcher = new RunBatcher(this.transport, this.clock);
   }
 
   /** Applies YAML or JSON: all of it or none. Safe to repeat. */
@@ -98,16 +102,22 @@ export class MusterClient {
   async start(request: api.StartRequest, options: StartOptions = {}): Promise<api.RunView> {
     const { wait, signal, idempotencyKey, traceparent } = options;
     const headers = { 'Idempotency-Key': idempotencyKey, traceparent };
-    return this.post(withQuery('/v1/runs', { wait }), request, {
-      headers,
-      heldMs: parseDuration(wait),
-      signal,
-    });
+    for (const [name, value] of Object.entries(headers)) checkHeader(name, value);
+    const body = JSON.stringify(request);
+    const extras = JSON.stringify({ idempotencyKey, traceparent }).slice(1, -1);
+    const line = `{${extras}${extras && ','}"start":${body}}`;
+    const isRepeatable = idempotencyKey !== undefined;
+    return this.batcher.send(
+      { method: 'POST', path: '/v1/runs', headers, body, isRepeatable, signal },
+      line,
+      wait,
+    );
   }
 
   /** With `wait`, the run may still be open: the time was up, or it needs a person. */
   async run(id: string, { wait, signal }: WaitOptions = {}): Promise<api.RunView> {
-    return this.get(runRoute(id), { wait }, { heldMs: parseDuration(wait), signal });
+    const call = { method: 'GET', path: runRoute(id), isRepeatable: true, signal } as const;
+    return this.batcher.send(call, JSON.stringify({ run: id }), wait);
   }
 
   /** Newest first. */
@@ -144,6 +154,11 @@ export class MusterClient {
     return this.post(`${runRoute(id)}/cancel`, { reason });
   }
 
+  /** Stops the tasks under `step`, or all of the run's, to go on with new instructions. */
+  async interrupt(id: string, request: api.InterruptRequest): Promise<api.RunView> {
+    return this.post(`${runRoute(id)}/interrupt`, request);
+  }
+
   /** Cancels up to 1,000 open runs that match. With no filter, every open run matches. */
   async cancelMatching(request: api.BulkCancelRequest): Promise<Page<api.RunSummary>> {
     return this.post('/v1/runs/cancel', request);
@@ -157,7 +172,10 @@ export class MusterClient {
     { idempotencyKey }: Pick<StartOptions, 'idempotencyKey'> = {},
   ): Promise<api.RunView> {
     const headers = { 'Idempotency-Key': idempotencyKey };
-    return this.post(runRoute(id) + route`/signals/${name}`, body, { headers });
+    return this.post(runRoute(id) + route`/signals/${name}`, body, {
+      headers,
+      isRepeatable: idempotencyKey !== undefined,
+    });
   }
 
   /** The open reviews. Those of a `run` include its child runs'. */
@@ -231,15 +249,16 @@ export class MusterClient {
 
   /** Cuts its connections. End its streams first, or they resume. A process can exit without it. */
   close(): void {
+    this.batcher.flush();
     this.transport.close();
   }
 
-  private get<Body>(path: string, query: object = {}, more?: Partial<Call>): Promise<Body> {
-    return this.transport.json({ method: 'GET', path: withQuery(path, query), ...more });
+  private get<Body>(path: string, query: object = {}): Promise<Body> {
+    return this.transport.json({ method: 'GET', path: withQuery(path, query) });
   }
 
   private post<Body>(path: string, body?: unknown, more?: Partial<Call>): Promise<Body> {
-    return this.transport.json({ method: 'POST', path, body, ...more });
+    return this.transport.json({ method: 'POST', path, body: JSON.stringify(body), ...more });
   }
 
   private feed(id: string, name: string): Feed<unknown> {

@@ -38,13 +38,22 @@ export function bodyOf(url: string, { status, text }: Answer): unknown {
 
 /** Throws the error that a problem document stands for. */
 export function throwProblem(url: string, answer: Answer): never {
-  const problem = bodyOf(url, answer);
+  const retryAfterMs = /^\d+$/.test(answer.retryAfter ?? '') ? Number(answer.retryAfter) * 1000 : undefined;
+  throw errorFor(url, bodyOf(url, answer), answer.status, retryAfterMs);
+}
+
+export function errorFor(
+  url: string,
+  problem: unknown,
+  httpStatus: number,
+  retryAfterMs: number | undefined,
+): MusterError {
   if (!isObject(problem) || typeof problem.code !== 'string' || typeof problem.detail !== 'string') {
-    throw badAnswer(url, answer.status);
+    return badAnswer(url, httpStatus);
   }
   const { type, title, status, code, detail, ...details } = problem;
-  if (/^\d+$/.test(answer.retryAfter ?? '')) details.retryAfterMs ??= Number(answer.retryAfter) * 1000;
-  throw new MusterError(code, detail, answer.status, details);
+  if (retryAfterMs !== undefined) details.retryAfterMs ??= retryAfterMs;
+  return new MusterError(code, detail, httpStatus, details);
 }
 
 export function badAnswer(url: string, status: number): MusterError {

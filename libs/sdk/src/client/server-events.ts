@@ -1,6 +1,6 @@
 import { backoffMs, type Clock, type Random, sleep } from '#clock';
 import { bodyOf, MusterError } from './muster-error.js';
-import { MAX_ANSWER_CHARACTERS, type Transport } from './transport.js';
+import { linesOf, MAX_ANSWER_CHARACTERS, tooLong, type Transport } from './transport.js';
 
 export interface FollowOptions {
   /**
@@ -44,7 +44,7 @@ export async function* follow<Item extends { seq: number }>(
   while (!signal?.aborted) {
     try {
       const headers = { 'Last-Event-ID': after > 0 ? String(after) : undefined };
-      const chunks = await transport.stream({ method: 'GET', path, headers, signal });
+      const chunks = await transport.stream({ method: 'GET', path, headers, signal }, 'text/event-stream');
       hasConnected = true;
       downSince = undefined;
       for await (const text of dataOf(chunks)) {
@@ -71,12 +71,8 @@ export async function* follow<Item extends { seq: number }>(
 
 /** The data of each whole event. One that the stream ends within is dropped, and comes again on resuming. */
 async function* dataOf(chunks: AsyncIterable<string>): AsyncGenerator<string> {
-  let partial = '';
   let data = '';
-  for await (const chunk of chunks) {
-    const lines = chunk.split('\n');
-    lines[0] = partial + (lines[0] ?? '');
-    partial = lines.pop() ?? '';
+  for await (const lines of linesOf(chunks)) {
     for (const line of lines) {
       if (line.startsWith('data:')) data += `${line.slice('data:'.length)}\n`;
       else if (data !== '' && (line === '' || line === '\r')) {
@@ -84,8 +80,6 @@ async function* dataOf(chunks: AsyncIterable<string>): AsyncGenerator<string> {
         data = '';
       }
     }
-    if (partial.length + data.length > MAX_ANSWER_CHARACTERS) {
-      throw new MusterError('bad-answer', `An event is longer than ${MAX_ANSWER_CHARACTERS} characters.`);
-    }
+    if (data.length > MAX_ANSWER_CHARACTERS) throw tooLong();
   }
 }

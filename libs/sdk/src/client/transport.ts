@@ -8,11 +8,13 @@ export interface Call {
   method: 'GET' | 'POST' | 'DELETE';
   /** With its query, already escaped. */
   path: string;
-  /** Sent as JSON. */
-  body?: unknown;
+  /** JSON, unless a header says otherwise. */
+  body?: string | undefined;
   headers?: Record<string, string | undefined> | undefined;
   /** How long the server is asked to hold its answer back, on top of the usual timeout. */
   heldMs?: number;
+  /** Whether it can be sent again after a cut. A GET always can. */
+  isRepeatable?: boolean | undefined;
   signal?: AbortSignal | undefined;
 }
 
@@ -74,11 +76,11 @@ export class Transport {
     return this.read(await this.open(call), call);
   }
 
-  /** Resolves once a stream of server-sent events has begun, and gives its text as it comes. */
-  async stream(call: Call): Promise<AsyncIterable<string>> {
-    const response = await this.open({ ...call, headers: { ...call.headers, Accept: 'text/event-stream' } });
+  /** Resolves once a stream of this media type has begun, and gives its text as it comes. */
+  async stream(call: Call, type: string): Promise<AsyncIterable<string>> {
+    const response = await this.open({ ...call, headers: { ...call.headers, Accept: type } });
     const { statusCode = 0, headers } = response;
-    if (statusCode === 204 || headers['content-type']?.startsWith('text/event-stream')) {
+    if (statusCode === 204 || headers['content-type']?.startsWith(type)) {
       return this.chunks(response, call);
     }
     const answer = await this.read(response, call);
@@ -93,7 +95,7 @@ export class Transport {
   private open(call: Call): Promise<http.IncomingMessage> {
     const { method, path, heldMs = 0, signal } = call;
     // Beside a string, Node would encode the headers' bytes a second time.
-    const body = call.body === undefined ? undefined : Buffer.from(JSON.stringify(call.body));
+    const body = call.body === undefined ? undefined : Buffer.from(call.body);
     const typed = body === undefined ? this.headers : { ...this.headers, 'Content-Type': 'application/json' };
     const headers = call.headers ? withHeaders(typed, call.headers) : typed;
     const timeout = this.timeoutMs + heldMs;
@@ -108,7 +110,7 @@ export class Transport {
       request.on('error', (error: NodeJS.ErrnoException) => {
         // The server may close an idle connection just as it is taken up again.
         const wasIdle = !isAnswered && request.reusedSocket && error.code === 'ECONNRESET';
-        if (wasIdle && (method === 'GET' || 'Idempotency-Key' in headers)) resolve(this.open(call));
+        if (wasIdle && (method === 'GET' || call.isRepeatable)) resolve(this.open(call));
         else reject(this.failure(error, call));
       });
       request.end(body);
@@ -141,6 +143,28 @@ export class Transport {
   }
 }
 
+/** The whole lines that each chunk brings. One that the stream ends within is dropped. */
+export async function* linesOf(chunks: AsyncIterable<string>): AsyncGenerator<string[]> {
+  let partial = '';
+  for await (const chunk of chunks) {
+    const lines = chunk.split('\n');
+    lines[0] = partial + (lines[0] ?? '');
+    partial = lines.pop() ?? '';
+    if (partial.length > MAX_ANSWER_CHARACTERS) throw tooLong();
+    yield lines;
+  }
+}
+
+export const tooLong = (): MusterError =>
+  new MusterError('bad-answer', `An item of the answer is longer than ${MAX_ANSWER_CHARACTERS} characters.`);
+
+/** Throws for a value that no header can hold. */
+export function checkHeader(name: string, value: string | undefined): void {
+  if (value === undefined || !UNFIT_FOR_HEADER.test(value)) return;
+  const message = `The header ${name} can't be empty, hold control characters, or begin or end with a space.`;
+  throw new MusterError('invalid-request', message);
+}
+
 function withHeaders(base: Record<string, string>, more: Record<string, string | undefined>) {
   const headers = { ...base };
   for (const [name, value] of Object.entries(more)) {
@@ -150,7 +174,6 @@ function withHeaders(base: Record<string, string>, more: Record<string, string |
 }
 
 function asUtf8Bytes(name: string, value: string): string {
-  if (!UNFIT_FOR_HEADER.test(value)) return Buffer.from(value).toString('latin1');
-  const message = `The header ${name} can't be empty, hold control characters, or begin or end with a space.`;
-  throw new MusterError('invalid-request', message);
+  checkHeader(name, value);
+  return Buffer.from(value).toString('latin1');
 }

@@ -1,0 +1,47 @@
+import {
+  checkRequest,
+  type Json,
+  type Mistake,
+  Opaque,
+  Optional,
+  parseJson,
+  Refusal,
+  rules,
+  type RunView,
+  StartRequestShape,
+} from '#contracts';
+import type { Patience } from '#control';
+import type { Call } from '../http/call.js';
+import { traceIdIn } from '../http/headers.js';
+
+class ItemShape {
+  @Opaque() start?: Json;
+  @Optional(rules.KEY) idempotencyKey?: string;
+  @Opaque() traceparent?: Json;
+  @Optional(rules.KEY) run?: string;
+
+  static crossCheck({ start, run, idempotencyKey }: ItemShape): Mistake[] {
+    if ((start === undefined) === (run === undefined))
+      return [{ path: 'start', message: 'Give exactly one of start and run.' }];
+    return run !== undefined && idempotencyKey !== undefined
+      ? [{ path: 'idempotencyKey', message: 'idempotencyKey goes only with start.' }]
+      : [];
+  }
+}
+
+/** What it rejects with concerns this line alone. */
+export async function answerItem(
+  { namespace: { runs }, actor, traceId }: Call,
+  line: string,
+  patience: Patience | undefined,
+): Promise<{ run: RunView; replayed?: true | undefined }> {
+  const item = checkRequest(ItemShape, parseJson(line, 'The item'), 'The item');
+  if (item instanceof Refusal) throw item;
+  const { start, run: id, idempotencyKey, traceparent } = item;
+  if (id !== undefined) return { run: await (patience ? runs.waitWith(id, patience) : runs.get(id)) };
+  const request = checkRequest(StartRequestShape, start, 'The request');
+  if (request instanceof Refusal) throw request;
+  const options = { idempotencyKey, traceId: traceIdIn(traceparent) ?? traceId, actor };
+  const { run, isRepeat } = await runs.start(request, options, patience);
+  return { run, replayed: isRepeat || undefined };
+}
