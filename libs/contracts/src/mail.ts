@@ -44,7 +44,7 @@ export interface MailMessage {
   expiresAt?: string;
 }
 
-/** What `mail.send` answers. */
+/** What the API answers. The call `mail.send` answers the whole message. */
 export type MailReceipt = Omit<MailMessage, 'body'>;
 
 /** The signal that carries the answer to an awaited message. */
@@ -65,7 +65,7 @@ export interface TopicMessage {
   sentAt: string;
 }
 
-/** What `topic.publish` answers. */
+/** What the API answers. The call `topic.publish` adds the body. */
 export interface TopicReceipt extends Omit<TopicMessage, 'body'> {
   /** Those that it reached. */
   subscriptions: string[];

@@ -1,6 +1,7 @@
+import { boardMachine } from './boards/board-machine.js';
 import { incidentMachine } from './incidents/incident-machine.js';
 import { runMachine } from './kernel/run-machine.js';
-import { INCIDENTS_LOG, POLICY_LOG, SCHEDULE_PREFIX } from './logs.js';
+import { INCIDENTS_LOG, isBoardLog, POLICY_LOG, SCHEDULE_PREFIX } from './logs.js';
 import type { Machine } from './machine.js';
 import { policyMachine } from './policy/policy-machine.js';
 import { scheduleMachine } from './schedules/schedule-machine.js';
@@ -9,5 +10,6 @@ import { scheduleMachine } from './schedules/schedule-machine.js';
 export function machineOf(log: string): Machine<unknown> {
   if (log === POLICY_LOG) return policyMachine;
   if (log === INCIDENTS_LOG) return incidentMachine;
+  if (isBoardLog(log)) return boardMachine;
   return log.startsWith(SCHEDULE_PREFIX) ? scheduleMachine : runMachine;
 }

@@ -50,6 +50,8 @@ export interface PostMail {
   conversation: string;
   /** How far the sender has seen the conversation go. */
   hopsSeen: number;
+  /** Whether the sender's own box could take an answer. */
+  canBeAnswered: boolean;
 }
 
 export interface Publish extends Sending {
