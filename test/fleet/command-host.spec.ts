@@ -49,6 +49,8 @@ const HOSTED = {
   silent: command(['true']),
   huge: command(['echo', '{"id":12345678901234567890123}']),
   check: shell('echo PASS; echo \'{"pass":true}\' >&2; grep -q \'"artefact":"good"\'', { mode: 'check' }),
+  // It prints its held-out checks, and passes work that was done again.
+  'check-rework': shell('given=$(cat); echo "$given"; echo "$given" | grep -q feedback', { mode: 'check' }),
   'check-loud': shell('yes | head -n 3000000; echo last', { mode: 'check' }),
   'check-crash': shell('kill -s KILL $$', { mode: 'check' }),
   'check-absent': command(['./absent'], { mode: 'check' }),
@@ -165,6 +167,18 @@ describe('a check', () => {
       pass: false,
       evidence: { exitCode: null, signal: 'SIGKILL' },
     });
+  });
+
+  it('sends work back to its author, who gets feedback and nothing of what it printed', async () => {
+    const verify = {
+      objective: 'Try twice.',
+      artefact: '${{ output.task }}',
+      verifiers: ['check-rework'],
+      checks: ['A held-out check.'],
+    };
+    const { output } = await hosts.space.finish((await hosts.startWith({ verify }, 'envelope', 'hi')).id);
+    expect(output.only.task.feedback).toMatchObject({ code: 'verification-failed', score: 0 });
+    expect(JSON.stringify(output)).not.toContain('held-out check');
   });
 
   it('may print any amount', async () => {
