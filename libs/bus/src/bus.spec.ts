@@ -7,6 +7,7 @@ import {
   DEAD_LETTER_QUEUE,
   DELIVERY_LIMIT,
   EXCHANGES,
+  instanceQueue,
   MAX_MESSAGE_BYTES,
   type Message,
   partitionQueue,
@@ -58,6 +59,31 @@ describe.each(TWINS)('the bus %s', (_name, makeRig) => {
     restore();
     await healthy(gateway);
   }
+
+  it("keeps an instance's own queue for as long as it is connected and consumes it", async () => {
+    const to = { ...TRIAGE, instance: 'é'.repeat(255) };
+    const send = (text: string) => coordinator.publishTask(to, message(text));
+    await expect(send('early')).rejects.toThrow(Unroutable);
+    const got: Message[] = [];
+    let opens = 0;
+    const queue = instanceQueue(to.namespace, to.agent, to.instance);
+    const consumer = gateway.consumeOwn(
+      queue,
+      (delivery) => got.push(delivery),
+      () => opens++,
+    );
+    await eventually(() => expect(opens).toBe(1));
+    await Promise.all([send('held'), send('lost')]);
+    await eventually(() => expect(texts(got)).toEqual(['held']));
+
+    await reconnect();
+    await eventually(() => expect(opens).toBe(2));
+    await send('new');
+    await eventually(() => expect(texts(got)).toEqual(['held', 'new']));
+    await consumer.cancel();
+    await expect(send('late')).rejects.toThrow(Unroutable);
+    await queueReaches(coordinator, QUEUE, { ready: 0 });
+  });
 
   describe('routing', () => {
     it('carries a task to its agent, with its bytes, headers and reply route', async () => {

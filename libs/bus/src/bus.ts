@@ -1,4 +1,5 @@
 import type { Health } from '#contracts';
+import type { TaskTarget } from './routes.js';
 
 /**
  * Moves messages, and keeps nothing that the store can't send again.
@@ -17,7 +18,7 @@ export interface Bus {
   /** Undefined when there is no such queue. */
   inspect(queue: string): Promise<{ ready: number; consumers: number } | undefined>;
 
-  publishTask(to: { namespace: string; agent: string; contract?: string }, message: Message): Promise<void>;
+  publishTask(to: TaskTarget, message: Message): Promise<void>;
   /** `route` is a task's `replyTo`. Verdicts on the replies come to `onVerdicts`. */
   publishReplies(route: string, message: Message): Promise<void>;
   /** Joins the same queue as the partition's replies, through an exchange that agents can't write to. */
@@ -28,6 +29,11 @@ export interface Bus {
 
   /** Consumes from now on, through outages. A queue that is missing is waited for, and never declared. */
   consume(queue: string, prefetch: number, handler: (delivery: Delivery) => void): Consumer;
+  /**
+   * Declares a queue that belongs to this connection, and consumes it one delivery at a time. The queue is lost, with
+   * all that it holds, on a cancel and with the connection. `onOpen` is called each time that it is being consumed anew.
+   */
+  consumeOwn(queue: string, handler: (delivery: Delivery) => void, onOpen: () => void): Consumer;
 
   /** Absent on the twin, and while disconnected. */
   readonly brokerVersion?: string | undefined;

@@ -4,10 +4,15 @@ import { partitionRoute } from './topology.js';
 /** RabbitMQ's pseudo-queue for answers. It rewrites a `reply_to` of this name into an address of the channel. */
 export const DIRECT_REPLY_TO = 'amq.rabbitmq.reply-to';
 
+/** It routes to the queue that the key names, with no binding. */
+export const DEFAULT_EXCHANGE = '';
+
 export interface TaskTarget {
   namespace: string;
   agent: string;
   contract?: string;
+  /** Sends to this instance's own queue, in place of the agent's. */
+  instance?: string;
 }
 
 export const taskRoute = ({ namespace, agent, contract = 'any' }: TaskTarget): string =>

@@ -1,3 +1,5 @@
+import { hash } from 'node:crypto';
+
 export const EXCHANGES = {
   tasks: 'muster.tasks',
   replies: 'muster.replies',
@@ -11,6 +13,11 @@ export const DEAD_LETTER_QUEUE = 'muster.dead-letters';
 export const DELIVERY_LIMIT = 50;
 
 export const agentQueue = (namespace: string, agent: string): string => `muster.${namespace}.agent.${agent}`;
+
+/** An instance's name can be any text, and longer than a queue's may be. */
+export const instanceQueue = (namespace: string, agent: string, instance: string): string =>
+  `${agentQueue(namespace, agent)}.${hash('sha256', instance).slice(0, 32)}`;
+
 export const partitionQueue = (partition: number): string => `muster.partition.${partition}`;
 
 /** The routing key of a partition's replies and commands. */

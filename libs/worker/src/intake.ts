@@ -60,10 +60,11 @@ export class Intake {
     return this.consumer.isActive;
   }
 
-  admit(delivery: Delivery): Ticket {
+  /** Without a delivery, for a task that came another way but needs a slot like the others. */
+  admit(delivery?: Delivery): Ticket {
     const ticket: Ticket = { delivery: undefined, window: this.window };
     this.tickets += 1;
-    this.hold(ticket, delivery);
+    if (delivery) this.hold(ticket, delivery);
     return ticket;
   }
 

@@ -77,7 +77,7 @@ export class Rig {
     return { worker, bus, resizes, held, requeued };
   }
 
-  /** Tasks are named t1, t2 and so on. `changes` tampers with the message. */
+  /** Tasks are named t1, t2 and so on. `changes` tampers with the message, or names an `instance` to send it to. */
   async send(fields: any = {}, changes: any = {}) {
     const id = fields.id ?? `t${++this.tasksSent}`;
     const task = {
@@ -93,7 +93,10 @@ export class Rig {
       Buffer.from(JSON.stringify({ ...task, input: null, leaseMs: 15_000, timeoutMs: 3_600_000, ...fields }));
     const headers = { [HEADERS.hash]: sha256(body), ...changes.headers };
     const message = { replyTo: partitionRoute(1), ...changes, body, headers };
-    await this.coordinator.publishTask({ namespace: 'default', agent: 'echo' }, message);
+    await this.coordinator.publishTask(
+      { namespace: 'default', agent: 'echo', instance: changes.instance },
+      message,
+    );
     return message;
   }
 

@@ -265,9 +265,20 @@ describe('messages', () => {
     await rig.clock.until(worker.stop(1000));
     await rig.clock.advance(2 * HELLO_INTERVAL_MS);
     const hello = { type: 'hello', namespace: 'default', agent: 'echo', instance: 'worker-1', build: 'own' };
-    expect(rig.replies('hello')).toEqual(
-      [4, 4, 4, 0].map((slots) => ({ ...hello, slots, clockMs: expect.any(Number) })),
-    );
+    const said = (slots: number, affinity: boolean) => ({
+      ...hello,
+      slots,
+      affinity,
+      clockMs: expect.any(Number),
+    });
+    const onOpeningItsQueue = [said(4, false), said(4, true)];
+    expect(rig.replies('hello')).toEqual([
+      said(4, true),
+      ...onOpeningItsQueue,
+      said(4, true),
+      said(4, true),
+      said(0, false),
+    ]);
   });
 });
 

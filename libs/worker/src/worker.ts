@@ -1,4 +1,4 @@
-import { agentQueue, type Bus, type Message } from '#bus';
+import type { Bus, Message } from '#bus';
 import { type Cancel, type Clock, HybridClock, isStamp, type Random } from '#clock';
 import {
   assertAgent,
@@ -11,7 +11,7 @@ import {
   mistakeIn,
   rules,
 } from '#contracts';
-import { AgentHost } from './agent-host.js';
+import { AgentHost, type HostListener } from './agent-host.js';
 import type { AgentHandler } from './agent.js';
 import { endsAttempt, type WorkerContext, type WorkerLimits, type WorkerObserver } from './context.js';
 import { PendingReplies } from './pending-replies.js';
@@ -41,6 +41,8 @@ export class Worker {
   private readonly context: WorkerContext;
   private readonly hlc: HybridClock;
   private readonly agents: AgentHandler[];
+  /** Hosts whose own queue is new, until the coordinator has been told that any former one is gone. */
+  private readonly reopened = new Set<AgentHost>();
   private hosts: AgentHost[] | undefined;
   private stopped: Promise<void> | undefined;
   private cancelHello: Cancel | undefined;
@@ -72,12 +74,14 @@ export class Worker {
     const { bus, namespace } = this.options;
     bus.onVerdicts((message) => this.receiveVerdicts(message));
     this.unwatchBus = bus.onHealth((health) => this.busChanged(health));
-    this.hosts = this.agents.map(
-      (agent) =>
-        new AgentHost(this.context, bus, agent, agentQueue(namespace, agent.name), (delivery) => {
-          this.observeStamp(delivery);
-        }),
-    );
+    const listener: HostListener = {
+      delivered: (delivery) => this.observeStamp(delivery),
+      opened: (host) => {
+        this.reopened.add(host);
+        void this.sayHello(host);
+      },
+    };
+    this.hosts = this.agents.map((agent) => new AgentHost(this.context, bus, agent, namespace, listener));
     this.keepSayingHello();
   }
 
@@ -108,7 +112,7 @@ export class Worker {
     const graceEndMs = clock.now() + graceMs;
     const endMs = graceEndMs + LAST_REPLIES_MS;
     this.cancelHello?.();
-    const drained = Promise.all([this.sayHello('goodbye'), ...hosts.map((host) => host.drain())]);
+    const drained = Promise.all(hosts.flatMap((host) => [host.drain(), this.sayHello(host)]));
 
     await this.waitFor(drained, graceEndMs);
     for (const host of hosts) host.handBackAll();
@@ -155,26 +159,31 @@ export class Worker {
 
   private keepSayingHello(): void {
     this.cancelHello?.();
-    void this.sayHello('present');
+    for (const host of this.hosts ?? []) void this.sayHello(host);
     this.cancelHello = this.context.clock.after(HELLO_INTERVAL_MS, () => this.keepSayingHello());
   }
 
-  private sayHello(state: 'present' | 'goodbye'): Promise<unknown> {
+  /** Once the worker is stopping, it is a goodbye. */
+  private sayHello(host: AgentHost): Promise<boolean> {
+    if (this.reopened.has(host)) {
+      void this.sendHello(host, false).then((isStored) => isStored && this.reopened.delete(host));
+    }
+    return this.sendHello(host, host.offersAffinity);
+  }
+
+  private sendHello({ agent, isDraining }: AgentHost, affinity: boolean): Promise<boolean> {
     const { namespace, instance } = this.options;
-    const sent = this.agents.map(({ name: agent, build, concurrency }) => {
-      const slots = state === 'present' ? concurrency : 0;
-      const hello = encodeReply({
-        type: 'hello',
-        namespace,
-        agent,
-        instance,
-        build,
-        slots,
-        clockMs: Math.floor(this.context.clock.now()),
-      });
-      return this.context.batcher.send(HELLO_ROUTE, hello);
+    const hello = encodeReply({
+      type: 'hello',
+      namespace,
+      agent: agent.name,
+      instance,
+      build: agent.build,
+      slots: isDraining ? 0 : agent.concurrency,
+      affinity,
+      clockMs: Math.floor(this.context.clock.now()),
     });
-    return Promise.all(sent);
+    return this.context.batcher.send(HELLO_ROUTE, hello);
   }
 }
 

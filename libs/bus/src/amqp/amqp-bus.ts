@@ -5,10 +5,10 @@ import { type Health, type Logger, messageOf } from '#contracts';
 import type { Bus, Consumer, Delivery, Message } from '../bus.js';
 import { HealthSignal } from '../health-signal.js';
 import { CLOSED, unavailable } from '../refusals.js';
-import { DIRECT_REPLY_TO, taskRoute, type TaskTarget } from '../routes.js';
-import { EXCHANGES, partitionRoute } from '../topology.js';
+import { DEFAULT_EXCHANGE, DIRECT_REPLY_TO, taskRoute, type TaskTarget } from '../routes.js';
+import { EXCHANGES, instanceQueue, partitionRoute } from '../topology.js';
 import { type Connection, ignore } from './connection.js';
-import { AmqpConsumer } from './consumer.js';
+import { AmqpConsumer, type ConsumerOptions } from './consumer.js';
 import { Declarations } from './declarations.js';
 import { parseEndpoints } from './endpoints.js';
 import type { Lane } from './lane.js';
@@ -47,7 +47,7 @@ export class AmqpBus implements Bus {
   private readonly verdicts: VerdictSender;
   private readonly consuming: Link;
   private readonly signal: HealthSignal;
-  private readonly lanes: Record<'tasks' | 'replies' | 'commands', Lane>;
+  private readonly lanes: Record<'tasks' | 'instances' | 'replies' | 'commands', Lane>;
   private readonly questions: Questions;
   private readonly declarations: Declarations;
   private readonly consumers = new Set<AmqpConsumer>();
@@ -78,6 +78,7 @@ export class AmqpBus implements Bus {
     this.declarations = new Declarations(this.questions, clock, logger);
     this.lanes = {
       tasks: this.publisher.lane(EXCHANGES.tasks, () => DURABLE),
+      instances: this.publisher.lane(DEFAULT_EXCHANGE, () => DURABLE),
       commands: this.publisher.lane(EXCHANGES.commands, () => DURABLE),
       replies: this.publisher.lane(EXCHANGES.replies, (channel, { endpoint }) =>
         this.awaitVerdicts(channel, endpoint.user),
@@ -102,7 +103,9 @@ export class AmqpBus implements Bus {
   }
 
   publishTask(to: TaskTarget, message: Message): Promise<void> {
-    return this.publish(this.lanes.tasks, taskRoute(to), message);
+    return to.instance === undefined
+      ? this.publish(this.lanes.tasks, taskRoute(to), message)
+      : this.publish(this.lanes.instances, instanceQueue(to.namespace, to.agent, to.instance), message);
   }
 
   publishReplies(route: string, message: Message): Promise<void> {
@@ -122,13 +125,11 @@ export class AmqpBus implements Bus {
   }
 
   consume(queue: string, prefetch: number, handler: (delivery: Delivery) => void): Consumer {
-    const { clock, random, logger } = this.options;
-    const onSpent = (): void => void this.consumers.delete(consumer);
-    const link = this.consuming;
-    const consumer = new AmqpConsumer(prefetch, { queue, handler, link, clock, random, logger, onSpent });
-    if (this.closing) consumer.shutDown();
-    else this.consumers.add(consumer);
-    return consumer;
+    return this.startConsumer(prefetch, { queue, handler });
+  }
+
+  consumeOwn(queue: string, handler: (delivery: Delivery) => void, onOpen: () => void): Consumer {
+    return this.startConsumer(1, { queue, handler, own: { onOpen } });
   }
 
   health(): Health {
@@ -144,6 +145,19 @@ export class AmqpBus implements Bus {
     this.closing ??= this.shutDown();
     this.signal.set(CLOSED);
     return this.closing;
+  }
+
+  private startConsumer(
+    prefetch: number,
+    wanted: Pick<ConsumerOptions, 'queue' | 'handler' | 'own'>,
+  ): Consumer {
+    const { clock, random, logger } = this.options;
+    const onSpent = (): void => void this.consumers.delete(consumer);
+    const link = this.consuming;
+    const consumer = new AmqpConsumer(prefetch, { ...wanted, link, clock, random, logger, onSpent });
+    if (this.closing) consumer.shutDown();
+    else this.consumers.add(consumer);
+    return consumer;
   }
 
   private async shutDown(): Promise<void> {

@@ -1,4 +1,4 @@
-import type { Channel, ConsumeMessage } from 'amqplib';
+import type { Channel, ConsumeMessage, Options } from 'amqplib';
 import type { Cancel, Clock, Random } from '#clock';
 import { type Logger, messageOf } from '#contracts';
 import type { Consumer, Delivery } from '../bus.js';
@@ -13,9 +13,18 @@ const MAX_PREFETCH = 65_535;
 /** How long `resize` and `cancel` wait for the broker. The change stands whether or not it answers. */
 const PATIENCE_MS = 4000;
 
+/** It costs the broker little: no replicas and no disk, and nothing to clear up after a crash. */
+const OWN_QUEUE: Options.AssertQueue = {
+  exclusive: true,
+  durable: false,
+  arguments: { 'x-queue-type': 'classic' },
+};
+
 export interface ConsumerOptions {
   queue: string;
   handler: (delivery: Delivery) => void;
+  /** For a queue that the consumer itself declares, and deletes when it is canceled. */
+  own?: { onOpen: () => void };
   link: Link;
   clock: Clock;
   random: Random;
@@ -100,13 +109,14 @@ export class AmqpConsumer implements Consumer {
       this.options.onSpent();
       return;
     }
-    const { link, queue, logger } = this.options;
+    const { link, queue, logger, own } = this.options;
     // The link calls `sync` when it is back.
     if (!link.connection || this.intake?.version === this.version) return;
     try {
       await this.apply((this.intake ??= await this.openIntake(link.connection)));
       if (this.failures > 0 && this.isActive) logger.info({ queue }, 'Consuming again.');
       this.failures = 0;
+      if (this.isActive) own?.onOpen();
     } catch (error) {
       if (this.intake) this.discard(this.intake);
       this.retry(messageOf(error));
@@ -129,7 +139,8 @@ export class AmqpConsumer implements Consumer {
     intake.consumerTag = undefined;
 
     const { version, prefetch } = this;
-    const { queue } = this.options;
+    const { queue, own } = this.options;
+    if (own) await (this.isCanceled ? channel.deleteQueue(queue) : channel.assertQueue(queue, OWN_QUEUE));
     if (this.isCanceled) {
       // Only now, or the broker would send them straight back.
       for (const delivery of this.unwanted.splice(0)) delivery.requeue();

@@ -1,5 +1,5 @@
 import type { Clock } from '#clock';
-import { replyRoutes } from '../routes.js';
+import { DEFAULT_EXCHANGE, replyRoutes } from '../routes.js';
 import { agentQueue, DEAD_LETTER_QUEUE, EXCHANGES, partitionQueue, partitionRoute } from '../topology.js';
 import { type Letter, MemoryQueue } from './queue.js';
 
@@ -14,7 +14,7 @@ export class MemoryExchanges {
   constructor(private readonly clock: Clock) {}
 
   has(exchange: string): boolean {
-    return this.bindings.has(exchange);
+    return exchange === DEFAULT_EXCHANGE || this.bindings.has(exchange);
   }
 
   queue(name: string): MemoryQueue | undefined {
@@ -22,6 +22,7 @@ export class MemoryExchanges {
   }
 
   route(exchange: string, key: string): MemoryQueue | undefined {
+    if (exchange === DEFAULT_EXCHANGE) return this.queues.get(key);
     const name = this.bindings
       .get(exchange)
       ?.get(exchange === EXCHANGES.tasks ? key.split('.', 2).join('.') : key);
@@ -45,6 +46,12 @@ export class MemoryExchanges {
     const name = agentQueue(namespace, agent);
     this.declareWorkQueue(name);
     this.exchange(EXCHANGES.tasks).set(`${namespace}.${agent}`, name);
+  }
+
+  declareOwn(name: string): MemoryQueue {
+    const queue = new MemoryQueue(this.clock);
+    this.queues.set(name, queue);
+    return queue;
   }
 
   deleteQueue(name: string): void {

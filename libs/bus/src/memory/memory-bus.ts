@@ -2,10 +2,11 @@ import type { Health } from '#contracts';
 import type { Bus, Consumer, Delivery, Message } from '../bus.js';
 import { HealthSignal } from '../health-signal.js';
 import { CLOSED, MAX_MESSAGE_BYTES, oversized, unavailable, unroutable } from '../refusals.js';
-import { DIRECT_REPLY_TO, taskRoute, type TaskTarget } from '../routes.js';
-import { agentQueue, EXCHANGES, partitionRoute } from '../topology.js';
+import { DEFAULT_EXCHANGE, DIRECT_REPLY_TO, taskRoute, type TaskTarget } from '../routes.js';
+import { agentQueue, EXCHANGES, instanceQueue, partitionRoute } from '../topology.js';
 import { MemoryConsumer } from './consumer.js';
 import type { MemoryExchanges } from './exchanges.js';
+import { OwnQueue } from './own-queue.js';
 import type { Letter } from './queue.js';
 
 export type MessageKind = 'task' | 'replies' | 'commands' | 'verdicts';
@@ -32,6 +33,7 @@ const BLOCKED = 'The broker has an alarm and takes no messages: low on memory.';
 export class MemoryBus implements Bus {
   private readonly signal = new HealthSignal(DISCONNECTED);
   private readonly consumers = new Set<MemoryConsumer>();
+  private readonly ownQueues = new Set<OwnQueue>();
   private readonly agents = new Map<string, TaskTarget>();
   /** Agents' queues that were found missing, until `declareAgent` has said so. */
   private readonly foundMissing = new Set<string>();
@@ -79,7 +81,11 @@ export class MemoryBus implements Bus {
   }
 
   publishTask(to: TaskTarget, message: Message): Promise<void> {
-    return this.publish('task', { ...copy(message), exchange: EXCHANGES.tasks, routingKey: taskRoute(to) });
+    const address =
+      to.instance === undefined
+        ? { exchange: EXCHANGES.tasks, routingKey: taskRoute(to) }
+        : { exchange: DEFAULT_EXCHANGE, routingKey: instanceQueue(to.namespace, to.agent, to.instance) };
+    return this.publish('task', { ...copy(message), ...address });
   }
 
   publishReplies(route: string, message: Message): Promise<void> {
@@ -115,6 +121,13 @@ export class MemoryBus implements Bus {
     this.consumers.add(consumer);
     this.refresh();
     return consumer;
+  }
+
+  consumeOwn(queue: string, handler: (delivery: Delivery) => void, onOpen: () => void): Consumer {
+    const own = new OwnQueue(this.broker.exchanges, queue, handler, onOpen);
+    this.ownQueues.add(own);
+    this.refresh();
+    return own;
   }
 
   health(): Health {
@@ -160,6 +173,7 @@ export class MemoryBus implements Bus {
       else consumer.attach(isReachable ? this.broker.exchanges.queue(consumer.queueName) : undefined);
     }
     this.signal.set(this.trouble());
+    for (const own of this.ownQueues) own.refresh(isReachable);
   }
 
   private connect(): void {
