@@ -12,10 +12,38 @@ const MAX_TASKS_AHEAD = 64;
 
 const groupOf = (space: Space, agent: string): string => `instances:${space.name}:${agent}`;
 
+const addresseesOf = (space: Space, agent: string): string => `addressees:${space.name}:${agent}`;
+
 export async function instancesOf(space: Space, agent: string): Promise<InstanceView[]> {
   const { store, clock } = space.commons.surroundings;
   const present = await store.present(groupOf(space, agent), clock.now());
   return [...present.values()].map((text) => JSON.parse(text) as InstanceView);
+}
+
+/** Notes that tasks may be waiting in an instance's own queue. */
+export function noteAddressee(space: Space, agent: string, instance: string): Promise<void> {
+  const { store, clock, limits } = space.commons.surroundings;
+  const now = clock.now();
+  return store.announce(addresseesOf(space, agent), instance, '', now, now + limits.affinityIdleMs);
+}
+
+/**
+ * An instance's own queue dies with its connection. The queue patrol would make up for that only once the agent's
+ * queue is empty, which under a steady load is never.
+ */
+async function resendWhatQueuesLost(space: Space, hello: Hello, instances: InstanceView[]): Promise<void> {
+  const { store, clock } = space.commons.surroundings;
+  const { agent } = hello;
+  const group = addresseesOf(space, agent);
+  const now = clock.now();
+  const lost = await store.present(group, now);
+  for (const { instance, affinity } of instances) {
+    // The hello itself counts, though the next one may have been noted already.
+    if (instance === hello.instance ? hello.affinity : affinity) lost.delete(instance);
+  }
+  if (lost.size === 0) return;
+  await space.store.resendUnbegun(agent, now, 0, Number.MAX_SAFE_INTEGER);
+  await Promise.all([...lost.keys()].map((instance) => store.announce(group, instance, '', now, now - 1)));
 }
 
 /** Notes an instance, and tells its agent's gate how much all instances can take. */
@@ -25,13 +53,13 @@ export async function hearHello(
   stampAheadMs: number | undefined,
 ): Promise<Refusal | undefined> {
   const { store, clock, limits } = space.commons.surroundings;
-  const { agent, instance, build, slots, clockMs } = hello;
+  const { agent, instance, build, slots, affinity, clockMs } = hello;
   const { catalog } = await space.policy();
   if (!catalog.Agent.has(agent)) return unknownAgent(catalog, agent);
   const now = clock.now();
   const isOff = clockMs !== undefined && Math.abs(clockMs - now) > limits.maxSkewMs;
   const skewMs = isOff ? clockMs - now : stampAheadMs;
-  const view: InstanceView = { instance, build, slots, seenAt: formatTime(now), skewMs };
+  const view: InstanceView = { instance, build, slots, affinity, seenAt: formatTime(now), skewMs };
   await store.announce(
     groupOf(space, agent),
     instance,
@@ -39,7 +67,9 @@ export async function hearHello(
     now,
     slots === 0 ? now - 1 : now + PRESENCE_LASTS_MS,
   );
-  const total = (await instancesOf(space, agent)).reduce((sum, one) => sum + (one.slots ?? 0), 0);
+  const instances = await instancesOf(space, agent);
+  await resendWhatQueuesLost(space, hello, instances);
+  const total = instances.reduce((sum, one) => sum + (one.slots ?? 0), 0);
   if (total === 0) return undefined;
   await space.store.setCapacity(
     agent,
