@@ -27,8 +27,8 @@ export class BoardDesk extends Desk {
     const decision = this.send(command, log);
     for (const outgoing of this.sent(log)) {
       if (outgoing.command.type === 'signal') this.signals.push({ run: outgoing.log, ...outgoing.command });
-      else for (const _ of [1, 2]) this.send(outgoing.command, outgoing.log);
-      for (const _ of [1, 2]) this.deliver(outgoing.ifTaken, log);
+      else for (let time = 0; time < 2; time++) this.send(outgoing.command, outgoing.log);
+      for (let time = 0; time < 2; time++) this.deliver(outgoing.ifTaken, log);
     }
     return decision;
   }

@@ -41,7 +41,8 @@ describe('answers', () => {
     const desk = new BoardDesk();
     const id = desk.mail('a', { to: 'b', act: 'request', awaitedBy: RUN });
     desk.readAll('b');
-    for (const _ of [1, 2]) desk.mail('b', { id: 'yes', inReplyTo: id, act: 'agree', body: 'Will do.' });
+    for (let time = 0; time < 2; time++)
+      desk.mail('b', { id: 'yes', inReplyTo: id, act: 'agree', body: 'Will do.' });
     desk.mail('b', { inReplyTo: id, act: 'done' });
     desk.tick('mailbox:b', 2 * HOUR);
     const answer = { from: 'b', to: 'a', act: 'agree', conversation: id, hops: 2, body: 'Will do.' };
@@ -125,7 +126,7 @@ describe('bounds', () => {
 
   test('answers pass a full box, until its owner may ask no more', () => {
     const desk = new BoardDesk({ maxMailboxMessages: 1 });
-    for (const _ of [1, 2]) {
+    for (let time = 0; time < 2; time++) {
       desk.mail('b', { inReplyTo: desk.mail('a', { to: 'b', act: 'request' }) });
       desk.readAll('b');
     }

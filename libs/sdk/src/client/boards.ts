@@ -15,11 +15,11 @@ abstract class Routes {
     return this.transport.json({ method: 'GET', path: withQuery(path, query) });
   }
 
-  protected post<Body>(path: string, body?: object, { idempotencyKey }: SendOptions = {}): Promise<Body> {
+  protected post<Body>(path: string, body: object = {}, { idempotencyKey }: SendOptions = {}): Promise<Body> {
     return this.transport.json({
       method: 'POST',
       path,
-      body,
+      body: JSON.stringify(body),
       headers: { 'Idempotency-Key': idempotencyKey },
     });
   }
