@@ -1,5 +1,6 @@
 import type { Json } from '#contracts';
-import { checkSchema, SchemaFlaw } from '../schemas/schema.js';
+import { SchemaFlaw } from '../schemas/flaw.js';
+import { checkSchema } from '../schemas/schema.js';
 import type { Reader } from './field.js';
 
 export const schema: Reader<Json> = (field) => {

@@ -5,6 +5,18 @@ const DRAFT_7 = 'http://json-schema.org/draft-07/schema#';
 const check = (schema, input) => checkInput({ name: 'w', input: schema } as any, input);
 const apply = (schema) => parse(`${workflowWith('a: { script: 1 }')}input: ${JSON.stringify(schema)}`);
 
+const ASSERTED = { 'x-assert-format': true };
+
+/** A generic list, whose user supplies the type of its items. */
+const listOf = (type) => ({
+  $id: 'https://example.com/typed',
+  $ref: 'list',
+  $defs: {
+    item: { $dynamicAnchor: 'item', type },
+    list: { $id: 'list', items: { $dynamicRef: '#item' }, $defs: { item: { $dynamicAnchor: 'item' } } },
+  },
+});
+
 function doubling(keyword, leaf) {
   const $defs = { d0: leaf };
   for (let n = 1; n <= 50; n++) $defs[`d${n}`] = { [keyword]: Array(2).fill({ $ref: `#/$defs/d${n - 1}` }) };
@@ -20,9 +32,15 @@ describe('checkInput', () => {
     [{ enum: [{ valueOf: 1, constructor: {} }] }, { constructor: {}, valueOf: 1 }],
     [{ uniqueItems: true }, [1, '1', { valueOf: 1 }, { valueOf: 2 }]],
     [{ multipleOf: 0.01 }, 19.99],
+    [{ multipleOf: 0.01 }, 123456789012.07],
+    [{ format: 'email' }, 'only a note in 2020-12'],
+    [{ type: 'string', nullable: true }, null],
+    [{ $schema: DRAFT_7, definitions: { any: true }, $ref: '#/definitions/any', type: 'string' }, 1],
+    [{ if: { properties: { a: true } }, unevaluatedProperties: false }, { a: 1 }],
+    [listOf('string'), ['a']],
     [{ pattern: '^\\u00e9\\d$' }, 'é1'],
     [{ $defs: { n: { $anchor: 'n', type: 'number' } }, items: { $ref: '#n' } }, [1]],
-    [{ $schema: 'https://json-schema.org/draft/2020-12/schema', format: 'url' }, 'https://example.com'],
+    [{ ...ASSERTED, format: 'url' }, 'https://example.com'],
   ])('%j accepts %j, and leaves it unchanged', (schema, input) => {
     const before = JSON.stringify(input);
     expect(check(schema, input)).toBeUndefined();
@@ -35,7 +53,7 @@ describe('checkInput', () => {
     [{ additionalProperties: false }, { 'a b': 1 }, 'input["a b"] is not allowed'],
     [{ properties: { 0: { items: { type: 'string' } } } }, { 0: ['a', 1] }, 'input["0"][1] must be string'],
     [{ prefixItems: [{ const: 1 }] }, [2], 'input[0] must be 1'],
-    [{ $schema: DRAFT_7, items: [{ enum: ['a'] }] }, ['b'], 'input[0] must be one of ["a"]'],
+    [{ $schema: DRAFT_7, items: [{ enum: ['a', 1] }] }, ['b'], 'input[0] must be one of ["a",1]'],
     [
       { uniqueItems: true },
       [
@@ -44,7 +62,25 @@ describe('checkInput', () => {
       ],
       'the same item twice',
     ],
-    [{ format: 'email' }, 'nobody', 'must match format "email"'],
+    [{ ...ASSERTED, format: 'email' }, 'nobody', 'must match format "email"'],
+    [{ $schema: DRAFT_7, format: 'email' }, 'nobody', 'must match format "email"'],
+    [{ $schema: DRAFT_7, items: [true], additionalItems: false }, [1, 2], 'more than 1 items'],
+    [{ $schema: DRAFT_7, dependencies: { a: ['b'] } }, { a: 1 }, 'input.b is required'],
+    [
+      { $schema: DRAFT_7, definitions: { n: { $id: '#n', const: 1 } }, items: { $ref: '#n' } },
+      [2],
+      'must be 1',
+    ],
+    [{ const: 1, enum: [1, 2] }, 2, 'must be 1'],
+    [{ multipleOf: 1 }, 1e-12, 'must be a multiple of 1'],
+    [{ $defs: { no: false }, items: { $ref: '#/$defs/no' } }, [1], 'input[0] is not allowed'],
+    [{ contains: { type: 'string' }, unevaluatedItems: false }, ['a', 1], 'input[1] is not allowed'],
+    [
+      { items: { anyOf: [{ properties: { a: { const: 1 } } }, true], unevaluatedProperties: false } },
+      [{ a: 2 }],
+      'input[0].a is not allowed',
+    ],
+    [listOf('string'), [1], 'input[0] must be string'],
     [
       { properties: { a: { pattern: '^a' }, b: { pattern: '^b' } } },
       { a: 'a', b: 'a' },
@@ -55,7 +91,6 @@ describe('checkInput', () => {
       { next: { next: 1 } },
       'input.next.next must be',
     ],
-    [{ properties: { a: { $ref: '#/properties/a', type: 'number' } } }, { a: 1 }, 'refers to itself'],
   ])('%j refuses %j', (schema, input, cause) => {
     expect(check(schema, input)).toMatchObject({
       code: 'invalid-input',
@@ -76,7 +111,9 @@ describe('checkInput', () => {
     expect(
       check({ patternProperties: { '^(a+)+$': false }, properties: { [text]: true } }, { [text]: 1 }),
     ).toBeUndefined();
-    expect(check({ format: 'url' }, `http://${':'.repeat(500_000)}`)?.message).toContain('must match format');
+    expect(check({ ...ASSERTED, format: 'url' }, `http://${':'.repeat(500_000)}`)?.message).toContain(
+      'must match format',
+    );
   });
 
   it('bounds references that multiply, and works again afterwards', () => {
@@ -95,10 +132,17 @@ describe('a schema that is applied', () => {
     [{ $async: true }, 'input.$async', 'not supported'],
     [JSON.parse('{"properties": {"__proto__": false}}'), 'input.properties.__proto__', 'not supported'],
     [{ $schema: 'http://json-schema.org/draft-04/schema#' }, 'input.$schema', 'draft-07'],
-    [{ $ref: 'https://example.com/schema' }, 'input', "can't resolve reference"],
+    [{ $ref: 'https://example.com/schema' }, 'input.$ref', "can't resolve reference"],
+    [{ $ref: '#/%' }, 'input.$ref', 'not a valid URI reference'],
+    [{ $schema: DRAFT_7, prefixItems: [true] }, 'input.prefixItems', 'no keyword'],
+    [{ items: { $schema: DRAFT_7 } }, 'input.items.$schema', 'one draft'],
+    [{ nullable: true }, 'input.nullable', 'beside a "type"'],
+    [{ 'x-assert-format': 'yes' }, 'input.x-assert-format', 'true or false'],
+    [{ anyOf: [{ $anchor: 'a' }, { $anchor: 'a' }] }, 'input.anyOf[1]', 'has the anchor "a"'],
+    [{ properties: { a: { $ref: '#/properties/a', type: 'number' } } }, 'input', 'refers to itself'],
     [{ allOf: [{ $ref: '#' }] }, 'input', 'refers to itself'],
     [{ pattern: '(a)\\1' }, 'input', 'not valid in RE2'],
-    [{ format: 'emial' }, 'input', 'unknown format "emial"'],
+    [{ ...ASSERTED, format: 'emial' }, 'input', 'unknown format "emial"'],
     [{ anyOf: Array(1000).fill({}) }, 'input', 'limit of 1000'],
     [{ title: 'a'.repeat(70_000) }, 'input', 'limit of 65536 bytes'],
   ])('%# is refused with its place', (schema, path, cause) => {

@@ -3,7 +3,8 @@ import { Refusal, type Json } from '#contracts';
 import type { WorkflowDefinition } from '../definition.js';
 import { Meter } from '../meter.js';
 import { formatPath } from '../path.js';
-import { compileSchema, SchemaFlaw, type Validator } from './schema.js';
+import { SchemaFlaw } from './flaw.js';
+import { compileSchema, type Validator } from './schema.js';
 
 /** By the schema's text, so that a catalog that is loaded again compiles nothing. */
 const validators = new LRUCache<string, Validator>({
@@ -12,8 +13,18 @@ const validators = new LRUCache<string, Validator>({
   sizeCalculation: (_validator, text) => text.length,
 });
 
+/** A contract's schemas are on the path of each task, so each is written out once. */
+const texts = new WeakMap<object, string>();
+
+function textOf(schema: Json): string {
+  if (typeof schema !== 'object' || schema === null) return JSON.stringify(schema);
+  let text = texts.get(schema);
+  if (text === undefined) texts.set(schema, (text = JSON.stringify(schema)));
+  return text;
+}
+
 function validatorOf(schema: Json): Validator {
-  const text = JSON.stringify(schema);
+  const text = textOf(schema);
   let validator = validators.get(text);
   if (!validator) validators.set(text, (validator = compileSchema(schema, new Meter())));
   return validator;

@@ -2,12 +2,10 @@ import { _, Name, type Ajv, type FuncKeywordDefinition } from 'ajv';
 import { canonicalJson, isObject, type Json } from '#contracts';
 import { isEqual } from '../equality.js';
 import type { Meter } from '../meter.js';
+import { isMultiple } from './multiple.js';
 
 /** Keywords that go through all of a value's characters, items or keys. */
-const WALKS =
-  /^(?:m..(?:Length|Properties)|.*Properties|propertyNames|items|.*alItems|contains|format|unevaluatedItems)$/;
-
-const REFERS = /^\$.*[rR]ef$/;
+const WALKS = /^(?:m..Length|.*Properties|propertyNames|items|contains|format)$/;
 
 /** In Ajv's generated code: how many errors are gathered so far. Each failing reference copies them all. */
 const ERROR_COUNT = new Name('errors');
@@ -29,18 +27,27 @@ function areUnique(items: Json[], meter: Meter): boolean {
 
 const shown = (value: unknown): string => JSON.stringify(value).slice(0, 200);
 
-/** Ajv's own equality calls a `valueOf` that it finds in the data, and its `uniqueItems` is quadratic. */
+const mustBeOneOf = (allowed: Json[]): string =>
+  allowed.length === 0
+    ? 'is not allowed'
+    : `must be ${allowed.length === 1 ? shown(allowed[0]) : `one of ${shown(allowed)}`}`;
+
+/** Ajv's own equality calls a `valueOf` that it finds in the data, its `uniqueItems` is quadratic, and its `multipleOf` rounds. */
 export function replaceComparisons(ajv: Ajv, meter: () => Meter): void {
   const keywords: (FuncKeywordDefinition & { keyword: string })[] = [
     {
-      keyword: 'const',
-      validate: (constant: Json, value: Json) => isEqual(constant, value, meter()),
-      error: { message: ({ schema }) => `must be ${shown(schema)}` },
+      keyword: 'multipleOf',
+      type: 'number',
+      validate(step: number, value: number) {
+        meter().spend(20);
+        return isMultiple(value, step);
+      },
+      error: { message: ({ schema }) => `must be a multiple of ${shown(schema)}` },
     },
     {
       keyword: 'enum',
       validate: (allowed: Json[], value: Json) => allowed.some((one) => isEqual(one, value, meter())),
-      error: { message: ({ schema }) => `must be one of ${shown(schema)}` },
+      error: { message: ({ schema }) => mustBeOneOf(schema as Json[]) },
     },
     {
       keyword: 'uniqueItems',
@@ -59,7 +66,7 @@ export function meterKeywords(ajv: Ajv, meter: () => Meter): void {
     const definition = ajv.getKeyword(name);
     if (typeof definition !== 'object' || !('code' in definition)) continue;
     const { code } = definition;
-    const [walks, refers] = [WALKS.test(name), REFERS.test(name)];
+    const [walks, refers] = [WALKS.test(name), name === '$ref'];
     const pay = (value: Json, work: number, errors: number): void => {
       meter().spend(refers ? 20 + errors : work);
       if (walks) payForWalk(value, meter());

@@ -1,0 +1,27 @@
+import { existsSync } from 'node:fs';
+import { join, resolve } from 'node:path';
+import { Command } from 'commander';
+import { runJsonSchemaSuite } from './json-schema-suite.js';
+
+const SUITE = join('json-schema-suite', 'draft2020-12');
+
+const command = new Command('npm run conformance --')
+  .description("Passes the JSON Schema Test Suite through Muster's own validation.")
+  .argument('<folder>', `the folder that holds ${SUITE}`)
+  .option('--verbose', 'list the schemas that were refused, and why')
+  .parse();
+
+// npm runs a script in the project's root, wherever it was typed.
+const folder = resolve(process.env.INIT_CWD ?? '.', command.args[0] ?? '', SUITE);
+if (!existsSync(folder)) command.error(`There is no folder ${folder}.`);
+
+const { right, wrong, refused } = runJsonSchemaSuite(folder);
+const refusedCases = refused.reduce((sum, { cases }) => sum + cases, 0);
+if (command.opts<{ verbose?: true }>().verbose)
+  for (const { group, cases, reason } of refused) console.log(`Refused (${cases}) ${group}: ${reason}`);
+for (const verdict of wrong) console.error(`Wrong: ${verdict}`);
+console.log(
+  `JSON Schema, ${right + wrong.length + refusedCases} cases: ${right} right, ${wrong.length} wrong, ` +
+    `${refusedCases} in ${refused.length} schemas that were refused when applied.`,
+);
+process.exitCode = wrong.length > 0 || right === 0 ? 1 : 0;
