@@ -80,6 +80,9 @@ describe('checkInput', () => {
       [{ a: 2 }],
       'input[0].a is not allowed',
     ],
+    [{ items: { contains: { const: 1 } } }, [[1], []], 'input[1] must have the right number'],
+    [{ prefixItems: [{ const: 1 }], contains: { const: 1 } }, [], 'input must have the right number'],
+    [{ prefixItems: [true, true, { const: 1 }], uniqueItems: true }, [1, 1], 'the same item twice'],
     [listOf('string'), [1], 'input[0] must be string'],
     [
       { properties: { a: { pattern: '^a' }, b: { pattern: '^b' } } },

@@ -1,11 +1,14 @@
-import { _, Name, type Ajv, type FuncKeywordDefinition } from 'ajv';
+import { _, Name, type Ajv, type FuncKeywordDefinition, type KeywordDefinition } from 'ajv';
 import { canonicalJson, isObject, type Json } from '#contracts';
 import { isEqual } from '../equality.js';
 import type { Meter } from '../meter.js';
 import { isMultiple } from './multiple.js';
+import type { Keywords, Plain } from './plain.js';
+
+export type Fits = (schema: Plain, value: Json) => boolean;
 
 /** Keywords that go through all of a value's characters, items or keys. */
-const WALKS = /^(?:m..Length|.*Properties|propertyNames|items|contains|format)$/;
+const WALKS = /^(?:m..Length|.*Properties|propertyNames|items|format)$/;
 
 /** In Ajv's generated code: how many errors are gathered so far. Each failing reference copies them all. */
 const ERROR_COUNT = new Name('errors');
@@ -58,6 +61,27 @@ export function replaceComparisons(ajv: Ajv, meter: () => Meter): void {
   ];
   for (const keyword of keywords)
     ajv.removeKeyword(keyword.keyword).addKeyword({ ...keyword, errors: false });
+}
+
+/**
+ * Ajv's `contains` lets an empty list inherit the verdict on the list before it. Its `prefixItems` skips the
+ * keywords after it when a list is short, so it goes last.
+ */
+export function mendLists(ajv: Ajv, fits: Fits): void {
+  const prefixItems = ajv.getKeyword('prefixItems') as KeywordDefinition;
+  ajv.removeKeyword('prefixItems').addKeyword({ ...prefixItems, before: undefined });
+  ajv.removeKeyword('contains').addKeyword({
+    keyword: 'contains',
+    type: 'array',
+    before: 'prefixItems',
+    errors: false,
+    validate(sought: Plain, items: Json[], parent = {}) {
+      const { minContains = 1, maxContains = Infinity } = parent as Keywords;
+      const { length } = items.filter((item) => fits(sought, item));
+      return length >= minContains && length <= maxContains;
+    },
+    error: { message: 'must have the right number of items that fit "contains"' },
+  });
 }
 
 /** Makes every keyword pay before it runs. A few lines of `$ref` can otherwise take 2^n steps. */

@@ -2,19 +2,8 @@ import type { Ajv, ErrorObject, SchemaValidateFunction } from 'ajv';
 import { isObject, type Json, type JsonObject } from '#contracts';
 import type { Meter } from '../meter.js';
 import { matches } from '../regex.js';
+import type { Fits } from './keywords.js';
 import { closureOf, conjunctsOf, isPresent, own, type Keywords, type Plain } from './plain.js';
-
-type Fits = (schema: Plain, value: Json) => boolean;
-
-/** The subschemas that the two keywords may have to try by themselves. */
-export function triedAlone(parts: readonly Keywords[]): Plain[] {
-  const rests = parts
-    .flatMap((part) => [part.unevaluatedItems, part.unevaluatedProperties])
-    .filter(isPresent);
-  if (rests.length === 0) return [];
-  const choices = parts.flatMap((part) => [part.anyOf, part.oneOf, part.if, part.contains].flat());
-  return [...rests, ...choices.filter(isPresent)];
-}
 
 /** Whether `properties` or `patternProperties` speaks of this key. */
 export const names = (schema: Keywords, key: string, meter: Meter): boolean =>
@@ -45,7 +34,7 @@ export function replaceUnevaluated(ajv: Ajv, fits: Fits, meter: () => Meter): vo
     evaluates: (schema: Keywords, key: string, member: Json) => boolean,
   ): void {
     const validate: SchemaValidateFunction = (rest: Plain, value: Json[] | JsonObject, parent = {}) => {
-      const schemas = inForce(parent, value, fits, meter());
+      const schemas = inForce(parent as Keywords, value, fits, meter());
       if (schemas.some((one) => one !== parent && one[keyword] !== undefined)) return true;
       const stray = Object.entries(value).find(([key, member]) => {
         meter().spend(8 + schemas.length);

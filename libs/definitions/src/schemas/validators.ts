@@ -6,9 +6,9 @@ import type { Meter } from '../meter.js';
 import { pathOfPointer } from '../path.js';
 import { compilePattern, matches } from '../regex.js';
 import { SchemaFlaw } from './flaw.js';
-import { meterKeywords, replaceComparisons } from './keywords.js';
-import type { Plain, PlainSchema } from './plain.js';
-import { replaceUnevaluated, triedAlone } from './unevaluated.js';
+import { mendLists, meterKeywords, replaceComparisons, type Fits } from './keywords.js';
+import { isPresent, type Keywords, type Plain, type PlainSchema } from './plain.js';
+import { replaceUnevaluated } from './unevaluated.js';
 
 /** Compiling is slow: about this many operations for an instance of Ajv, and for each subschema. */
 const COMPILE_WORK = { base: 10_000, perSubschema: 3000 };
@@ -32,6 +32,15 @@ const OPTIONS: Options = {
 export function countSubschemas(part: unknown): number {
   if (typeof part !== 'object' || part === null) return Number(part === false);
   return Object.values(part).reduce<number>((sum, one) => sum + countSubschemas(one), Number(isObject(part)));
+}
+
+/** The subschemas that the replaced keywords may have to try by themselves. */
+function triedAlone(parts: readonly Keywords[]): Plain[] {
+  const rests = parts
+    .flatMap((part) => [part.unevaluatedItems, part.unevaluatedProperties])
+    .filter(isPresent);
+  const choices = rests.length > 0 ? parts.flatMap((part) => [part.anyOf, part.oneOf, part.if].flat()) : [];
+  return [...rests, ...choices, ...parts.map((part) => part.contains)].filter(isPresent);
 }
 
 function flawOf(errors: ErrorObject[], value: Json): SchemaFlaw {
@@ -93,6 +102,7 @@ export class Validators {
 
   private createAjv(): Ajv {
     const meter = () => this.meter;
+    const fits: Fits = (schema, value) => this.fits(schema, value);
     const regExp = (pattern: string) => {
       compilePattern(pattern, meter());
       // Ajv tells patterns apart by `toString()`.
@@ -106,7 +116,8 @@ export class Validators {
     // The library's expression for this format backtracks for seconds.
     ajv.addFormat('url', (text) => /^(?:https?|ftp):\/\//i.test(text) && URL.canParse(text));
     replaceComparisons(ajv, meter);
-    replaceUnevaluated(ajv, (schema, value) => this.fits(schema, value), meter);
+    replaceUnevaluated(ajv, fits, meter);
+    mendLists(ajv, fits);
     meterKeywords(ajv, meter);
     return ajv;
   }
