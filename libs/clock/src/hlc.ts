@@ -9,15 +9,16 @@ const COUNTS_PER_MS = 100_000;
 export const isStamp = (text: unknown): text is Stamp => typeof text === 'string' && STAMP.test(text);
 export const stampMs = (stamp: Stamp): number => Number(stamp.slice(0, 13));
 export const stampCounter = (stamp: Stamp): number => Number(stamp.slice(14, 19));
+export const stampNode = (stamp: Stamp): string => stamp.slice(20);
 
-function format(ms: number, counter: number, node: string): Stamp {
+export function formatStamp(ms: number, counter: number, node: string): Stamp {
   const carried = ms + Math.floor(counter / COUNTS_PER_MS);
   return `${String(carried).padStart(13, '0')}-${String(counter % COUNTS_PER_MS).padStart(5, '0')}-${node}`;
 }
 
 /** The stamp that comes `steps` ticks after this one, from the same node. */
 export function stampAfter(stamp: Stamp, steps: number): Stamp {
-  return steps === 0 ? stamp : format(stampMs(stamp), stampCounter(stamp) + steps, stamp.slice(20));
+  return steps === 0 ? stamp : formatStamp(stampMs(stamp), stampCounter(stamp) + steps, stampNode(stamp));
 }
 
 /** Gives stamps that stay near the time, and sort after every stamp given or observed before. */
@@ -36,7 +37,7 @@ export class HybridClock {
     if (nowMs > this.ms) this.moveTo(nowMs, 0);
     else if (this.counter + 1 < COUNTS_PER_MS) this.counter += 1;
     else this.moveTo(this.ms + 1, 0);
-    return format(this.ms, this.counter, this.node);
+    return formatStamp(this.ms, this.counter, this.node);
   }
 
   /** Adopts a stamp whatever its time. For stamps from the store and from coordinators. */
