@@ -4,7 +4,7 @@ import { environmentFor } from '../serve.js';
 
 export const define: Define = (command) =>
   command
-    .argument('<dir>', 'the folder of agent modules, or one such module')
+    .argument('<dir>', 'the folder of agent modules and gateway files, or one such file')
     .addOption(portOption(7071))
     .action(async (path: string) => {
       const env = await environmentFor('gateway', command);
