@@ -1,3 +1,4 @@
+export * from './boards/index.js';
 export type * from './commands.js';
 export { incidentMachine, type Incidents, incidentView } from './incidents/incident-machine.js';
 export { nextDeadline } from './kernel/deadlines.js';

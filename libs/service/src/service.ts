@@ -43,6 +43,8 @@ export interface Service {
 const LINGER_MS = 1000;
 /** For a whole request to arrive. It doesn't bound the answer. */
 const REQUEST_LIMIT_MS = 120_000;
+/** The router's limit on a parameter. The longest is a thread's name, with its run's id before it. */
+export const MAX_SEGMENT_LENGTH = 200;
 
 /** Serves a Nest module over HTTP, with `/healthz`, `/readyz` and `/metrics`, which no Nest guard covers. */
 export async function startService(options: ServiceOptions): Promise<Service> {
@@ -87,7 +89,10 @@ export async function startService(options: ServiceOptions): Promise<Service> {
 }
 
 function createAdapter({ registry, clock = systemClock }: ServiceOptions, checks: Checks): FastifyAdapter {
-  const adapter = new FastifyAdapter({ requestTimeout: REQUEST_LIMIT_MS });
+  const adapter = new FastifyAdapter({
+    requestTimeout: REQUEST_LIMIT_MS,
+    routerOptions: { maxParamLength: MAX_SEGMENT_LENGTH },
+  });
   const http = adapter.getInstance();
   const metrics = metricsOf(registry);
 

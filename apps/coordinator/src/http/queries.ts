@@ -18,7 +18,10 @@ import { invalid, SEQ } from './headers.js';
 const MAX_WAIT_MS = 5 * 60_000;
 
 const CURSOR = rules.label(1024);
-const PAGE_SIZE: Rule = { ...rules.integer(1, Number.MAX_SAFE_INTEGER), expected: 'a whole number from 1' };
+export const PAGE_SIZE: Rule = {
+  ...rules.integer(1, Number.MAX_SAFE_INTEGER),
+  expected: 'a whole number from 1',
+};
 
 export class WaitQuery {
   @Optional(rules.DURATION) wait?: string;

@@ -1,10 +1,8 @@
 import { type IncomingMessage, maxHeaderSize } from 'node:http';
 import type { Duplex } from 'node:stream';
 import { quoted, Refusal } from '#contracts';
+import { MAX_SEGMENT_LENGTH } from '#service';
 import { noSuchRoute, pathOf, PROBLEM_TYPE, problemOf } from './problems.js';
-
-/** The router's limit on a parameter. No id or name comes near it. */
-const MAX_SEGMENT_LENGTH = 100;
 
 const CLIENT_ERRORS: Partial<Record<string, [status: number, detail: string]>> = {
   HPE_HEADER_OVERFLOW: [431, `The URL and headers are over the limit of ${maxHeaderSize} bytes.`],

@@ -1,7 +1,10 @@
 import { type Effect, OPEN_STATES, Refusal, splitPointer } from '#contracts';
 import {
+  type Board,
+  boardHoldings,
   holdingsOf,
   INDEX,
+  isBoardLog,
   openReview,
   parseReviewId,
   type Policy,
@@ -165,6 +168,7 @@ function claimOf(collection: Collection, member: string): Claim {
 
 function holdings(log: LoadedLog, notBeforeMs: number): Effect[] {
   if (log.run) return holdingsOf(log.run, notBeforeMs);
+  if (isBoardLog(log.id)) return boardHoldings(log.state as Board, notBeforeMs);
   const nextAtMs =
     log.machine === (scheduleMachine as unknown) ? (log.state as Schedule).nextAtMs : undefined;
   return nextAtMs === undefined ? [] : [{ type: 'wake', atMs: Math.max(nextAtMs, notBeforeMs) }];

@@ -12,11 +12,15 @@ export type {
   IncidentView,
   InstanceView,
   InterruptRequest,
+  Listed,
+  MailboxView,
+  MailReceipt,
   Mistake,
   Page,
   PageQuery,
   ParkedView,
   ProgressView,
+  RejectedMessage,
   ReviewDecision,
   ReviewView,
   RunFilter,
@@ -28,8 +32,13 @@ export type {
   StartRequest,
   StepState,
   StepView,
+  SubscriptionView,
   TaskView,
+  ThreadSummary,
+  ThreadView,
+  TopicReceipt,
 } from '#contracts';
+export type { SendOptions } from './boards.js';
 export * from './muster-client.js';
 export { MusterError } from './muster-error.js';
 export { everyItem } from './pages.js';

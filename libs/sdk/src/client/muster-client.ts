@@ -1,6 +1,7 @@
 import { type Clock, type Random, systemClock, systemRandom } from '#clock';
 import type * as api from '#contracts';
 import { isClosedState, type Json, type Page, type PageQuery } from '#contracts';
+import { MailRoutes, ThreadRoutes, TopicRoutes } from './boards.js';
 import { bodyOf } from './muster-error.js';
 import { route, runRoute, withQuery } from './paths.js';
 import { RunBatcher } from './run-batcher.js';
@@ -52,7 +53,7 @@ export interface DefinitionSummary {
   description?: string;
 }
 
-export type RemovableKind = 'schedule' | 'webhook' | 'boundary';
+export type RemovableKind = 'schedule' | 'webhook' | 'boundary' | 'subscription';
 
 export interface Readiness {
   ok: boolean;
@@ -68,6 +69,9 @@ export interface Readiness {
  * const run = await muster.start({ agent: 'summarise', input: { text } }, { wait: '30s' });
  */
 export class MusterClient {
+  readonly mail: MailRoutes;
+  readonly topics: TopicRoutes;
+  readonly threads: ThreadRoutes;
   private readonly transport: Transport;
   private readonly batcher: RunBatcher;
   private readonly clock: Clock;
@@ -77,6 +81,9 @@ export class MusterClient {
     const { url, token, namespace, timeoutMs = 30_000, maxConnections = 1024 } = options;
     const headers = { Authorization: `Bearer ${token}`, 'Muster-Namespace': namespace };
     this.transport = new Transport({ url, headers, timeoutMs, maxConnections });
+    this.mail = new MailRoutes(this.transport);
+    this.topics = new TopicRoutes(this.transport);
+    this.threads = new ThreadRoutes(this.transport);
     this.clock = options.clock ?? systemClock;
     this.random = options.random ?? systemRandom;
     this.batcher = new RunBatcher(this.transport, this.clock);
