@@ -35,6 +35,30 @@ export interface Applied {
   change: 'created' | 'updated' | 'unchanged';
 }
 
+/** The answer to applying definitions. A warning is placed like a mistake. */
+export interface ApplyResult {
+  items: Applied[];
+  warnings: Mistake[];
+}
+
+/** One version of a contract, and who relies on it. */
+export interface ContractView {
+  /** Such as `ticket.triage@1.0.0`. */
+  name: string;
+  contract: string;
+  version: string;
+  description?: string;
+  financial?: true;
+  input?: Json;
+  output?: Json;
+  declaration?: { required?: boolean; minConfidence?: number };
+  sensitive?: string[];
+  /** One with no `field` is for the whole version. */
+  deprecated?: { field?: string; sunset: string; note?: string }[];
+  servedBy: string[];
+  usedBy: { workflow: string; step: string }[];
+}
+
 export interface StartRequest {
   /** Exactly one of `workflow` and `agent`. */
   workflow?: string;

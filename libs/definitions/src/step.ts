@@ -190,7 +190,7 @@ export function rosterOf(step: Step): TaskStep[] {
   return step.kind === 'round' ? step.roster : [];
 }
 
-function partsOf(step: Step): (Step | undefined)[] {
+export function partsOf(step: Step): (Step | undefined)[] {
   switch (step.kind) {
     case 'graph':
       return [...step.members.map((member) => member.step), step.compensation];

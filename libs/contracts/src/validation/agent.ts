@@ -1,3 +1,4 @@
+import { isObject } from '../json.js';
 import { didYouMean, quoted } from '../names.js';
 import { integer, KEY, oneOf, PLAIN_NAME, type Rule } from './rules.js';
 import { mistakeIn } from './shape.js';
@@ -14,6 +15,7 @@ const AGENT_RULES: Record<string, Rule> = {
   concurrency: integer(1, MAX_SLOTS),
   build: optional(KEY),
   onDisconnect: optional(oneOf(['continue', 'abort'])),
+  contract: optional({ expected: 'an object', accepts: isObject }),
   run: { expected: 'a function', accepts: (value) => typeof value === 'function' },
 };
 
