@@ -8,6 +8,7 @@ import type { Parking } from '../intake/parking.js';
 import { partitionOf } from '../intake/partitions.js';
 import type { LoadedLog } from '../logs/loaded-log.js';
 import { logFailure } from '../routines.js';
+import type { Affinity } from './affinity.js';
 import { type CommitLoop, REDELIVER_MS } from './commit-loop.js';
 import type { Webhooks } from './webhooks.js';
 
@@ -29,6 +30,7 @@ export class Outbox {
     private readonly surroundings: Surroundings,
     private readonly webhooks: Webhooks,
     private readonly parking: Parking,
+    private readonly affinity: Affinity,
   ) {
     this.store = surroundings.store.namespace(loop.namespace);
   }
@@ -104,15 +106,15 @@ export class Outbox {
 
   private async send(pointer: Pointer, outgoing: Outgoing | undefined, policy: Policy): Promise<boolean> {
     if (outgoing?.type === 'webhook') return this.sendWebhook(pointer, outgoing, policy);
-    if (outgoing?.type === 'task') await this.sendTask(splitPointer(pointer).log, outgoing);
+    if (outgoing?.type === 'task') return this.sendTask(splitPointer(pointer).log, outgoing);
     if (outgoing?.type === 'command') await this.sendCommand(splitPointer(pointer).log, outgoing);
     return true;
   }
 
   private async sendTask(
     run: string,
-    { agent, body, hash: digest, hlc, traceparent }: Of<'task'>,
-  ): Promise<void> {
+    { agent, body, hash: digest, hlc, traceparent, affinity }: Of<'task'>,
+  ): Promise<boolean> {
     const { bus, clock, partitions } = this.surroundings;
     const { namespace } = this.loop;
     const headers = { [HEADERS.hash]: digest, [HEADERS.hlc]: hlc, [HEADERS.traceparent]: traceparent };
@@ -121,6 +123,8 @@ export class Outbox {
       headers,
       replyTo: partitionRoute(partitionOf(run, partitions)),
     };
+    const routing = affinity === undefined ? 'shared' : await this.affinity.send(agent, affinity, message);
+    if (routing !== 'shared') return routing === 'sent';
     try {
       await bus.publishTask({ namespace, agent }, message);
     } catch (error) {
@@ -130,6 +134,7 @@ export class Outbox {
       await bus.publishTask({ namespace, agent }, message);
       if (wasMissing) await this.store.resendUnbegun(agent, clock.now(), 0, Number.MAX_SAFE_INTEGER);
     }
+    return true;
   }
 
   private async sendCommand(source: string, { log, command, ifRefused }: Of<'command'>): Promise<void> {

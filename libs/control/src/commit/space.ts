@@ -5,6 +5,7 @@ import type { Surroundings } from '../dependencies.js';
 import type { Parking } from '../intake/parking.js';
 import type { LogCache } from '../logs/log-cache.js';
 import { logFailure } from '../routines.js';
+import { Affinity } from './affinity.js';
 import type { Changes } from './changes.js';
 import { type CommitListener, CommitLoop, type Done } from './commit-loop.js';
 import type { Draft } from './draft.js';
@@ -34,7 +35,7 @@ export class Space implements CommitListener {
     const { surroundings, cache, webhooks, parking } = commons;
     this.store = surroundings.store.namespace(name);
     this.loop = new CommitLoop(name, surroundings, cache, this);
-    this.outbox = new Outbox(this.loop, surroundings, webhooks, parking);
+    this.outbox = new Outbox(this.loop, surroundings, webhooks, parking, new Affinity(this));
   }
 
   /** The policy as of now. */
