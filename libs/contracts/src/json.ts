@@ -13,7 +13,8 @@ export const isObject = (value: unknown): value is JsonObject =>
 /** In the form of the `muster-hash` header. */
 export const sha256 = (bytes: string | Buffer): string => `sha256:${hash('sha256', bytes)}`;
 
-const LONG_DIGITS = /\d{21}/;
+/** Not within a word or at the start of a string: one hex digest in a thousand has such a run. */
+const LONG_DIGITS = /\d{21}(?<![\w"]\d{21})/;
 /** A pattern for a whole string would overflow the stack on one with millions of escapes. */
 const ESCAPE_QUOTE_OR_LONG_INTEGER = /\\.|"|(?<![\d.eE+-])-?\d{21}\d*(?![\d.eE])/g;
 

@@ -1,10 +1,14 @@
+import type { Writable } from 'node:stream';
 import { type Channel, type ChannelModel, type ConfirmChannel, connect, credentials } from 'amqplib';
 import { type Clock, within } from '#clock';
+import { coalesceWrites } from './coalesce-writes.js';
 import type { Endpoint } from './endpoints.js';
 
 const CONNECT_TIMEOUT_MS = 3000;
 const OPEN_CHANNEL_TIMEOUT_MS = 10_000;
 const CLOSE_TIMEOUT_MS = 1000;
+/** About the most that one system call writes. */
+const MAX_WRITE_BYTES = 256 * 1024;
 
 export const ignore = (): void => undefined;
 
@@ -35,6 +39,7 @@ export class Connection {
     private readonly clock: Clock,
     readonly endpoint: Endpoint,
   ) {
+    coalesceWrites((model.connection as unknown as { stream: Writable }).stream);
     // 'close' follows, with the same error.
     model.on('error', ignore);
     model.on('blocked', (reason) => this.setBlocked(reason));
@@ -60,6 +65,7 @@ export class Connection {
     const socketOptions = {
       signal: socket.signal,
       noDelay: true,
+      writableHighWaterMark: MAX_WRITE_BYTES,
       ca,
       credentials: credentials.plain(endpoint.user, endpoint.password),
       clientProperties: { connection_name: name },
