@@ -96,7 +96,7 @@ export class Coordinator {
   /** Throws a refusal for a name that no namespace can have. */
   in(namespace: string): Operations {
     const space = this.spaces.get(namespace);
-    const runs = new Runs(space, (run) => this.partitions.serves(run));
+    const runs = new Runs(space, () => this.partitions.newRunId());
     return {
       runs,
       definitions: new Definitions(space, this.spaces),

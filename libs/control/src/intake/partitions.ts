@@ -1,5 +1,6 @@
 import { hash } from 'node:crypto';
 import { type Consumer, partitionQueue } from '#bus';
+import { randomHex } from '#clock';
 import { type Health, RUN_ID } from '#contracts';
 import { PARTITION_DIGITS } from '#engine';
 import type { Surroundings } from '../dependencies.js';
@@ -9,7 +10,11 @@ export const WATCHDOGS = 'watchdogs';
 export const PRESENCE_INTERVAL_MS = 1000;
 export const PRESENCE_LASTS_MS = 3500;
 
-/** Run ids are random, so their first digits spread them evenly. The few other logs all go to partition 0. */
+/** How long new runs go to one partition, before the next has its turn. */
+const TURN_MS = 10_000;
+const RUN_ID_DIGITS = 24;
+
+/** A run's first digits give its partition. The few other logs all go to partition 0. */
 export const partitionOf = (log: string, partitions: number): number =>
   RUN_ID.test(log) ? Number.parseInt(log.slice(0, PARTITION_DIGITS), 16) % partitions : 0;
 
@@ -36,9 +41,20 @@ export class Partitions {
     private readonly consume: (queue: string) => Consumer,
   ) {}
 
-  /** Whether the replies of a run with this id come here. With no share at all, any id is as good. */
-  serves(run: string): boolean {
-    return this.consumers.size === 0 || this.consumers.has(partitionOf(run, this.surroundings.partitions));
+  /**
+   * An id in one of this coordinator's partitions, so that its cache will hold the run. Runs that start at about
+   * the same time get the same one, since replies can share a message only if they share a queue.
+   */
+  newRunId(): string {
+    const { clock, random, partitions } = this.surroundings;
+    const own = [...this.consumers.keys()];
+    const partition = own[Math.floor(clock.now() / TURN_MS) % own.length];
+    if (partition === undefined) return randomHex(random, RUN_ID_DIGITS);
+    const lead =
+      partition + partitions * Math.floor(random() * Math.floor(16 ** PARTITION_DIGITS / partitions));
+    return (
+      lead.toString(16).padStart(PARTITION_DIGITS, '0') + randomHex(random, RUN_ID_DIGITS - PARTITION_DIGITS)
+    );
   }
 
   get isConsuming(): boolean {

@@ -42,9 +42,6 @@ interface Vigil {
   end: () => void;
 }
 
-/** Ids are drawn until one falls in a partition of this coordinator's, whose cache will hold the run. */
-const ID_DRAWS = 16;
-
 export function checkRunId(id: string): string {
   if (!RUN_ID.test(id)) throw noSuchRun(quoted(id));
   return id;
@@ -54,7 +51,7 @@ export function checkRunId(id: string): string {
 export class Runs {
   constructor(
     private readonly space: Space,
-    private readonly isServedHere: (run: string) => boolean,
+    private readonly newId: () => string,
   ) {}
 
   /** Resolves once the run is on disk, or with `patience`, as `wait` does. */
@@ -229,12 +226,5 @@ export class Runs {
     const payload = Payload.check(value, place, this.space.commons.surroundings.limits);
     if (payload instanceof Refusal) throw payload;
     return payload;
-  }
-
-  private newId(): string {
-    const { random } = this.space.commons.surroundings;
-    let id = randomHex(random, 24);
-    for (let draw = 1; draw < ID_DRAWS && !this.isServedHere(id); draw++) id = randomHex(random, 24);
-    return id;
   }
 }
