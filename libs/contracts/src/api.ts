@@ -1,3 +1,4 @@
+import type { Authority } from './authority.js';
 import type { Failure, Mistake } from './errors.js';
 import type { Json } from './json.js';
 import type { RunState, StepState } from './states.js';
@@ -134,12 +135,16 @@ export interface TaskView {
 export interface AttemptView {
   id: string;
   attempt: number;
+  contract?: string;
+  authority: Authority;
   scheduledAt: string;
   ackedAt?: string;
   dueAt?: string;
   closedAt?: string;
   instance?: string;
   build?: string;
+  /** The broker user that acked it. */
+  user?: string;
   receipt: { sent: string; received?: string };
   /** `returned` is work that came back at no cost. */
   outcome?:
@@ -218,7 +223,7 @@ export interface ReviewView {
   run: string;
   step: string;
   node: string;
-  /** `review` for a review step, `question` for an agent's, `interrupted`, or for an escalation the code of the error. */
+  /** `review`, `critical`, `question`, `interrupted`, `auth-required`, or for an escalation the code of the error. */
   reason: string;
   /** For an escalation: the error's message. */
   message?: string;

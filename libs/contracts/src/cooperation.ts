@@ -26,6 +26,8 @@ export interface Delegation extends Brief {
   thread?: string;
   affinity?: string;
   ttl?: string;
+  /** Passes on only these of the task's own grants. */
+  grants?: string[];
 }
 
 /** What a task can suspend itself for. */
@@ -35,6 +37,8 @@ export type TaskRequest =
   | { type: 'consult'; question: Json }
   /** Of a person. */
   | { type: 'ask'; question: Json; ttl?: string }
+  /** A grant that the task lacks, which a person can give. The run is `auth-required` meanwhile. */
+  | { type: 'authorize'; grant: string; reason?: string; ttl?: string }
   /** Exactly one of `for` and `signal`. */
   | { type: 'wait'; for?: string; signal?: string; ttl?: string };
 

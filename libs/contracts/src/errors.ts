@@ -10,6 +10,7 @@ export const ERROR_STATUS = {
   'reason-required': 400,
   'incomplete-brief': 400,
   unauthorized: 401,
+  forbidden: 403,
   'not-found': 404,
   'unknown-agent': 404,
   'unknown-workflow': 404,
@@ -51,6 +52,7 @@ type WorkErrorCode =
   | 'over-budget'
   | 'quarantined'
   | 'restored'
+  | 'result-expired'
   | 'review-rejected'
   | 'round-limit'
   | 'stale-attempt'

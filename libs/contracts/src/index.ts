@@ -1,4 +1,5 @@
 export type * from './api.js';
+export * from './authority.js';
 export * from './batch.js';
 export type * from './cooperation.js';
 export * from './duration.js';

@@ -8,3 +8,6 @@ export type StepState = RunState | 'pending' | 'skipped';
 
 export const isClosedState = (state: StepState): state is ClosedState =>
   (CLOSED_STATES as readonly string[]).includes(state);
+
+export const needsPerson = (state: StepState | undefined): boolean =>
+  state === 'input-required' || state === 'auth-required';

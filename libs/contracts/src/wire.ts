@@ -1,3 +1,4 @@
+import type { Authority } from './authority.js';
 import type { Answer, Brief, Colleague, CrewBriefing, Feedback } from './cooperation.js';
 import type { Failure } from './errors.js';
 import type { Json, JsonObject } from './json.js';
@@ -49,6 +50,9 @@ export interface TaskMessage extends Briefing {
   input: Json;
   leaseMs: number;
   timeoutMs: number;
+  /** The exact version that it is held to, such as `ticket.triage@1.2.0`. */
+  contract?: string;
+  authority?: Authority;
   /** What earlier attempts checkpointed, by key. */
   saved?: JsonObject;
   /** How the requests of earlier turns ended, by key. */

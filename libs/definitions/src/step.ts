@@ -6,7 +6,7 @@ export type Template = Json;
 
 /**
  * A compiled step. Options wrap the step that they stand on, from the outside in:
- * `forEach`, then `fallback` or `onFailure: escalate`, then `verify`, then the step itself.
+ * `forEach`, then `critical`, then `fallback` or `onFailure: escalate`, then `verify`, then the step itself.
  */
 export type Step =
   | TaskStep
@@ -24,7 +24,9 @@ export type Step =
   | VerifyStep
   | CrewStep
   | CycleStep
-  | RoundStep;
+  | RoundStep
+  | RouteStep
+  | CriticalStep;
 
 /** The id of a step that was made up while its run was open, such as a subtask. */
 export const UNPLANNED = -1;
@@ -44,6 +46,8 @@ interface Common {
 export interface TaskStep extends Common, AttemptOptions {
   kind: 'task';
   agent: string;
+  /** A reference such as `ticket.triage@1`. Without one, the agent's only contract holds, if it has just one. */
+  contract?: string;
   priority?: number;
   /** Gives a string. */
   fairnessKey?: Template;
@@ -87,6 +91,8 @@ export interface GraphMember {
   join?: 'any' | 'settled';
   /** `onFailure: continue`. */
   mayFail?: true;
+  /** Once its result has expired, a person is asked, and it is not redone. */
+  onExpiry?: 'escalate';
 }
 
 export interface GraphStep extends Common {
@@ -183,6 +189,20 @@ export interface RoundStep extends Common {
   roster: TaskStep[];
 }
 
+/** A task for whichever agent serves the contract when it opens. */
+export interface RouteStep extends Common {
+  kind: 'route';
+  contract: string;
+  options: Partial<TaskStep>;
+}
+
+/** Holds the `input` and `compensate` of the step that it wraps. */
+export interface CriticalStep extends Common {
+  kind: 'critical';
+  approval: ReviewStep;
+  body: Step;
+}
+
 /** Those among whom a step chooses. */
 export function rosterOf(step: Step): TaskStep[] {
   if (step.kind === 'crew') return step.members.map((member) => member.step);
@@ -199,6 +219,8 @@ export function partsOf(step: Step): (Step | undefined)[] {
       return [step.body];
     case 'recover':
       return [step.body, step.fallback, step.escalation];
+    case 'critical':
+      return [step.approval, step.body];
     case 'verify':
       return [step.body, ...step.verifiers];
     case 'cycle':

@@ -1,15 +1,17 @@
 import type {
+  Authority,
   Budget,
   Failure,
   InterruptRequest,
   InvalidReply,
   JsonObject,
   Payload,
+  Principal,
   ReviewDecision,
   TaskReply,
   Usage,
 } from '#contracts';
-import type { Parsed } from '#definitions';
+import type { Parsed, Tier } from '#definitions';
 import type { BoardCommand } from './boards/commands.js';
 import type { Outcome } from './kernel/run.js';
 
@@ -31,7 +33,11 @@ export type Command =
   | Called
   | ({ type: 'interrupt'; instructions?: Payload | undefined } & Omit<InterruptRequest, 'instructions'>)
   | { type: 'signal'; id: string; name: string; body: Payload }
-  | ({ type: 'decide-review'; review: number } & ReviewDecision)
+  | ({
+      type: 'decide-review';
+      review: number; /** The decider's own. */
+      grants?: string[] | undefined;
+    } & ReviewDecision)
   /** An ancestor's budget is spent. Like a cancel, it may overtake the start. */
   | { type: 'starve'; start: StartRun }
   /** Deciding an earlier command threw. */
@@ -81,6 +87,11 @@ export interface StartRun {
   affinity?: string | undefined;
   /** For a run that a topic started: how many topics lie behind it. */
   hops?: number | undefined;
+  /** Absent for a run that a schedule or a topic starts. */
+  principal?: Principal | undefined;
+  /** For a child run: its parent's. */
+  authority?: Authority;
+  tier?: Tier | undefined;
 }
 
 export interface CancelRun {
@@ -96,6 +107,9 @@ export interface AgentReply {
   reply: TaskReply | InvalidReply;
   /** Set when the reply's stamp came from too far ahead. */
   skewMs?: number | undefined;
+  /** The broker user that sent it, if the broker vouches for one, and whether that user may answer for any agent. */
+  user?: string | undefined;
+  isTrusted?: boolean | undefined;
 }
 
 /** Answers a `gather`. One that comes too late is ignored. */

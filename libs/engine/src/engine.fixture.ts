@@ -15,6 +15,7 @@ const AGENTS = ['a', 'b', 'c', 'd'].map((name) => `kind: Agent\nname: ${name}`).
 export class Desk {
   now = Date.UTC(2030, 0, 1);
   restoredAtMs: number | undefined;
+  actor: string | undefined;
   effects: Effect[] = [];
   readonly limits: Limits;
   private readonly logs = new Map<string, { state: any; events: any[] }>();
@@ -48,7 +49,7 @@ export class Desk {
   }
 
   decide(command: Command, id = RUN) {
-    const { now, random, limits, restoredAtMs } = this;
+    const { now, random, limits, restoredAtMs, actor } = this;
     const policy = this.log(POLICY_LOG).state;
     const context = {
       namespace: 'default',
@@ -59,6 +60,7 @@ export class Desk {
       limits,
       logBytes: 0,
       restoredAtMs,
+      actor,
     };
     return machineOf(id).decide(this.log(id).state, command, context);
   }

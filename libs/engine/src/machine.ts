@@ -76,6 +76,8 @@ export type Outgoing =
   | {
       type: 'task';
       agent: string;
+      /** Without its version. */
+      contract?: string | undefined;
       body: string;
       hash: string;
       hlc: Stamp;

@@ -20,6 +20,7 @@ const WORK_CODES: Record<Exclude<ErrorCode, keyof typeof ERROR_STATUS>, true> = 
   'over-budget': true,
   quarantined: true,
   restored: true,
+  'result-expired': true,
   'review-rejected': true,
   'round-limit': true,
   'stale-attempt': true,

@@ -1,3 +1,4 @@
+import { GRANT } from '../authority.js';
 import type { Delegation, TaskRequest } from '../cooperation.js';
 import { type Mistake, Refusal } from '../errors.js';
 import { isObject, type Json } from '../json.js';
@@ -36,6 +37,11 @@ const SIGNAL: Rule = {
   accepts: (value) => typeof value === 'string' && SIGNAL_NAME.test(value),
 };
 
+const GRANT_NAME: Rule = {
+  expected: 'a word of up to 63 characters, such as payments:write',
+  accepts: (value) => typeof value === 'string' && GRANT.test(value),
+};
+
 class DelegationShape implements Delegation {
   @Required(KEY) agent!: string;
   @Required(prose(MAX_OBJECTIVE_LENGTH)) objective!: string;
@@ -48,6 +54,7 @@ class DelegationShape implements Delegation {
   @Opaque() input?: Json;
   @Optional(THREAD) thread?: string;
   @Optional(KEY) affinity?: string;
+  @Optional(listOf(GRANT_NAME, MAX_BRIEF_ITEMS)) grants?: string[];
   @Optional(POSITIVE_DURATION) ttl?: string;
 }
 
@@ -63,6 +70,12 @@ class AskShape {
   @Opaque() question!: Json;
   @Optional(POSITIVE_DURATION) ttl?: string;
   static crossCheck = needsQuestion;
+}
+
+class AuthorizeShape {
+  @Required(GRANT_NAME) grant!: string;
+  @Optional(POINT) reason?: string;
+  @Optional(POSITIVE_DURATION) ttl?: string;
 }
 
 class WaitShape {
@@ -81,6 +94,7 @@ const SHAPES: Record<TaskRequest['type'], Shape<object>> = {
   delegate: DelegationShape,
   consult: ConsultShape,
   ask: AskShape,
+  authorize: AuthorizeShape,
   wait: WaitShape,
 };
 const TYPE = oneOf(Object.keys(SHAPES));

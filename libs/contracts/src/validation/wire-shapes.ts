@@ -157,6 +157,8 @@ export class TaskShape implements Partial<TaskMessage> {
   @Opaque() input?: Json;
   @Required(MILLISECONDS) leaseMs!: number;
   @Required(MILLISECONDS) timeoutMs!: number;
+  @Optional(KEY) contract?: string;
+  @Optional(OBJECT) authority?: TaskMessage['authority'];
   @Optional(OBJECT) saved?: JsonObject;
   @Optional(OBJECT) answers?: TaskMessage['answers'];
   @Optional(OBJECT) brief?: TaskMessage['brief'];

@@ -4,6 +4,7 @@ import {
   type InterruptRequest,
   isClosedState,
   type Json,
+  needsPerson,
   parseDuration,
   Payload,
   quoted,
@@ -172,7 +173,7 @@ export class Runs {
   private vigil(id: string, patience: Patience): Vigil {
     let view: RunView | undefined;
     const look = (run: Run): RunView | undefined => {
-      if (isClosedState(run.state) || run.state === 'input-required' || patience.isOver)
+      if (isClosedState(run.state) || needsPerson(run.state) || patience.isOver)
         view ??= runView(run);
       return view;
     };

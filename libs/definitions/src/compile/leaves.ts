@@ -1,7 +1,8 @@
 import { formatDuration, MAX_KEY_LENGTH, rules, SIGNAL_NAME, THREAD_NAME } from '#contracts';
 import { hasExpression } from '../expressions/template.js';
 import type { ReviewStep, Step, TaskStep, Template } from '../step.js';
-import { map, type Field, type Keys, type Reader } from './field.js';
+import { contractReference } from './contract.js';
+import { compact, map, type Field, type Keys, type Reader } from './field.js';
 import { attemptOptions, duration, durationOrZero, matching, priority, reference } from './readers.js';
 import { template, type Scope } from './scope.js';
 
@@ -36,18 +37,29 @@ export const taskOptions = (keys: Keys, { scope }: Site): Partial<TaskStep> => (
 
 const threadName = matching(THREAD_NAME, `${rules.THREAD.expected}, or an expression`);
 
-export const task: StepReader = (keys, site) => ({
-  kind: 'task',
-  ...identity(site),
-  agent: keys.required('agent', reference('Agent')),
-  input: keys.optional('input', template(site.scope)),
-  ...taskOptions(keys, site),
-  thread: keys.optional('thread', (field) =>
-    typeof field.value === 'string' && hasExpression(field.value)
-      ? template(site.scope)(field)
-      : threadName(field),
-  ),
-});
+/** With a contract and no agent, the step is a route. */
+export const task: StepReader = (keys, site) => {
+  const contract = keys.optional('contract', contractReference);
+  const input = keys.optional('input', template(site.scope));
+  const options = compact({
+    ...taskOptions(keys, site),
+    thread: keys.optional('thread', (field) =>
+      typeof field.value === 'string' && hasExpression(field.value)
+        ? template(site.scope)(field)
+        : threadName(field),
+    ),
+  });
+  if (contract !== undefined && !keys.field.find('agent'))
+    return { kind: 'route', ...identity(site), contract, input, options };
+  return {
+    kind: 'task',
+    ...identity(site),
+    agent: keys.required('agent', reference('Agent')),
+    contract,
+    input,
+    ...options,
+  };
+};
 
 export const child: StepReader = (keys, site) => ({
   kind: 'child',

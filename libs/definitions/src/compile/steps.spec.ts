@@ -186,7 +186,7 @@ describe('a mistake in a step', () => {
     ['a', '', 'Expected a map'],
     ['{ agent: a, script: 1 }', '.script', 'Only one of'],
     ['{ agent: Big }', '.agent', 'lowercase'],
-    ['{ agent: a, critical: true }', '.critical', 'Unknown key'],
+    ['{ agent: a, critical: yes }', '.critical', 'true or false'],
     ['{ script: 1, retry: {} }', '.retry', 'Unknown key'],
     ['{ agent: a, timeout: 30 }', '.timeout', 'a duration such as'],
     ['{ agent: a, lease: 0s }', '.lease', 'above 0'],

@@ -14,7 +14,7 @@ import {
   type StepReader,
 } from './leaves.js';
 import { crew, cycle, vote, withVerification } from './patterns.js';
-import { count, countOrZero, duration, oneOf, setOf, text, whole } from './readers.js';
+import { count, countOrZero, duration, flag, oneOf, setOf, text, whole } from './readers.js';
 import { afterStep, condition, inGraph, levelOf, list, need, template, withVariables } from './scope.js';
 import type { Scope } from './scope.js';
 
@@ -59,7 +59,8 @@ function loop(stepKeys: Keys, site: Site): LoopStep {
 /** The step without the options that wrap it. */
 function bare(keys: Keys, site: Site, kinds: Kinds): Step {
   // With no kind given, the most likely one still shows which of the other keys are mistakes.
-  const read = kinds[keys.choose(Object.keys(kinds)) ?? ''] ?? task;
+  const isRoute = keys.field.find('contract') && !Object.keys(kinds).some((kind) => keys.field.find(kind));
+  const read = isRoute ? task : (kinds[keys.choose(Object.keys(kinds)) ?? ''] ?? task);
   const step = read(keys, site);
   const ttlMs = keys.optional('ttl', duration);
   if (ttlMs === undefined) return compact(step);
@@ -82,19 +83,27 @@ function withRecovery(keys: Keys, site: Site, escalates: boolean): Step {
   return compact({ kind: 'recover', ...identity(site), input, body, fallback, escalation, compensate });
 }
 
+function withApproval(keys: Keys, site: Site, escalates: boolean): Step {
+  const step = withRecovery(keys, site, escalates);
+  if (!keys.optional('critical', flag)) return step;
+  const { input, compensate, ...body } = step;
+  const approval = { kind: 'review', ...identity(site) } as const;
+  return compact({ kind: 'critical', ...identity(site), input, approval, body, compensate });
+}
+
 function withForEach(keys: Keys, site: Site, escalates: boolean): Step {
   const input = keys.optional('forEach', list(site.scope));
   if (input === undefined) {
     for (const key of ['concurrency', 'minSuccess']) {
       keys.optional(key, (field) => field.report(`"${key}" applies only to a step with forEach.`, 'key'));
     }
-    return withRecovery(keys, site, escalates);
+    return withApproval(keys, site, escalates);
   }
   return compact({
     kind: 'forEach',
     ...identity(site),
     input,
-    body: withRecovery(keys, { ...site, scope: withVariables(site.scope, 'item', 'index') }, escalates),
+    body: withApproval(keys, { ...site, scope: withVariables(site.scope, 'item', 'index') }, escalates),
     concurrency: keys.optional('concurrency', count),
     minSuccess: keys.optional('minSuccess', countOrZero),
   });
@@ -126,6 +135,7 @@ function member(name: string, outer: Scope, siblings: ReadonlySet<string>): Read
       when,
       join: join === 'all' || needs.size === 0 ? undefined : join,
       mayFail: onFailure === 'continue' || undefined,
+      onExpiry: keys.optional('onExpiry', oneOf('redo', 'escalate')) === 'escalate' ? 'escalate' : undefined,
     });
   });
 }

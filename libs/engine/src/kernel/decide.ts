@@ -10,11 +10,13 @@ import { interrupt } from '../leaves/task-turns.js';
 import { failAttempt, type TaskNode } from '../leaves/task.js';
 import { takeSignal } from '../leaves/wait.js';
 import { type Context, type Decision, misdirected, refused } from '../machine.js';
+import { deny, refusalOfSender } from './authority.js';
 import { overBudget } from './budget.js';
 import { expireAbove, nextDeadline, tick } from './deadlines.js';
 import { OUTBOX } from './effects.js';
 import type { RunFact } from './events.js';
 import { createRun } from './evolve.js';
+import { holdIfExpired } from './expiry.js';
 import {
   addressedNode,
   type Attempt,
@@ -144,7 +146,15 @@ function obeyAboutAttempt(tree: Tree, command: AboutAttempt): Refusal | undefine
   const node = nodeAt(turn.run, attempt.path) as TaskNode;
   const wouldBegin =
     command.type === 'dispatch' || (command.type === 'reply' && command.reply.type === 'ack');
+  turn.cause = node.lastSeq;
+  const impersonation =
+    command.type === 'reply' ? refusalOfSender(turn.context, node.step.agent, command) : undefined;
+  if (command.type === 'reply' && impersonation) {
+    const denial = { action: 'answer', by: command.user ?? '', target: node.step.agent } as const;
+    return attempt.end || attempt.wasImpersonated ? impersonation : deny(turn, node, denial, impersonation);
+  }
   if (wouldBegin && !attempt.end) expireAbove(tree, node);
+  if (wouldBegin && !attempt.end && attempt.beganAt === undefined) holdIfExpired(tree, node);
   turn.cause = node.lastSeq;
   let refusal: Refusal | undefined;
   tree.act(node, () => {

@@ -1,5 +1,5 @@
 import { stampCounter, stampMs } from '#clock';
-import { type Call, type Effect, PRIORITY } from '#contracts';
+import { type Call, type Effect, needsPerson, PRIORITY } from '#contracts';
 import { INDEX, reviewId } from '../logs.js';
 import { summaryOf } from '../views/run-view.js';
 import { tokensOf } from './budget.js';
@@ -64,14 +64,13 @@ export function effectsOf(run: Run, event: RunEvent): Effect[] {
   const effects = ownEffects(run, event);
   const { state, previousState } = run;
   const hasSpent = 'usage' in event.data && event.data.usage !== undefined && run.terms.budget !== undefined;
-  const concernsOrigin =
-    state !== previousState && (state === 'input-required' || previousState === 'input-required');
+  const concernsOrigin = needsPerson(state) !== needsPerson(previousState);
   if (run.terms.origin && (run.closed ?? (run.terms.ancestors && (hasSpent || concernsOrigin)))) {
     effects.push(send(OUTBOX.report(event.seq)));
   }
   if (state === previousState) return effects;
   if (previousState) effects.push({ type: 'unindex', index: INDEX.inState(previousState), member: run.id });
-  if (previousState === 'input-required' && !run.closed) effects.push(...wake(runDeadline(run)));
+  if (needsPerson(previousState) && !run.closed) effects.push(...wake(runDeadline(run)));
   effects.push(indexing(run, INDEX.inState(state)), summarising(run));
   return effects;
 }

@@ -3,6 +3,7 @@ import { evaluate, type Names, type Template } from '#definitions';
 import { linksOf } from '../patterns/graph.js';
 import { patternOf } from '../patterns/index.js';
 import type { View } from '../patterns/pattern.js';
+import { latestClosed } from './generations.js';
 import { childPath, keyOf, type Node, nodeAt, parentPath, ROOT, type Run } from './run.js';
 
 export const viewOf = (run: Run, node: Node): View => ({
@@ -60,8 +61,9 @@ export class Evaluation implements Names {
     for (const path of this.places()) {
       const owner = this.run.nodes.get(path)?.step;
       if (owner?.kind !== 'graph' || !linksOf(owner).has(name)) continue;
-      this.paths.add(childPath(path, name));
-      const outcome = this.run.nodes.get(childPath(path, name))?.outcome;
+      const node = latestClosed(this.run, childPath(path, name));
+      this.paths.add(node?.path ?? childPath(path, name));
+      const outcome = node?.outcome;
       return {
         state: outcome?.state ?? 'pending',
         output: this.handOut(outcome?.output) ?? null,

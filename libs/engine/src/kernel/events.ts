@@ -1,4 +1,5 @@
 import type {
+  Authority,
   Budget,
   Declaration,
   Failure,
@@ -6,10 +7,11 @@ import type {
   Json,
   JsonObject,
   Payload,
+  Principal,
   ReviewDecision,
   Usage,
 } from '#contracts';
-import type { Step } from '#definitions';
+import type { Step, Tier } from '#definitions';
 import type { Origin } from '../commands.js';
 import type { Event, FactsOf } from '../machine.js';
 import type { Outcome } from './run.js';
@@ -43,6 +45,10 @@ export type Submission = {
   thread: string;
   affinity: string;
   hops: number;
+  /** Kept only where more than its name matters later. */
+  principal: Principal;
+  authority: Authority;
+  tier: Tier;
 }>;
 
 export type Opening = { step: number | Step; input: Payload } & Optional<{
@@ -55,6 +61,8 @@ export type Opening = { step: number | Step; input: Payload } & Optional<{
   briefing: Payload;
   asking: Failure;
   request: string;
+  actsFor: string;
+  grants: string[];
   thread: string;
   affinity: string;
 }>;
@@ -70,7 +78,9 @@ export type Scheduling = {
   priority: number;
   fairnessKey: string;
   isRetry: true;
-  handshake: false; /** A `Briefing`. */
+  handshake: false;
+  contract: string;
+  authority: Authority; /** A `Briefing`. */
   briefing: Payload;
 }>;
 
@@ -86,6 +96,14 @@ export interface FailureRecord {
   boundaryBreach: boolean;
   /** Whether it bears on an incident. */
   isReported: boolean;
+}
+
+export interface Denial {
+  action: 'start' | 'hand-off' | 'delegate' | 'write' | 'answer' | 'authorize' | 'review';
+  /** Who tried, and with which workflow, agent or grant. */
+  by: string;
+  target: string;
+  error: Failure;
 }
 
 type Used = Optional<{ usage: Usage }>;
@@ -105,22 +123,29 @@ interface RunEvents {
   /** A pattern's own state has changed. */
   'step-advanced': { state: Json };
   'step-closed': Outcome & Read;
+  /** The step is set aside, to be done again. */
+  'step-superseded': { because: Failure };
+  /** A person lets the step use a result that has expired. */
+  'expiry-waived': Record<string, never>;
+  'access-denied': Denial;
 
   /** The run has as many tasks in flight as it may. */
   'task-queued': Record<string, never>;
   'task-scheduled': Scheduling;
   'task-dispatched': Record<string, never>;
   /** `hash` is the receiver's half of the receipt. */
-  'task-acked': { nonce: string; hash: string } & Optional<{ instance: string; build: string }>;
+  'task-acked': { nonce: string; hash: string } & Optional<{ instance: string; build: string; user: string }>;
   'task-checkpointed': { key: string; value: Payload };
   'task-spent': { usage: Usage };
-  'task-completed': Used & Optional<{ declaration: Declaration; worldModel: Payload }>;
+  'task-completed': Used & Optional<{ declaration: Declaration; worldModel: Payload; validUntilMs: number }>;
   'task-failed': { error: Failure } & Used &
     Optional<{
       retryAtMs: number;
       isRejected: true;
       blame: 'failure' | 'lapse';
-      hash: string; /** A `Feedback`, for the next attempt. */
+      hash: string;
+      /** Of a result that did not count. */
+      declaration: Declaration; /** A `Feedback`, for the next attempt. */
       feedback: Payload;
     }>;
   /** The work came back at no cost in attempts. */
@@ -131,6 +156,7 @@ interface RunEvents {
   /** The attempt is over at no cost, and the task waits for the steps that its requests open. */
   'task-suspended': { requests: string[] } & Used;
   'request-answered': { key: string } & Outcome;
+  'task-authorized': { grant: string; by: string };
   'task-interrupted': { error: Failure };
   'task-instructed': { instructions: Payload };
   /** The task's next turn waits for its mail, topics and thread. */
@@ -145,6 +171,8 @@ interface RunEvents {
   'signal-received': { id: string; name: string; body: Payload };
   'signal-taken': { name: string };
   'review-opened': { reason: string } & Optional<{ message: string; expected: Payload }> & Notifying;
+  /** A step that is redone has come to the very question that a person answered before. */
+  'review-reused': { review: number };
   'review-decided': { verdict: ReviewDecision['verdict'] } & Optional<{ reason: string; grant: Grant }>;
 
   'vote-cast': { agent: string; value: Payload };

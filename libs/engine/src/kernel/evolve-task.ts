@@ -22,6 +22,7 @@ const UNTRIED: TaskProgress = {
   hasFailed: false,
   isCounted: false,
   isBetweenTurns: false,
+  hasBegun: false,
   interrupts: 0,
   breaches: [],
   calls: undefined,
@@ -58,6 +59,7 @@ export function evolveTask(run: Run, node: Node, event: RunEvent): void {
       const attempt = openAttempt(run, node);
       attempt.beganAt = at;
       attempt.ack = event.type === 'task-acked' ? event.data : undefined;
+      if (!task.hasBegun) node.task = { ...task, hasBegun: true };
       node.dueAt = at + attempt.terms.timeoutMs;
       run.hasBegun = true;
       break;
@@ -75,6 +77,11 @@ export function evolveTask(run: Run, node: Node, event: RunEvent): void {
     case 'task-completed':
       end(run, node, { at, outcome: 'completed', declaration: event.data.declaration }, event.data.usage);
       node.task = counted(task);
+      node.validUntil = event.data.validUntilMs ?? Infinity;
+      run.hasExpiringResults ||= node.validUntil !== Infinity;
+      break;
+    case 'access-denied':
+      if (event.data.action === 'answer') openAttempt(run, node).wasImpersonated = true;
       break;
     case 'task-handed-off':
       end(run, node, { at, outcome: 'handed-off' }, event.data.usage);
@@ -82,8 +89,8 @@ export function evolveTask(run: Run, node: Node, event: RunEvent): void {
       node.handedOffTo = event.data.to;
       break;
     case 'task-failed': {
-      const { error, hash, isRejected, usage, retryAtMs, feedback } = event.data;
-      end(run, node, { at, outcome: isRejected ? 'rejected' : 'failed', error, hash }, usage);
+      const { error, hash, isRejected, usage, retryAtMs, feedback, declaration } = event.data;
+      end(run, node, { at, outcome: isRejected ? 'rejected' : 'failed', error, hash, declaration }, usage);
       node.task = {
         ...counted(task),
         hasFailed: true,
@@ -125,6 +132,9 @@ function evolveTurns(run: Run, node: Node, task: TaskProgress, event: RunEvent):
     case 'request-answered':
       carry(node, { answers: pushed(answers, event.data) });
       break;
+    case 'task-authorized':
+      carry(node, { approvals: [...(task.carried.approvals ?? []), event.data] });
+      break;
     case 'task-instructed':
       carry(node, { instructions: pushed(instructions, event.data.instructions) });
       break;
@@ -150,13 +160,14 @@ function evolveTurns(run: Run, node: Node, task: TaskProgress, event: RunEvent):
 const counted = (task: TaskProgress): TaskProgress => ({
   ...task,
   spent: task.spent + 1,
+  hasBegun: true,
   isBetweenTurns: false,
 });
 
 /** It gives up its place in the run's concurrency too, or parents could keep all their subtasks from starting. */
 function pause(run: Run, node: Node, task: TaskProgress): void {
   if (task.isCounted) run.tasksInFlight -= 1;
-  node.task = { ...task, isCounted: false, isBetweenTurns: true, hasFailed: false };
+  node.task = { ...task, isCounted: false, isBetweenTurns: true, hasBegun: true, hasFailed: false };
   node.dueAt = undefined;
 }
 
@@ -174,6 +185,7 @@ function newAttempt(event: EventOf<'task-scheduled'>, { carried }: TaskProgress)
     spentAt: 0,
     isSkewed: false,
     refusedHandoffs: 0,
+    wasImpersonated: false,
     end: undefined,
   };
 }

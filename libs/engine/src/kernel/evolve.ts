@@ -2,8 +2,19 @@ import { Payload, type RunState } from '#contracts';
 import { NO_USAGE } from './budget.js';
 import { type EventOf, type Opening, RUN_FORMAT, type RunEvent } from './events.js';
 import { evolveTask, spend } from './evolve-task.js';
+import { inputValidity, settleValidity, supersede } from './generations.js';
 import { Plan, present } from './plan.js';
-import { type Node, nodeAt, parentOf, ROOT, type Run, SKIPPED } from './run.js';
+import {
+  addressedNode,
+  asksForGrant,
+  type Node,
+  nodeAt,
+  parentOf,
+  parentPath,
+  ROOT,
+  type Run,
+  SKIPPED,
+} from './run.js';
 import { pushed } from './table.js';
 
 const NO_INPUT = Payload.of(null);
@@ -25,6 +36,7 @@ export function createRun(id: string, submitted: EventOf<'run-submitted'>): Run 
     closed: undefined,
     expiresAt: (terms.startAtMs ?? submitted.at) + terms.ttlMs,
     personWaits: 0,
+    grantWaits: 0,
     pausedAt: 0,
     usage: NO_USAGE,
     budget: terms.budget,
@@ -42,6 +54,10 @@ export function createRun(id: string, submitted: EventOf<'run-submitted'>): Run 
     attempts: new Map(),
     addressed: new Map(),
     failures: new Map(),
+    hasExpiringResults: false,
+    validity: new Map(),
+    redone: new Map(),
+    passedReviews: new Map(),
   };
 }
 
@@ -61,7 +77,7 @@ export function evolveRun(run: Run, event: RunEvent): void {
 
 function stateOf(run: Run): RunState {
   if (run.closed) return run.closed.data.state;
-  if (run.personWaits > 0) return 'input-required';
+  if (run.personWaits > 0) return run.grantWaits > 0 ? 'auth-required' : 'input-required';
   return run.hasBegun ? 'working' : 'submitted';
 }
 
@@ -86,6 +102,12 @@ function evolveTree(run: Run, event: RunEvent): void {
       run.closed = event;
       break;
     }
+    case 'step-superseded':
+      supersede(run, event);
+      break;
+    case 'expiry-waived':
+      nodeAt(run, event.node).inputValidUntil = Infinity;
+      break;
     case 'run-starved':
       run.isStarved = true;
       break;
@@ -104,6 +126,7 @@ function evolveTree(run: Run, event: RunEvent): void {
 }
 
 function addNode(run: Run, event: RunEvent, opening: Opening): Node {
+  const parent = event.node === ROOT ? undefined : nodeAt(run, parentPath(event.node));
   const node: Node = {
     path: event.node,
     step: typeof opening.step === 'number' ? run.plan.step(run.name, opening.step) : opening.step,
@@ -112,6 +135,9 @@ function addNode(run: Run, event: RunEvent, opening: Opening): Node {
     openedSeq: event.seq,
     openedAt: event.at,
     expiresAt: opening.expiresAtMs,
+    generation: Math.max(parent?.generation ?? 0, run.redone.get(event.node)?.seq ?? 0),
+    inputValidUntil: inputValidity(run, opening, parent),
+    validUntil: Infinity,
     lastSeq: event.seq,
     outcome: undefined,
     state: undefined,
@@ -127,7 +153,6 @@ function addNode(run: Run, event: RunEvent, opening: Opening): Node {
   run.open.set(node.path, true);
   run.nodeCount += 1;
   if (node.step.kind === 'task' && event.type !== 'step-skipped') run.taskCount += 1;
-  const parent = parentOf(run, node);
   if (parent) parent.opened += 1;
   return node;
 }
@@ -141,7 +166,9 @@ function closeNode(run: Run, node: Node, outcome: NonNullable<Node['outcome']>, 
   if (node.task?.isCounted) run.tasksInFlight -= 1;
   const isCompleted = outcome.state === 'completed';
   if (isCompleted && node.step.compensate) run.undoable = pushed(run.undoable, node.path);
+  if (isCompleted && node.decision) run.passedReviews.set(node.path, node.openedSeq);
   const parent = parentOf(run, node);
+  settleValidity(run, node, parent);
   if (!parent) return;
   parent.closed += 1;
   if (isCompleted) parent.completed += 1;
@@ -152,6 +179,7 @@ function setNeedsPerson(run: Run, node: Node, needsPerson: boolean, at: number):
   node.needsPerson = needsPerson;
   if (needsPerson && run.personWaits === 0) run.pausedAt = at;
   run.personWaits += needsPerson ? 1 : -1;
+  if (asksForGrant(node)) run.grantWaits += needsPerson ? 1 : -1;
   if (run.personWaits === 0) run.expiresAt += at - run.pausedAt;
 }
 
@@ -171,6 +199,11 @@ function evolveWait(run: Run, node: Node, event: RunEvent): void {
       node.review = event.data;
       run.addressed.set(node.openedSeq, node.path);
       setNeedsPerson(run, node, true, event.at);
+      break;
+    case 'review-reused':
+      node.decision = addressedNode(run, event.data.review)?.decision;
+      node.review = addressedNode(run, event.data.review)?.review;
+      run.addressed.set(node.openedSeq, node.path);
       break;
     case 'review-decided':
       node.decision = event.data;

@@ -3,6 +3,7 @@ import { UNPLANNED } from '#definitions';
 import type { Child } from '../patterns/pattern.js';
 import { checked, Evaluation } from './evaluation.js';
 import type { Opening } from './events.js';
+import { doesWork } from './expiry.js';
 import { type Node, ROOT } from './run.js';
 import type { Turn } from './turn.js';
 
@@ -16,7 +17,7 @@ export function recordOpening(
   parent: Node | undefined,
 ): Refusal | undefined {
   const { run, context } = turn;
-  const { step, within, asking, request } = child;
+  const { step, within, asking, request, actsFor, grants } = child;
   const evaluation = new Evaluation(run, within ?? path, context.limits);
   const given = child.isUnwanted ? undefined : orRefusal(() => givenTo(turn, child, parent, evaluation));
   const { reads } = evaluation;
@@ -36,6 +37,8 @@ export function recordOpening(
     briefing,
     asking,
     request,
+    actsFor,
+    grants,
     thread,
     affinity,
   });
@@ -45,10 +48,10 @@ export function recordOpening(
 
 /** Keeps agents' work as a script read it, whether or not the script then succeeds. */
 function recordSeams(turn: Turn, path: string, reads: string[] = []): void {
-  const { nodes, plan } = turn.run;
+  const { nodes } = turn.run;
   for (const from of reads) {
     const { step, outcome } = nodes.get(from) ?? {};
-    if (step && outcome?.output && plan.agentsOf(step).length > 0)
+    if (step && outcome?.output && doesWork(step))
       turn.record('seam-crossed', path, { from, snapshot: outcome.output });
   }
 }

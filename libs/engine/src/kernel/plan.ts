@@ -30,6 +30,10 @@ export class Plan {
     return Plan.in(Payload.of(workflows as unknown as Json));
   }
 
+  get hasChildren(): boolean {
+    return this.workflows.size > 1;
+  }
+
   workflow(name: string): WorkflowDefinition {
     return present(this.workflows.get(name), `workflow ${name}`).definition;
   }

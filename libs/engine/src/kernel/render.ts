@@ -56,11 +56,20 @@ function released(run: Run, attempt: Attempt | undefined, namespace: string): Ou
 }
 
 function taskMessage(run: Run, attempt: Attempt, namespace: string): Outgoing {
-  const { agent, hash } = attempt.terms;
+  const { agent, hash, contract } = attempt.terms;
   const node = nodeAt(run, attempt.path);
   const body = taskBody(namespace, run, node, attempt);
   const traceparent = traceparentOf(run, attempt.seq);
-  return { type: 'task', agent, body, hash, hlc: attempt.hlc, traceparent, affinity: node.opening.affinity };
+  return {
+    type: 'task',
+    agent,
+    contract: contract?.slice(0, contract.indexOf('@')),
+    body,
+    hash,
+    hlc: attempt.hlc,
+    traceparent,
+    affinity: node.opening.affinity,
+  };
 }
 
 function toChild(
@@ -87,7 +96,7 @@ function report(run: Run): Outgoing | undefined {
     node: origin.node,
     seq: run.seq,
     usage: run.usage,
-    needsPerson: run.state === 'input-required',
+    needsPerson: run.personWaits > 0,
     outcome: closing && ({ state: closing.state, output: closing.output, error: closing.error } as Outcome),
   };
   return { type: 'command', log: origin.log, command };

@@ -2,6 +2,7 @@ import { hash } from 'node:crypto';
 import type { Stamp } from '#clock';
 import type {
   AttemptView,
+  Authority,
   Budget,
   ClosedState,
   Declaration,
@@ -50,6 +51,11 @@ export interface Node<S extends Step = Step> {
   readonly openedSeq: number;
   readonly openedAt: number;
   readonly expiresAt: number | undefined;
+  /** 0, or the `seq` at which it or a step around it was last set aside. */
+  readonly generation: number;
+  /** When the first of the results in its input expires, and when its own output does. */
+  inputValidUntil: number;
+  validUntil: number;
   /** The latest event about this node. */
   lastSeq: number;
   outcome: Outcome | typeof SKIPPED | undefined;
@@ -86,6 +92,7 @@ export interface TaskProgress {
   readonly isCounted: boolean;
   /** Whether an attempt has stopped part-way, and goes on in a later turn. */
   readonly isBetweenTurns: boolean;
+  readonly hasBegun: boolean;
   readonly interrupts: number;
   /** The messages of the breaches so far. */
   readonly breaches: readonly string[];
@@ -98,6 +105,7 @@ export interface Carried {
   readonly saved?: Stack<Checkpoint>;
   readonly answers?: Stack<DataOf<'request-answered'>>;
   readonly instructions?: Stack<Payload>;
+  readonly approvals?: Authority['approvals'];
   readonly gathered?: Payload;
   readonly feedback?: Payload | undefined;
 }
@@ -116,6 +124,8 @@ export interface Attempt {
   spentAt: number;
   isSkewed: boolean;
   refusedHandoffs: number;
+  /** Whether a reply from the wrong broker user has been recorded. */
+  wasImpersonated: boolean;
   end: AttemptEnd | undefined;
 }
 
@@ -145,6 +155,8 @@ export interface Run {
   expiresAt: number;
   /** While any node needs a person, the TTL stands still. */
   personWaits: number;
+  /** Those of them that are for a grant. */
+  grantWaits: number;
   pausedAt: number;
   usage: Required<Usage>;
   budget: Budget | undefined;
@@ -168,6 +180,13 @@ export interface Run {
   /** The paths of reviews, child runs and tasks that read boards, by the `seq` that opened them. */
   addressed: Table<number, string>;
   failures: Table<number, FailureRecord>;
+  hasExpiringResults: boolean;
+  /** Until when each completed step's output may be used. A step that passes an output on whole passes this on too. */
+  validity: Table<Payload, number>;
+  /** By path: how often a step has been set aside, and when last. */
+  redone: Table<string, { times: number; seq: number }>;
+  /** By path: the last review there that a person let pass. */
+  passedReviews: Table<string, number>;
 }
 
 /** A run's log. Until its first event there is no run. */
@@ -211,6 +230,14 @@ export function countsAgainstRun(run: Run, node: Node): boolean {
   return true;
 }
 
+export const asksForGrant = ({ opening }: Node): boolean =>
+  opening.request !== undefined && opening.asking?.code === 'auth-required';
+
+export const willVerify = (run: Run, node: Node, agent: string): boolean =>
+  [...lineageOf(run, node)].some(
+    ({ step }) => step.kind === 'verify' && step.verifiers.some((one) => one.agent === agent),
+  );
+
 /** A copy that can be evolved while the original stays as it is. Its cost doesn't grow with the run. */
 export function scratchCopy(run: Run): Run {
   return {
@@ -222,5 +249,8 @@ export function scratchCopy(run: Run): Run {
     attempts: new ScratchTable(run.attempts),
     addressed: new ScratchTable(run.addressed),
     failures: new ScratchTable(run.failures),
+    validity: new ScratchTable(run.validity),
+    redone: new ScratchTable(run.redone),
+    passedReviews: new ScratchTable(run.passedReviews),
   };
 }

@@ -1,7 +1,9 @@
 import type { Json } from '#contracts';
+import { agentsServing } from '#definitions';
 import type { Scope } from '../patterns/pattern.js';
+import { barrierFor } from '../policy/barriers.js';
 import { checked, Evaluation, viewOf } from './evaluation.js';
-import { childPath, type Node } from './run.js';
+import { childPath, type Node, willVerify } from './run.js';
 import type { Turn } from './turn.js';
 
 /** What a pattern may see and do for one move. `reads` gathers the nodes that its expressions read. */
@@ -16,6 +18,12 @@ export function scopeOf(turn: Turn, node: Node, reads: string[]): Scope<Json> {
     undoable: run.undoable,
     find: (path) => run.nodes.get(path),
     agentsOf: (step) => run.plan.agentsOf(step),
+    agentsServing(contract) {
+      const isBarred = (agent: string): number => (barrierFor(policy, agent, turn.context) ? 1 : 0);
+      return agentsServing(policy.catalog, contract)
+        .filter((agent) => !willVerify(run, node, agent))
+        .sort((one, other) => isBarred(one) - isBarred(other));
+    },
     describe: (agent) => policy.catalog.Agent.get(agent)?.description,
     payload: (value, what) => turn.admit(checked(value, what, limits)),
     evaluate(template, what, key) {

@@ -5,6 +5,7 @@ import type { StartRun } from '../commands.js';
 import { INDEX } from '../logs.js';
 import type { Ceiling, Context } from '../machine.js';
 import { namespaceLimits } from '../policy/policy.js';
+import { refusalToStart } from './authority.js';
 import { lowerBudget } from './budget.js';
 import { type EventOf, RUN_FORMAT, type Submission } from './events.js';
 import { Plan, planFor, targetName } from './plan.js';
@@ -16,10 +17,13 @@ export function submit(
   context: Context,
 ): { event: EventOf<'run-submitted'>; ceilings: Ceiling[] | undefined } | Refusal {
   const { now, hlc, actor, policy, limits } = context;
+  const { principal } = start;
   const plan = start.plan ? Plan.in(start.plan) : planFor(policy.catalog, start.target);
   if (plan instanceof Refusal) return plan;
   const workflow = plan.workflow(targetName(start.target));
-  const refusal = start.plan ? undefined : checkInput(workflow, start.input.value);
+  const refusal = start.plan
+    ? undefined
+    : (refusalToStart(workflow, principal) ?? checkInput(workflow, start.input.value));
   if (refusal) return refusal;
 
   const startAtMs = start.startAtMs ?? now + (start.delayMs ?? 0);
@@ -50,6 +54,9 @@ export function submit(
     thread: start.thread,
     affinity: start.affinity,
     hops: start.hops,
+    principal: (principal?.grants ?? plan.hasChildren) ? principal : undefined,
+    authority: start.authority,
+    tier: start.tier,
   };
   return {
     event: { type: 'run-submitted', data, seq: 1, hlc, at: now, node: ROOT, cause: 0, actor },

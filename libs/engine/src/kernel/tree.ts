@@ -5,8 +5,10 @@ import { schedule, type TaskNode } from '../leaves/task.js';
 import { patternOf } from '../patterns/index.js';
 import type { Child, Closed, Move, Pattern, Scope } from '../patterns/pattern.js';
 import { webhooksFor } from '../policy/policy.js';
+import { afterExpiry, EXPIRED, holdIfExpired } from './expiry.js';
 import { type FailedTask, recordFailure } from './failure-record.js';
 import { recordOpening } from './opening.js';
+import { present } from './plan.js';
 import { childPath, isWithin, keyOf, type Node, nodeAt, type Outcome, parentOf, ROOT } from './run.js';
 import { scopeOf } from './scope.js';
 import type { Turn } from './turn.js';
@@ -31,6 +33,11 @@ export class Tree {
     return !node.outcome && !this.ending;
   }
 
+  /** False once it has been set aside. */
+  private isCurrent(node: Node): boolean {
+    return this.turn.run.nodes.get(node.path) === node;
+  }
+
   start(): void {
     const { run } = this.turn;
     const { thread, affinity } = run.terms;
@@ -47,6 +54,26 @@ export class Tree {
   interrupt(node: Node, outcome: Outcome & { error: Failure }): void {
     leafOf(node.step)?.abandon?.(this.turn, node, outcome.error.message);
     this.close(node, outcome);
+  }
+
+  /** Holds a leaf that has not begun until a person has answered. An approval lets it begin. */
+  pause(node: Node, question: Child): void {
+    leafOf(node.step)?.abandon?.(this.turn, node, question.asking?.message ?? '');
+    this.openChildren(node, [question]);
+  }
+
+  /** Sets these members of one graph aside, and has the graph open a new generation of each. */
+  redo(members: Node[], because: Failure): void {
+    const { turn } = this;
+    const graph = parentOf(turn.run, present(members[0], 'step to redo'));
+    for (const member of members) {
+      if (!member.outcome) {
+        this.cancelChildren(member, because.message);
+        this.cancel(member, because.message);
+      }
+      turn.record('step-superseded', member.path, { because });
+    }
+    if (graph) this.move(graph, (pattern, scope) => pattern.reopen?.(graph.step, scope) ?? {});
   }
 
   /** Closes the run from outside, whether or not it has started. */
@@ -68,7 +95,8 @@ export class Tree {
       else if (!this.admitQueuedTask()) break;
       if (job) done += 1;
     }
-    for (const failedTask of this.failedTasks) recordFailure(turn, failedTask, this.ending !== undefined);
+    for (const failedTask of this.failedTasks.filter(({ task }) => this.isCurrent(task)))
+      recordFailure(turn, failedTask, this.ending !== undefined);
     if (!this.ending) return;
     const { outcome, cause, reads } = this.ending;
     const webhooks = webhooksFor(turn.context.policy, 'run-closed', turn.run.terms.workflow);
@@ -114,8 +142,9 @@ export class Tree {
     const { turn } = this;
     const { run } = turn;
     const refusal = recordOpening(turn, path, child, parent);
+    const node = nodeAt(run, path);
     this.work.push(() => {
-      const node = nodeAt(run, path);
+      if (!this.isCurrent(node)) return;
       if (node.outcome?.state === 'skipped') this.tellParent(node);
       if (!this.isOpen(node)) return;
       turn.cause = node.lastSeq;
@@ -125,6 +154,7 @@ export class Tree {
   }
 
   private begin(node: Node): void {
+    if (holdIfExpired(this, node)) return;
     const leaf = leafOf(node.step);
     if (leaf) this.act(node, () => leaf.begin(this.turn, node));
     else this.move(node, (pattern, scope) => pattern.start(node.step, scope));
@@ -156,11 +186,14 @@ export class Tree {
       (path) => path !== parent.path && isWithin(path, parent.path),
     );
     for (const path of paths.reverse()) {
-      const node = nodeAt(turn.run, path);
       turn.cause = cause;
-      leafOf(node.step)?.abandon?.(turn, node, reason);
-      turn.record('step-closed', path, { state: 'canceled', error: failure('canceled', reason) });
+      this.cancel(nodeAt(turn.run, path), reason);
     }
+  }
+
+  private cancel(node: Node, reason: string): void {
+    leafOf(node.step)?.abandon?.(this.turn, node, reason);
+    this.turn.record('step-closed', node.path, { state: 'canceled', error: failure('canceled', reason) });
   }
 
   private tellParent(node: Node): void {
@@ -169,7 +202,9 @@ export class Tree {
     const closed = { ...node, key: keyOf(node.path) } as Closed;
     this.turn.cause = node.lastSeq;
     const leaf = leafOf(parent.step);
-    if (leaf) this.act(parent, () => leaf.childClosed?.(this.turn, parent, closed));
+    if (leaf && closed.key === EXPIRED)
+      this.act(parent, () => afterExpiry(this.turn, parent, closed) ?? leaf.begin(this.turn, parent));
+    else if (leaf) this.act(parent, () => leaf.childClosed?.(this.turn, parent, closed));
     else this.move(parent, (pattern, scope) => pattern.childClosed(parent.step, closed, scope));
   }
 

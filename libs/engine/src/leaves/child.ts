@@ -1,6 +1,7 @@
 import { Refusal } from '#contracts';
 import { checkInput, type ChildStep } from '#definitions';
 import type { RunReport, StartRun } from '../commands.js';
+import { authorityOfRun, deny, refusalToStart, submitterOf, tierOf } from '../kernel/authority.js';
 import { budgetLeft, hasGrown, overBudget } from '../kernel/budget.js';
 import type { Node, Outcome, Run } from '../kernel/run.js';
 import type { Turn } from '../kernel/turn.js';
@@ -15,11 +16,14 @@ export const child: Leaf<ChildStep> = {
     if ((run.terms.ancestors?.length ?? 0) >= maxRunDepth) {
       throw new Refusal('limit-exceeded', `Child runs may nest at most ${maxRunDepth} deep.`);
     }
-    const error =
-      overBudget(run) ?? checkInput(run.plan.workflow(node.step.workflow), node.input.value)?.failure;
+    const workflow = run.plan.workflow(node.step.workflow);
+    const denied = refusalToStart(workflow, run.terms.principal);
+    if (denied)
+      throw deny(turn, node, { action: 'start', by: submitterOf(run) ?? '', target: workflow.name }, denied);
+    const error = overBudget(run) ?? checkInput(workflow, node.input.value)?.failure;
     if (error) return { state: 'failed', error };
     // The stamp keeps the id fresh if an idempotency key gives this run's id a second life.
-    const id = runIdBeside(run.id, derivedRunId(run.id, run.submitted.hlc, node.path));
+    const id = runIdBeside(run.id, derivedRunId(run.id, run.submitted.hlc, node.path, node.generation));
     turn.record('child-started', node.path, { run: id, budget: budgetLeft(run) });
     return undefined;
   },
@@ -30,7 +34,7 @@ export const child: Leaf<ChildStep> = {
 };
 
 export function startOfChild(run: Run, node: Node<ChildStep>): StartRun {
-  const { plan, ancestors = [], priority, fairnessKey, hops } = run.terms;
+  const { plan, ancestors = [], priority, fairnessKey, hops, principal } = run.terms;
   return {
     type: 'start',
     target: { workflow: node.step.workflow },
@@ -42,6 +46,9 @@ export function startOfChild(run: Run, node: Node<ChildStep>): StartRun {
     priority,
     fairnessKey,
     hops,
+    principal,
+    authority: authorityOfRun(run),
+    tier: tierOf(run),
     traceId: traceIdOf(run),
     keyStem: derivedRunId(idempotencyKeyOf(run, node)),
   };

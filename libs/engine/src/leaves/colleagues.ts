@@ -1,4 +1,5 @@
-import type { Brief, Briefing } from '#contracts';
+import { type Brief, type Briefing, quoted, Refusal } from '#contracts';
+import { deny } from '../kernel/authority.js';
 import { lineageOf, type Node } from '../kernel/run.js';
 import type { Turn } from '../kernel/turn.js';
 import { isHeldOut } from '../patterns/verify.js';
@@ -35,4 +36,23 @@ export function colleaguesBriefing(turn: Turn, node: TaskNode): Briefing | undef
     }),
     ...(advisor !== undefined && { hasAdvisor: true }),
   };
+}
+
+const REACH = { 'hand-off': ['mayHandOffTo', 'hand off'], write: ['mayWriteTo', 'write'] } as const;
+
+/** Records a denial if the agent's definition doesn't let it reach this other. */
+export function denialToReach(
+  turn: Turn,
+  node: TaskNode,
+  action: keyof typeof REACH,
+  target: string,
+): Refusal | undefined {
+  const by = node.step.agent;
+  const [list, verb] = REACH[action];
+  if (turn.context.policy.catalog.Agent.get(by)?.[list]?.includes(target) ?? true) return undefined;
+  const refusal = new Refusal(
+    'forbidden',
+    `${by} may not ${verb} to ${quoted(target)}, which is not in its ${list}.`,
+  );
+  return deny(turn, node, { action, by, target: target.slice(0, 255) }, refusal);
 }

@@ -1,4 +1,5 @@
 import {
+  allows,
   checkTaskRequest,
   type Delegation,
   didYouMean,
@@ -11,8 +12,9 @@ import {
   type TaskRequest,
 } from '#contracts';
 import { flawInSchema, UNPLANNED } from '#definitions';
+import { deny } from '../kernel/authority.js';
 import { checked } from '../kernel/evaluation.js';
-import { childPath, lineageOf, type Run, segmentFor } from '../kernel/run.js';
+import { childPath, type Run, segmentFor, willVerify } from '../kernel/run.js';
 import type { Turn } from '../kernel/turn.js';
 import type { Child } from '../patterns/pattern.js';
 import { isHeldOut } from '../patterns/verify.js';
@@ -42,7 +44,13 @@ export function childrenFor(turn: Turn, node: TaskNode, requests: JsonObject): C
         );
       const request = checkTaskRequest(key, raw);
       if (request instanceof Refusal) throw request;
-      children.push({ ...childFor(turn, node, request), key: segmentFor(key), request: key, isFresh: true });
+      children.push({
+        ...childFor(turn, node, request),
+        key: segmentFor(key),
+        request: key,
+        actsFor: node.path,
+        isFresh: true,
+      });
     } catch (error) {
       if (error instanceof Refusal) return new Refusal(error.code, error.message, { ...error.details, key });
       throw error;
@@ -69,7 +77,7 @@ function childFor(turn: Turn, node: TaskNode, request: TaskRequest): Omit<Child,
     throw new Refusal('not-allowed', 'A verifier works alone: it can only wait.');
   switch (request.type) {
     case 'delegate': {
-      const { type, agent, input = null, thread, affinity, ttl, ...brief } = request;
+      const { type, agent, input = null, thread, affinity, ttl, grants, ...brief } = request;
       checkDelegation(turn, node, request);
       return {
         step: { kind: 'task', ...common, agent },
@@ -77,6 +85,7 @@ function childFor(turn: Turn, node: TaskNode, request: TaskRequest): Omit<Child,
         briefing: { brief },
         thread: thread && `${turn.run.id}:${thread}`,
         affinity,
+        grants,
       };
     }
     case 'consult': {
@@ -95,6 +104,22 @@ function childFor(turn: Turn, node: TaskNode, request: TaskRequest): Omit<Child,
         input: payload(request.question, 'question'),
         asking: { code: 'question', message: `${node.step.agent} has a question.` },
       };
+    case 'authorize': {
+      const { grant, reason = null } = request;
+      const by = node.step.agent;
+      if (!allows(turn.context.policy.catalog.Agent.get(by)?.grants, grant)) {
+        const refusal = new Refusal(
+          'forbidden',
+          `${by} can never have the grant ${grant}, which is not among its own.`,
+        );
+        throw deny(turn, node, { action: 'authorize', by, target: grant }, refusal);
+      }
+      return {
+        step: { kind: 'review', ...common },
+        input: payload({ grant, reason }, 'The request'),
+        asking: { code: 'auth-required', message: `${by} needs the grant ${grant}.` },
+      };
+    }
     case 'wait':
       return {
         step:
@@ -119,7 +144,8 @@ function checkDelegation(turn: Turn, node: TaskNode, { agent, outputFormat }: De
       roster.length === 0
         ? ' It has none: give its Agent a roster.'
         : didYouMean(agent, roster) || ` That is ${roster.join(', ')}.`;
-    throw new Refusal('unknown-agent', `${quoted(agent)} is not on the roster of ${own}.${hint}`);
+    const refusal = new Refusal('unknown-agent', `${quoted(agent)} is not on the roster of ${own}.${hint}`);
+    throw deny(turn, node, { action: 'delegate', by: own, target: agent }, refusal);
   }
   refuseVerifier(turn.run, node, agent);
   const flaw = typeof outputFormat === 'string' ? undefined : flawInSchema(outputFormat);
@@ -127,8 +153,6 @@ function checkDelegation(turn: Turn, node: TaskNode, { agent, outputFormat }: De
 }
 
 function refuseVerifier(run: Run, node: TaskNode, agent: string): void {
-  for (const { step } of lineageOf(run, node)) {
-    if (step.kind === 'verify' && step.verifiers.some((verifier) => verifier.agent === agent))
-      throw new Refusal('not-allowed', `${agent} will verify this work, so it can have no part in it.`);
-  }
+  if (willVerify(run, node, agent))
+    throw new Refusal('not-allowed', `${agent} will verify this work, so it can have no part in it.`);
 }

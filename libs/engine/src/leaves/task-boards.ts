@@ -1,4 +1,4 @@
-import { type CallReply, type Payload, Refusal } from '#contracts';
+import { type CallReply, isObject, type Payload, Refusal } from '#contracts';
 import type { Catalog } from '#definitions';
 import type { Called, Gathered } from '../commands.js';
 import { present } from '../kernel/plan.js';
@@ -8,6 +8,7 @@ import type { Tree } from '../kernel/tree.js';
 import type { Turn } from '../kernel/turn.js';
 import type { Outgoing, Reader } from '../machine.js';
 import { isHeldOut } from '../patterns/verify.js';
+import { denialToReach } from './colleagues.js';
 import { beyondCallBudget } from './requests.js';
 import { idempotencyKeyOf } from './task-message.js';
 import { admit, type TaskNode } from './task.js';
@@ -82,14 +83,18 @@ const recordedAt = (node: Node, key: string): Payload | undefined =>
   [...newestFirst(node.task?.calls)].find((call) => call.key === key)?.result;
 
 /** The engine only says whether a call may be made. It reaches another log, so the coordinator makes it. */
-export function refusalOfCall({ context }: Turn, node: TaskNode, { key }: CallReply): Refusal | undefined {
-  const { maxTaskCalls } = context.limits;
+export function refusalOfCall(turn: Turn, node: TaskNode, { key, op, args }: CallReply): Refusal | undefined {
+  const { maxTaskCalls } = turn.context.limits;
   if (recordedAt(node, key)) return undefined;
   if (isHeldOut(node.path))
     return new Refusal('not-allowed', 'A verifier works alone, and can send nothing.');
   if ((node.task?.calls?.size ?? 0) >= maxTaskCalls)
     return new Refusal('limit-exceeded', `A task may make at most ${maxTaskCalls} calls.`);
-  return beyondCallBudget(node, 0);
+  // A reply goes back to its sender, who chose to ask.
+  const to = op === 'mail.send' && isObject(args) && (args.inReplyTo ?? null) === null ? args.to : undefined;
+  return (
+    (typeof to === 'string' ? denialToReach(turn, node, 'write', to) : undefined) ?? beyondCallBudget(node, 0)
+  );
 }
 
 export interface Caller {

@@ -1,7 +1,9 @@
 import { didYouMean, type HandoffReply, Payload, quoted, Refusal } from '#contracts';
-import { rosterOf } from '#definitions';
+import { contractFor, rosterOf } from '#definitions';
 import { parentOf } from '../kernel/run.js';
 import type { Turn } from '../kernel/turn.js';
+import { denialToReach } from './colleagues.js';
+import { breachOfSchema } from './task-contract.js';
 import type { Answer } from './task-replies.js';
 import { failAttempt, type TaskNode } from './task.js';
 
@@ -11,7 +13,7 @@ const MAX_REFUSALS = 10;
 /** A handoff completes the task, with what is handed on as its output. The crew then passes control. */
 export function answerHandoff(turn: Turn, node: TaskNode, refusals: number, reply: HandoffReply): Answer {
   const { to, usage } = reply;
-  const input = refusalOf(turn, node, to) ?? Payload.check(reply.input, 'input', turn.context.limits);
+  const input = refusalOf(turn, node, to) ?? checkedInput(turn, reply);
   if (input instanceof Payload) {
     turn.record('task-handed-off', node.path, { from: node.step.agent, to, usage });
     return { outcome: { state: 'completed', output: turn.admit(input) } };
@@ -24,13 +26,21 @@ export function answerHandoff(turn: Turn, node: TaskNode, refusals: number, repl
   };
 }
 
-function refusalOf({ run }: Turn, node: TaskNode, to: string): Refusal | undefined {
-  const crew = parentOf(run, node)?.step;
+/** Its sender can still mend an input that the receiver's contract won't take. */
+function checkedInput({ context }: Turn, { to, input }: HandoffReply): Payload | Refusal {
+  const payload = Payload.check(input, 'input', context.limits);
+  const breach =
+    payload instanceof Payload && breachOfSchema(contractFor(context.policy.catalog, to), 'input', payload);
+  return breach ? new Refusal('contract-breach', breach.message) : payload;
+}
+
+function refusalOf(turn: Turn, node: TaskNode, to: string): Refusal | undefined {
+  const crew = parentOf(turn.run, node)?.step;
   if (crew?.kind !== 'crew')
     return new Refusal('not-allowed', 'Only a member of a crew can hand off, and this task is in none.');
   if (to === node.step.agent) return new Refusal('not-allowed', `${to} has control already.`);
   const others = rosterOf(crew).flatMap(({ agent }) => (agent === node.step.agent ? [] : [agent]));
-  if (others.includes(to)) return undefined;
+  if (others.includes(to)) return denialToReach(turn, node, 'hand-off', to);
   const hint = didYouMean(to, others) || ` The others are: ${others.join(', ') || 'none'}.`;
   return new Refusal('unknown-agent', `There is no member ${quoted(to)} in this crew.${hint}`);
 }

@@ -1,6 +1,7 @@
 import { hash, timingSafeEqual } from 'node:crypto';
 import type { Stamp } from '#clock';
 import type { Briefing, Json } from '#contracts';
+import { authorityIn } from '../kernel/authority.js';
 import type { Scheduling } from '../kernel/events.js';
 import type { Carried, Node, Run } from '../kernel/run.js';
 import { newestFirst, type Stack } from '../kernel/table.js';
@@ -10,7 +11,10 @@ import { attemptId } from '../logs.js';
 interface Fixed {
   seq: number;
   hlc: Stamp;
-  terms: Pick<Scheduling, 'attempt' | 'leaseMs' | 'timeoutMs' | 'briefing'>;
+  terms: Pick<
+    Scheduling,
+    'agent' | 'attempt' | 'contract' | 'authority' | 'leaseMs' | 'timeoutMs' | 'briefing'
+  >;
   carried: Carried | undefined;
 }
 
@@ -24,10 +28,11 @@ export function isTokenOf(run: Run, attempt: Fixed, token: string): boolean {
   return expected.length === given.length && timingSafeEqual(expected, given);
 }
 
-/** The same when a person has the step tried again, as it is still the same piece of work. */
+/** The same when a person has the step tried again, as it is still the same piece of work. A step that is redone is not. */
 export function idempotencyKeyOf(run: Run, node: Node): string {
   const stem = run.terms.keyStem ?? run.id;
-  return node.path ? `${stem}/${node.path.replace(/\/try-\d+/g, '')}` : stem;
+  const generation = node.generation > 0 ? `~${node.generation}` : '';
+  return node.path ? `${stem}/${node.path.replace(/\/try-\d+/g, '')}${generation}` : stem;
 }
 
 /** Always the same bytes for one attempt. Payloads are spliced in as they were stored. */
@@ -41,6 +46,8 @@ export function taskBody(namespace: string, run: Run, node: Node, attempt: Fixed
     idempotencyKey: idempotencyKeyOf(run, node),
     leaseMs: attempt.terms.leaseMs,
     timeoutMs: attempt.terms.timeoutMs,
+    contract: attempt.terms.contract,
+    authority: authorityIn(run, attempt.terms.agent, attempt.terms.authority),
   });
   const { saved, answers } = attempt.carried ?? {};
   const more =

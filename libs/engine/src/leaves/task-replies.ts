@@ -55,7 +55,7 @@ export function answerReply(turn: Turn, node: TaskNode, attempt: Attempt, comman
   }
   switch (reply.type) {
     case 'ack':
-      return answerAck(turn, node, attempt, reply);
+      return answerAck(turn, node, attempt, reply, command.user);
     case 'nack':
       return answerNack(turn, node, attempt, reply);
     case 'heartbeat':
@@ -66,7 +66,7 @@ export function answerReply(turn: Turn, node: TaskNode, attempt: Attempt, comman
       keepAlive(turn, attempt);
       return answerCheckpoint(turn, node, reply);
     case 'result':
-      return answerResult(turn, node, reply);
+      return answerResult(turn, node, attempt, reply);
     case 'failure':
       return { outcome: answerFailure(turn, node, reply) };
     case 'handoff':
@@ -117,7 +117,7 @@ function isRepeat(turn: Turn, node: TaskNode, end: AttemptEnd, reply: AgentReply
   }
 }
 
-function answerAck(turn: Turn, node: TaskNode, attempt: Attempt, reply: AckReply): Answer {
+function answerAck(turn: Turn, node: TaskNode, attempt: Attempt, reply: AckReply, user?: string): Answer {
   const { nonce, hash, instance, build } = reply;
   if (attempt.ack && attempt.ack.nonce !== nonce)
     return stale('Another delivery of this attempt was cleared to start.');
@@ -129,7 +129,7 @@ function answerAck(turn: Turn, node: TaskNode, attempt: Attempt, reply: AckReply
     }
     const obstacle = stopAtObstacle(turn, node, attempt);
     if (obstacle) return obstacle;
-    turn.record('task-acked', node.path, { nonce, hash, instance, build });
+    turn.record('task-acked', node.path, { nonce, hash, instance, build, user });
   } else {
     keepAlive(turn, attempt);
   }

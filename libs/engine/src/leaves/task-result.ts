@@ -8,24 +8,42 @@ import {
   type ResultReply,
 } from '#contracts';
 import { misfitOf } from '#definitions';
+import { tierOf } from '../kernel/authority.js';
+import type { Attempt } from '../kernel/run.js';
 import type { Turn } from '../kernel/turn.js';
 import { briefOf } from './colleagues.js';
+import { breachOfDeclaration, breachOfSchema, contractOf, expiryOf } from './task-contract.js';
 import type { Answer } from './task-replies.js';
 import { failAttempt, type TaskNode } from './task.js';
 
 /** A longer answer is not shown to the next attempt. */
 const MAX_FEEDBACK_OUTPUT_BYTES = 64 * 1024;
 
-export function answerResult(turn: Turn, node: TaskNode, reply: ResultReply): Answer {
+const NO_RECEIPT = failure(
+  'contract-breach',
+  'At the high tier a result counts only after an ack, which completes its receipt.',
+);
+
+export function answerResult(turn: Turn, node: TaskNode, attempt: Attempt, reply: ResultReply): Answer {
   const { usage, declaration } = reply;
   const output = Payload.check(reply.output, 'output', turn.context.limits);
   if (output instanceof Refusal) {
     return { outcome: failAttempt(turn, node, { error: output.failure, usage }, false), refusal: output };
   }
-  const breach = breachOfBrief(node, output);
+  const contract = contractOf(turn, node);
+  const breach =
+    (!attempt.ack && tierOf(turn.run) === 'high' ? NO_RECEIPT : undefined) ??
+    breachOfSchema(contract, 'output', output) ??
+    breachOfDeclaration(contract, declaration, turn.context.now) ??
+    breachOfBrief(node, output);
   if (breach) return answerBreach(turn, node, breach, output, reply);
   const worldModel = reply.worldModel && turn.admit(Payload.of(reply.worldModel as Json));
-  turn.record('task-completed', node.path, { usage, declaration, worldModel });
+  turn.record('task-completed', node.path, {
+    usage,
+    declaration,
+    worldModel,
+    validUntilMs: expiryOf(contract, declaration),
+  });
   return { outcome: { state: 'completed', output: turn.admit(output) } };
 }
 
@@ -50,7 +68,7 @@ function answerBreach(
   node: TaskNode,
   error: Failure,
   output: Payload,
-  { usage }: ResultReply,
+  { usage, declaration }: ResultReply,
 ): Answer {
   const told: Feedback = {
     ...error,
@@ -59,7 +77,7 @@ function answerBreach(
   const feedback = turn.admit(Payload.of(told as unknown as Json));
   const isRepeat = node.task?.breaches.includes(error.message) === true;
   return {
-    outcome: failAttempt(turn, node, { error, usage, feedback }, !isRepeat),
+    outcome: failAttempt(turn, node, { error, usage, declaration, feedback }, !isRepeat),
     refusal: new Refusal('contract-breach', error.message),
   };
 }

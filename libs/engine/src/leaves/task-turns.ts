@@ -2,6 +2,7 @@ import { failure, type Payload, Refusal } from '#contracts';
 import { UNPLANNED } from '#definitions';
 import type { CommandOf } from '../commands.js';
 import {
+  asksForGrant,
   childPath,
   currentAttempt,
   isWithin,
@@ -15,12 +16,15 @@ import { newestFirst } from '../kernel/table.js';
 import type { Tree } from '../kernel/tree.js';
 import type { Turn } from '../kernel/turn.js';
 import type { Closed } from '../patterns/pattern.js';
+import { grantAskedIn } from './review.js';
 import { beginTurn, type TaskNode } from './task.js';
 
 /** One of a task's requests has ended, or its wait for instructions. The task goes on once none is left. */
 export function hearAnswer(turn: Turn, node: TaskNode, child: Closed): Outcome | undefined {
   const { request } = child.opening;
   const outcome = child.outcome as Outcome;
+  if (asksForGrant(child) && outcome.output)
+    turn.record('task-authorized', node.path, { grant: grantAskedIn(child), by: turn.context.actor ?? '' });
   if (request !== undefined) recordAnswer(turn, node, request, outcome);
   else if (outcome.error) return outcome;
   else if (child.decision?.verdict === 'correct')

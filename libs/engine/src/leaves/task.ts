@@ -15,6 +15,7 @@ import {
   type Usage,
 } from '#contracts';
 import type { AttemptOptions, TaskStep } from '#definitions';
+import { authorityFor } from '../kernel/authority.js';
 import { overBudget } from '../kernel/budget.js';
 import { Evaluation } from '../kernel/evaluation.js';
 import type { DataOf } from '../kernel/events.js';
@@ -34,6 +35,7 @@ import { barrierFor } from '../policy/barriers.js';
 import { colleaguesBriefing } from './colleagues.js';
 import type { Leaf } from './leaf.js';
 import { readsBoards } from './task-boards.js';
+import { breachOfSchema, contractOf } from './task-contract.js';
 import { taskBody } from './task-message.js';
 import { hearAnswer } from './task-turns.js';
 
@@ -76,7 +78,11 @@ export function beginTurn(turn: Turn, node: TaskNode): Outcome | undefined {
 /** Schedules the task, or queues it behind the run's concurrency. */
 export function admit(turn: Turn, node: TaskNode): Outcome | undefined {
   const { run, context } = turn;
-  if (run.tasksInFlight < context.limits.runConcurrency || !countsAgainstRun(run, node))
+  if (
+    run.tasksInFlight < context.limits.runConcurrency ||
+    node.task?.isCounted ||
+    !countsAgainstRun(run, node)
+  )
     return schedule(turn, node);
   turn.record('task-queued', node.path, {});
   return undefined;
@@ -92,12 +98,18 @@ function option(
 
 /** Fixes the bytes of the task's next attempt, and brings it to the gate. */
 export function schedule(turn: Turn, node: TaskNode): Outcome | undefined {
-  const error = reasonToGiveUp(turn, node);
+  const contract = contractOf(turn, node);
+  const error =
+    reasonToGiveUp(turn, node) ??
+    (node.task?.latest ? undefined : breachOfSchema(contract, 'input', node.input));
   if (error) return { state: 'failed', error };
   const { run, context } = turn;
   const { agent } = node.step;
   const colleagues = colleaguesBriefing(turn, node);
   const terms = {
+    agent,
+    contract: contract?.name,
+    authority: authorityFor(turn, node, agent),
     attempt: (node.task?.spent ?? 0) + 1,
     leaseMs: option(turn, node, 'leaseMs'),
     timeoutMs: Math.min(option(turn, node, 'timeoutMs'), timeLeftForSubtask(turn, node)),
@@ -106,7 +118,6 @@ export function schedule(turn: Turn, node: TaskNode): Outcome | undefined {
   const body = taskBody(context.namespace, run, node, { ...turn.next, terms, carried: node.task?.carried });
   checkSize(body, context.limits);
   turn.record('task-scheduled', node.path, {
-    agent,
     ...terms,
     hash: sha256(body),
     priority: node.step.priority ?? run.terms.priority,
@@ -144,8 +155,10 @@ export function reasonToGiveUp({ run, context }: Turn, node: TaskNode): Failure 
   const barrier = barrierFor(context.policy, node.step.agent, context);
   if (barrier?.kind === 'shed') return barrier.failure;
   if (barrier?.kind === 'breaker') {
-    const parent = parentOf(run, node)?.step;
-    if (parent?.kind === 'recover' && parent.fallback && stageOf(keyOf(node.path)).stage === 'try')
+    const around = parentOf(run, node);
+    const tried = around?.step.kind === 'route' ? around : node;
+    const parent = parentOf(run, tried)?.step;
+    if (parent?.kind === 'recover' && parent.fallback && stageOf(keyOf(tried.path)).stage === 'try')
       return barrier.failure;
   }
   return overBudget(run);

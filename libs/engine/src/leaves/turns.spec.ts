@@ -78,13 +78,13 @@ describe('a task that suspends', () => {
     [{ type: 'delegat' }, 'invalid-request', '"delegate"?'],
   ])('is refused whole for the brief %j, and goes on', (fields, code, message) => {
     const desk = team();
-    const { refusal, events } = desk.task('s').suspend({ fine: brief(), flawed: brief(fields) });
+    const { refusal } = desk.task('s').suspend({ fine: brief(), flawed: brief(fields) });
     expect(refusal).toMatchObject({
       code,
       message: expect.stringContaining(message),
       details: { key: 'flawed' },
     });
-    expect([events, desk.openTasks]).toEqual([[], ['s']]);
+    expect([desk.events('task-suspended'), desk.openTasks]).toEqual([[], ['s']]);
   });
 
   it('delegates one level deep unless its agent says more, and an advisor only answers', () => {

@@ -107,7 +107,12 @@ function pass(def: CrewStep, to: string, input: Payload, scope: Scope, detail?: 
       ? {}
       : (scope.evaluate(def.shared, 'What the crew shares').value as JsonObject)),
   };
+  // Control that returns to the root was passed on by nobody, so the root acts for the run again.
+  const giver = hops.at(-1);
+  const actsFor = giver?.handedOffTo === to ? giver.path : undefined;
   return {
-    open: [{ key: keyOf(hops.length), step: memberOf(def, to).step, input, briefing: { crew: briefing } }],
+    open: [
+      { key: keyOf(hops.length), step: memberOf(def, to).step, input, actsFor, briefing: { crew: briefing } },
+    ],
   };
 }

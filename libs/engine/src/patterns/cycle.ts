@@ -98,7 +98,9 @@ function advance(def: CycleStep, round: number, allowance: Allowance, scope: Cyc
     needed.has(key) ? [[key, output] as const] : [],
   );
   const input = scope.payload({ tasks: proposal.tasks, done: Object.fromEntries(done) }, 'The plan');
-  return { open: [{ key: `round-${round}`, step: def.round, input }] };
+  return {
+    open: [{ key: `round-${round}`, step: def.round, input, actsFor: scope.child(`plan-${round}`)?.path }],
+  };
 }
 
 function repeatIn(

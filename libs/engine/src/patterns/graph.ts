@@ -21,17 +21,19 @@ export const graph: Pattern<GraphStep, Undoing> = {
     const { member, dependents } = present(linksOf(def).get(child.key), `step ${child.key}`);
     if (child.outcome.error && !member.mayFail) return fail(def, child.key, child.outcome.error, scope);
     if (scope.node.closed === def.members.length) return finish(def, scope);
-    return { open: dependents.flatMap((dependent) => openIfDecided(dependent, child, scope)) };
+    return { open: dependents.flatMap((dependent) => openIfDecided(dependent, scope, child)) };
   },
+
+  reopen: (def, scope) => ({ open: def.members.flatMap((member) => openIfDecided(member, scope)) }),
 };
 
 function opening({ step, when }: GraphMember, isWanted: boolean): Child {
   return { key: step.name, step, when, isUnwanted: !isWanted };
 }
 
-function openIfDecided(member: GraphMember, closed: Closed, scope: Scope<Undoing>): Child[] {
+function openIfDecided(member: GraphMember, scope: Scope<Undoing>, closed?: Closed): Child[] {
   if (scope.child(member.step.name)) return [];
-  if (!member.join && closed.outcome.state !== 'completed') return [opening(member, false)];
+  if (!member.join && closed && closed.outcome.state !== 'completed') return [opening(member, false)];
   const needs = member.needs ?? [];
   // From the end, since steps tend to close in the order of the file.
   if (needs.findLast((need) => !scope.child(need)?.outcome) !== undefined) return [];

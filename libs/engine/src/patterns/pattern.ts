@@ -11,6 +11,8 @@ import type { Stack } from '../kernel/table.js';
 export interface Pattern<Def extends Step, State extends Json = never> {
   start(def: Def, scope: Scope<State>): Move<State>;
   childClosed(def: Def, child: Closed, scope: Scope<State>): Move<State>;
+  /** Some of its children have been set aside, to be done again. */
+  reopen?(def: Def, scope: Scope<State>): Move<State>;
   /** A variable that the pattern gives to the expressions within one of its children. */
   variable?(name: string, childKey: string, view: View): Json | undefined;
 }
@@ -51,6 +53,9 @@ export interface Child {
   asking?: Failure | undefined;
   /** The key under which a suspended task asked for it. */
   request?: string;
+  /** The path of the task that passed this work on, whose authority it narrows, to these grants at most. */
+  actsFor?: string | undefined;
+  grants?: string[] | undefined;
   /** In place of the step's own. They are never evaluated. */
   thread?: string | undefined;
   affinity?: string | undefined;
@@ -71,6 +76,8 @@ export interface Scope<State extends Json = never> extends View {
   find(path: string): Readonly<Node> | undefined;
   /** The agents that a step can call, through child runs too. */
   agentsOf(step: Step): string[];
+  /** Those that can work now come first. Its verifiers are left out. */
+  agentsServing(contract: string): string[];
   describe(agent: string): string | undefined;
   /** Evaluates a template in this node's place, or in that of a closed child, whose `output` it then sees. */
   evaluate(template: Template, what: string, childKey?: string): Payload;

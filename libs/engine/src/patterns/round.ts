@@ -66,6 +66,7 @@ function openIfReady(def: RoundStep, { key, agent, input, needs }: PlannedTask, 
       isUnwanted: outputs.some(([, output]) => output === undefined),
       briefing: needs.length > 0 ? { needs: Object.fromEntries(outputs) as JsonObject } : undefined,
       isFresh: true,
+      actsFor: scope.node.opening.actsFor,
     },
   ];
 }

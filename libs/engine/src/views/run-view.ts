@@ -7,7 +7,16 @@ import {
   type StepView,
   type TaskView,
 } from '#contracts';
-import { type Attempt, currentAttempt, type Node, nodeAt, ROOT, type Run } from '../kernel/run.js';
+import { authorityIn } from '../kernel/authority.js';
+import {
+  asksForGrant,
+  type Attempt,
+  currentAttempt,
+  type Node,
+  nodeAt,
+  ROOT,
+  type Run,
+} from '../kernel/run.js';
 import { attemptId, SCHEDULE_PREFIX } from '../logs.js';
 import { isHeldOut } from '../patterns/verify.js';
 import { heldOut } from './event-view.js';
@@ -49,18 +58,19 @@ export function runView(run: Run): RunView {
 function stepViews(run: Run): Record<string, StepView> {
   const { root } = run.plan.workflow(run.name);
   const isGraph = root.kind === 'graph';
-  const topOf = (path: string): string => (isGraph ? (path.split('/', 1)[0] ?? ROOT) : ROOT);
+  const topOf = (path: string): string => (isGraph ? (path.split(/[/~]/, 1)[0] ?? ROOT) : ROOT);
   const attempts = new Map<string, number>();
-  const needingPerson = new Set<string>();
+  const needingPerson = new Map<string, StepState>();
   for (const path of run.nodes.keys()) {
     const node = nodeAt(run, path);
     if (node.task) attempts.set(topOf(path), (attempts.get(topOf(path)) ?? 0) + attemptsOf(run, node));
-    if (node.needsPerson) needingPerson.add(topOf(path));
+    if (node.needsPerson && needingPerson.get(topOf(path)) !== 'auth-required')
+      needingPerson.set(topOf(path), asksForGrant(node) ? 'auth-required' : 'input-required');
   }
   const viewAt = (path: string): StepView => {
     const node = run.nodes.get(path);
     return {
-      state: needingPerson.has(path) ? 'input-required' : stateOf(run, node),
+      state: needingPerson.get(path) ?? stateOf(run, node),
       attempts: attempts.get(path) ?? 0,
       output: node?.outcome?.output?.value,
       error: node?.outcome?.error,
@@ -78,7 +88,6 @@ const attemptsOf = (run: Run, node: Node): number =>
 function stateOf(run: Run, node: Node | undefined): StepState {
   if (!node) return run.closed ? 'skipped' : 'pending';
   if (node.outcome) return node.outcome.state;
-  if (node.needsPerson) return 'input-required';
   return node.step.kind === 'task' && attemptsOf(run, node) === 0 ? 'submitted' : 'working';
 }
 
@@ -97,25 +106,29 @@ export function taskViews(run: Run, namespace: string): TaskView[] {
       state: stateOf(run, node),
       attempts: [],
     };
-    task.attempts.push(attemptView(attemptId({ namespace, run: run.id, seq }), attempt));
+    task.attempts.push(attemptView(run, attemptId({ namespace, run: run.id, seq }), attempt));
     tasks.set(path, task);
   }
   return [...tasks.values()];
 }
 
 function attemptView(
+  run: Run,
   id: string,
   { path, terms, scheduledAt, beganAt, ack, end, usage }: Attempt,
 ): AttemptView {
   return {
     id,
     attempt: terms.attempt,
+    contract: terms.contract,
+    authority: authorityIn(run, terms.agent, terms.authority),
     scheduledAt: formatTime(scheduledAt),
     ackedAt: ack && timeOf(beganAt),
     dueAt: timeOf(beganAt === undefined ? undefined : beganAt + terms.timeoutMs),
     closedAt: timeOf(end?.at),
     instance: ack?.instance,
     build: ack?.build,
+    user: ack?.user,
     receipt: { sent: terms.hash, received: ack?.hash ?? end?.hash },
     outcome: end?.outcome,
     error: end?.error && (isHeldOut(path) ? heldOut(end.error) : end.error),

@@ -30,7 +30,8 @@ function waitOf(run: Run, node: Node): Wait | undefined {
     case 'review':
       return wait('review', `Nobody has decided the review ${reviewId(run.id, node.openedSeq)}.`);
     case 'child':
-      return wait('child-run', `The run ${node.child?.run ?? ''} of ${step.workflow} is open.`);
+      if (!node.child) return undefined;
+      return wait('child-run', `The run ${node.child.run} of ${step.workflow} is open.`);
     case 'task': {
       const attempt = currentAttempt(run, node);
       // What a suspended task waits for are steps of their own.

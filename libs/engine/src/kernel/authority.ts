@@ -1,0 +1,92 @@
+import { type Authority, isAgentsBrokerUser, brokerUserOf, type Principal, Refusal } from '#contracts';
+import type { Tier, WorkflowDefinition } from '#definitions';
+import type { AgentReply } from '../commands.js';
+import type { Context } from '../machine.js';
+import type { Denial } from './events.js';
+import { latestAttempt, type Node, type Run } from './run.js';
+import type { Turn } from './turn.js';
+
+type Grants = string[] | undefined;
+
+export const narrowed = (grants: Grants, to: Grants): Grants =>
+  grants && to ? grants.filter((grant) => to.includes(grant)) : (grants ?? to);
+
+export const submitterOf = ({ terms, submitted }: Run): string | undefined =>
+  terms.principal?.name ?? submitted.actor;
+
+/** A child run is held to its parent's tier too. */
+export const tierOf = (run: Run): Tier | undefined =>
+  run.terms.tier === 'high' ? 'high' : run.plan.workflow(run.name).tier;
+
+/** What a run's own tasks start from. */
+export function authorityOfRun(run: Run): Authority {
+  const { principal, origin, authority } = run.terms;
+  const { chain, grants } = authority ?? {
+    chain: [submitterOf(run) ?? origin?.log ?? 'anonymous'],
+    grants: principal?.grants,
+  };
+  return { chain, grants: narrowed(grants, run.plan.workflow(run.name).grants) };
+}
+
+/** The authority that a task's attempts were given. Most tasks store none, as theirs follows from the run. */
+export const authorityIn = (run: Run, agent: string, stored: Authority | undefined): Authority =>
+  stored ?? { chain: [...authorityOfRun(run).chain, agent] };
+
+/** Undefined where it follows from the run. What a person gave one task is not passed on to another. */
+export function authorityFor({ run, context }: Turn, node: Node, agent: string): Authority | undefined {
+  const { actsFor, grants: asked } = node.opening;
+  const giver = actsFor === undefined ? undefined : run.nodes.get(actsFor);
+  const terms = giver && latestAttempt(run, giver)?.terms;
+  const {
+    chain,
+    grants: held,
+    approvals: kept = [],
+  } = terms ? authorityIn(run, terms.agent, terms.authority) : authorityOfRun(run);
+  const passed = held?.filter((grant) => !kept.some((approval) => approval.grant === grant));
+  const grants = narrowed(narrowed(passed, asked), context.policy.catalog.Agent.get(agent)?.grants);
+  if (!grants && !terms) return undefined;
+  const approvals = node.task?.carried.approvals?.filter(({ grant }) => grants?.includes(grant) === false);
+  return {
+    chain: [...chain, agent],
+    grants: grants && [...new Set([...grants, ...(approvals ?? []).map(({ grant }) => grant)])],
+    approvals: approvals?.length ? approvals : undefined,
+  };
+}
+
+/** With no principal, the run was started by a schedule or a topic, which an admin set up. */
+export function refusalToStart(
+  { name, submitters }: WorkflowDefinition,
+  principal: Principal | undefined,
+): Refusal | undefined {
+  if (!submitters || !principal) return undefined;
+  const isListed = submitters.some((one) =>
+    one.startsWith('role:') ? principal.roles.some((role) => one === `role:${role}`) : one === principal.name,
+  );
+  return isListed
+    ? undefined
+    : new Refusal('forbidden', `${principal.name} is not among the submitters of the workflow ${name}.`);
+}
+
+/** An agent with an `identity` is heard only from that broker user, and no agent's user is heard for another. */
+export function refusalOfSender(
+  { policy, namespace }: Context,
+  agent: string,
+  { user, isTrusted }: AgentReply,
+): Refusal | undefined {
+  const identity = policy.catalog.Agent.get(agent)?.identity;
+  if (isTrusted || (identity === undefined && (user === undefined || !isAgentsBrokerUser(user))))
+    return undefined;
+  const own = typeof identity === 'string' ? identity : brokerUserOf(namespace, agent);
+  if (user === own) return undefined;
+  const found = user === undefined ? 'has no user-id' : `comes from ${user}`;
+  return new Refusal(
+    'forbidden',
+    `Only the broker user ${own} answers for ${agent}, and this reply ${found}.`,
+  );
+}
+
+/** Records a denial, and gives it back. */
+export function deny(turn: Turn, node: Node, denial: Omit<Denial, 'error'>, refusal: Refusal): Refusal {
+  turn.record('access-denied', node.path, { ...denial, error: refusal.failure });
+  return refusal;
+}

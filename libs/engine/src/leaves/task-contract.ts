@@ -1,0 +1,57 @@
+import { type Declaration, type Failure, failure, type Payload } from '#contracts';
+import { type ContractDefinition, contractFor, misfitOf } from '#definitions';
+import { latestAttempt } from '../kernel/run.js';
+import type { Turn } from '../kernel/turn.js';
+import type { TaskNode } from './task.js';
+
+const DECLARED = ['confidenceScore', 'sourceVersion', 'expirationTimestamp'] as const;
+
+/** All attempts at a task are held to the version that held for its first. */
+export function contractOf({ run, context }: Turn, node: TaskNode): ContractDefinition | undefined {
+  const { catalog } = context.policy;
+  const terms = latestAttempt(run, node)?.terms;
+  if (!terms) return contractFor(catalog, node.step.agent, node.step.contract);
+  return terms.contract === undefined ? undefined : catalog.Contract.get(terms.contract);
+}
+
+export function breachOfSchema(
+  contract: ContractDefinition | undefined,
+  side: 'input' | 'output',
+  payload: Payload,
+): Failure | undefined {
+  const schema = contract?.[side];
+  const misfit = schema === undefined ? undefined : misfitOf(schema, payload.value, side);
+  return (
+    contract && misfit && failure('contract-breach', `The ${side} breaks ${contract.name}: ${misfit.message}`)
+  );
+}
+
+/** Its words hold no declared value, so that the same breach reads the same. */
+export function breachOfDeclaration(
+  contract: ContractDefinition | undefined,
+  declared: Declaration = {},
+  now: number,
+): Failure | undefined {
+  if (!contract?.declaration) return undefined;
+  const { required, minConfidence } = contract.declaration;
+  const breach = (why: string): Failure =>
+    failure('contract-breach', `The declaration breaks ${contract.name}: ${why}.`);
+  const isDue = (field: keyof Declaration): boolean =>
+    required === true || (field === 'confidenceScore' && minConfidence !== undefined);
+  const missing = DECLARED.filter((field) => isDue(field) && declared[field] === undefined);
+  if (missing.length > 0) return breach(`it lacks ${missing.join(', ')}`);
+  if ((declared.confidenceScore ?? 1) < (minConfidence ?? 0))
+    return breach(`its confidenceScore is below ${minConfidence ?? 0}`);
+  return (expiryOf(contract, declared) ?? Infinity) <= now
+    ? breach('its expirationTimestamp has passed')
+    : undefined;
+}
+
+/** A declaration binds only where a contract asks for one. */
+export const expiryOf = (
+  contract: ContractDefinition | undefined,
+  declared: Declaration | undefined,
+): number | undefined =>
+  contract?.declaration && declared?.expirationTimestamp !== undefined
+    ? Date.parse(declared.expirationTimestamp)
+    : undefined;
