@@ -44,7 +44,9 @@ async function createProgram(args: string[]): Promise<Command> {
   for (const [heading, entries] of Object.entries(COMMANDS)) {
     for (const [name, summary, load] of entries) {
       const command = program.command(name).description(summary).helpGroup(heading);
-      if (args.includes(name)) (await load()).define(command);
+      if (!args.includes(name)) continue;
+      (await load()).define(command);
+      (await import('./subcommands.js')).suggestSubcommands(command);
     }
   }
   return program;

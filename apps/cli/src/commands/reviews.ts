@@ -1,14 +1,24 @@
-import type { Command } from 'commander';
-import type { ReviewDecision, ReviewView } from '#sdk';
+import { type Command, InvalidArgumentError } from 'commander';
+import { MAX_ROUNDS } from '#contracts';
+import type { ReviewDecision } from '#sdk';
 import { type Context, type ListOptions, printList, withClient } from '../action.js';
 import type { Define } from '../commands.js';
+import { CliError } from '../errors.js';
 import { readValue, VALUE_FORMS } from '../input/read-value.js';
-import { addPaging } from '../options.js';
+import { addPaging, wholeNumber } from '../options.js';
 import { fromNow, glimpse, stateSpan } from '../output/format.js';
-import { printFields, printTable } from '../output/table.js';
-import { dim, stdout } from '../output/terminal.js';
+import { kindOf } from '../output/review-choices.js';
+import { gistOf, printReview } from '../output/review-details.js';
+import { printTable } from '../output/table.js';
+import { stdout } from '../output/terminal.js';
 
-const DONE = { approve: 'Approved', reject: 'Rejected', correct: 'Corrected' };
+interface Options {
+  reason?: string;
+  output: string;
+  rounds?: number;
+  tokens?: number;
+  cost?: number;
+}
 
 export const define: Define = (command) => {
   addPaging(command)
@@ -17,17 +27,33 @@ export const define: Define = (command) => {
   const about = (name: string, summary: string): Command =>
     command.command(name).description(summary).argument('<id>', "the review's id");
 
-  about('show', 'Show all that is to be judged').action(
+  about('show', 'Show all that is to be judged, and your options').action(
     withClient(async ({ client, print }, id: string) => print(await client.review(id), printReview)),
   );
-  about('approve', 'Let the result stand; for an escalation, try again')
-    .option('--reason <text>', 'required if the result differs from the expected one')
-    .action(decide('approve'));
-  about('reject', 'Fail the step').requiredOption('--reason <text>', 'why').action(decide('reject'));
-  about('correct', 'Go on with another result')
-    .requiredOption('--output <value>', VALUE_FORMS)
+  about('approve', 'Let the result stand, let the work go on, or answer yes')
+    .option(
+      '--reason <text>',
+      "required if the result differs from the expected one; a cycle's planner gets it",
+    )
+    .option('--rounds <n>', 'grant a cycle this many more rounds', wholeNumber(1, MAX_ROUNDS))
+    .option('--tokens <n>', 'grant a cycle or a run this many more tokens', wholeNumber(1, 1e12))
+    .option('--cost <usd>', 'grant a run this many more US dollars', dollars)
+    .action(decide('Approved', approval));
+  about('reject', 'Fail the step, or decline to answer')
     .requiredOption('--reason <text>', 'why')
-    .action(decide('correct'));
+    .action(decide('Rejected', () => ({ verdict: 'reject' })));
+  about('correct', 'Go on with another result, or answer with any JSON')
+    .requiredOption('--output <value>', VALUE_FORMS)
+    .option('--reason <text>', "why; required, except for an agent's question or an interrupted task")
+    .action(
+      decide('Corrected', async ({ output }) => ({
+        verdict: 'correct',
+        output: await readValue(output, '--output'),
+      })),
+    );
+  about('answer', "Answer an agent's question, or instruct an interrupted task, in words")
+    .argument('<text>', 'the agent gets it as a string')
+    .action(withClient(answer));
 };
 
 const list = (context: Context<ListOptions & { run?: string }>): Promise<void> =>
@@ -41,32 +67,34 @@ const list = (context: Context<ListOptions & { run?: string }>): Promise<void> =
         reason: ({ reason }) => reason,
         opened: ({ openedAt }) => fromNow(openedAt),
         expires: ({ expiresAt }) => fromNow(expiresAt),
-        about: ({ message, actual }) => glimpse(message ?? actual, 60),
+        about: (review) => glimpse(gistOf(review), 60),
       }),
   });
 
-function printReview({ id, run, node, reason, message, openedAt, expiresAt, expected, actual }: ReviewView) {
-  printFields({
-    Review: id,
-    Run: run,
-    Step: node || undefined,
-    Reason: message ? `${reason}: ${message}` : reason,
-    Opened: fromNow(openedAt),
-    Expires: fromNow(expiresAt),
-  });
-  for (const [heading, value] of Object.entries({ EXPECTED: expected, ACTUAL: actual })) {
-    if (value === undefined) continue;
-    stdout.line();
-    stdout.line(dim(heading));
-    stdout.json(value);
-  }
+function dollars(text: string): number {
+  if (/^\d*\.?\d+$/.test(text) && Number(text) > 0) return Number(text);
+  throw new InvalidArgumentError('It must be a number above 0, such as 2.50.');
 }
 
-const decide = (verdict: ReviewDecision['verdict']) =>
-  withClient(
-    async ({ client, options, print }: Context<{ reason?: string; output?: string }>, id: string) => {
-      const output = options.output === undefined ? undefined : await readValue(options.output, '--output');
-      const run = await client.decide(id, { verdict, output, reason: options.reason });
-      print(run, () => stdout.line(`${DONE[verdict]}. The run ${run.id} is `, stateSpan(run.state), '.'));
-    },
-  );
+function approval({ rounds, tokens, cost: costUsd }: Options): ReviewDecision {
+  const isGranting = (rounds ?? tokens ?? costUsd) !== undefined;
+  return { verdict: 'approve', grant: isGranting ? { rounds, tokens, costUsd } : undefined };
+}
+
+const decide = (done: string, decisionOf: (options: Options) => ReviewDecision | Promise<ReviewDecision>) =>
+  withClient(async (context: Context<Options>, id: string) => {
+    const { options } = context;
+    await submit(context, id, { ...(await decisionOf(options)), reason: options.reason }, done);
+  });
+
+async function answer(context: Context<object>, id: string, text: string): Promise<void> {
+  const kind = kindOf(await context.client.review(id));
+  if (kind !== 'question' && kind !== 'interrupt')
+    throw new CliError('not-a-question', `This review takes no answer. See: muster reviews show ${id}`);
+  await submit(context, id, { verdict: 'correct', output: text }, 'Answered');
+}
+
+async function submit(context: Context<object>, id: string, decision: ReviewDecision, done: string) {
+  const run = await context.client.decide(id, decision);
+  context.print(run, () => stdout.line(`${done}. The run ${run.id} is `, stateSpan(run.state), '.'));
+}

@@ -10,7 +10,7 @@ import { formatFailure, formatUsage, timeTaken } from '../output/format.js';
 import { clean, dim, green, stderr, stdout } from '../output/terminal.js';
 import { watchRun } from '../output/watch-run.js';
 
-interface Options extends Pick<StartRequest, 'ttl' | 'delay' | 'startAt' | 'priority' | 'fairnessKey'> {
+interface Options extends Omit<StartRequest, 'workflow' | 'agent' | 'input'> {
   input?: string;
   wait?: boolean;
   idempotencyKey?: string;
@@ -28,14 +28,16 @@ export const define: Define = (command) =>
     .option('--priority <n>', 'higher goes first (default: 0)', wholeNumber(PRIORITY.min, PRIORITY.max))
     .option('--fairness-key <key>', 'whose run this is; gates take turns across keys')
     .option('--idempotency-key <key>', 'a repeat with this key gives the first run, and starts no other')
+    .option('--thread <name>', 'for an agent: a follow-up in this thread, with its history')
+    .option('--affinity <key>', 'for an agent: tasks with one key go to the same instance')
     .option('--agent', 'run the agent, where a workflow has the same name')
     .action(withClient(run));
 
 async function run({ client, options, print }: Context<Options>, name: string): Promise<void> {
-  const { ttl, delay, startAt, priority, fairnessKey, idempotencyKey } = options;
+  const { ttl, delay, startAt, priority, fairnessKey, thread, affinity, idempotencyKey } = options;
   const input = options.input === undefined ? null : await readValue(options.input, '--input');
   const target = options.agent ? { agent: name } : await targetNamed(client, name);
-  const request = { ...target, input, ttl, delay, startAt, priority, fairnessKey };
+  const request = { ...target, input, ttl, delay, startAt, priority, fairnessKey, thread, affinity };
   const started = await client.start(request, { idempotencyKey });
 
   if (!options.wait) {

@@ -1,7 +1,15 @@
 import type { RunView } from '#sdk';
 import { withClient } from '../action.js';
 import type { Define } from '../commands.js';
-import { formatFailure, formatUsage, fromNow, glimpse, stateSpan, timeTaken } from '../output/format.js';
+import {
+  formatFailure,
+  formatGrant,
+  formatUsage,
+  fromNow,
+  glimpse,
+  stateSpan,
+  timeTaken,
+} from '../output/format.js';
 import { printFields, printTable } from '../output/table.js';
 import { dim, red, stdout } from '../output/terminal.js';
 
@@ -24,6 +32,7 @@ function printRun(run: RunView): void {
     Took: timeTaken(run),
     Expires: timeOf(run.expiresAt),
     Used: formatUsage(run.usage),
+    Budget: formatGrant(run.budget),
     Key: run.fairnessKey,
     Parent: run.parent,
     Schedule: run.schedule,

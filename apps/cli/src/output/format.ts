@@ -1,5 +1,5 @@
 import { systemClock } from '#clock';
-import { type Failure, formatDuration, type RunSummary, type Usage } from '#contracts';
+import { type Failure, formatDuration, type Grant, type RunSummary, type Usage } from '#contracts';
 import { cyan, dim, green, red, safeJson, type Span, yellow } from './terminal.js';
 
 const STATE_STYLES: Record<string, (text: string) => Span> = {
@@ -51,6 +51,18 @@ export function formatUsage({ inputTokens = 0, outputTokens = 0, costUsd = 0 }: 
   const tokens = inputTokens + outputTokens;
   const parts = [tokens > 0 && count(tokens, 'token'), costUsd > 0 && `$${Number(costUsd.toFixed(6))}`];
   return parts.filter(Boolean).join(', ') || undefined;
+}
+
+/** A budget too. Undefined if it names nothing. */
+export function formatGrant({ rounds, tokens, costUsd }: Grant = {}): string | undefined {
+  const amounts = [rounds && count(rounds, 'round'), formatUsage({ inputTokens: tokens, costUsd })];
+  return amounts.filter(Boolean).join(', ') || undefined;
+}
+
+/** Those of the remarks that there are, in brackets. */
+export function aside(...remarks: (string | false | undefined)[]): Span {
+  const text = remarks.filter(Boolean).join(', ');
+  return text === '' ? '' : dim(` (${text})`);
 }
 
 /** A value on one short line. */

@@ -1,8 +1,19 @@
 import type { EventView, ProgressView, RunView } from '#contracts';
 import type { RunEvent } from '#engine';
-import { count, formatFailure, formatUsage, glimpse, nameOf, roughly, stateSpan } from './format.js';
+import {
+  aside,
+  count,
+  formatFailure,
+  formatGrant,
+  formatUsage,
+  glimpse,
+  nameOf,
+  roughly,
+  stateSpan,
+} from './format.js';
+import { tellOfPattern } from './pattern-stories.js';
 import { pad } from './table.js';
-import { bold, dim, green, red, type Span, yellow } from './terminal.js';
+import { bold, dim, green, red, safeJson, type Span, yellow } from './terminal.js';
 
 interface Step {
   openedAtMs: number;
@@ -14,7 +25,7 @@ interface Step {
 }
 
 const OFFSET_WIDTH = 8;
-const MAX_STEP_WIDTH = 24;
+const MAX_STEP_WIDTH = 32;
 
 /** Turns a run's events, in order, into lines of offset, step and what happened. */
 export class Timeline {
@@ -41,7 +52,8 @@ export class Timeline {
     const event = { ...view, at: Date.parse(view.at) } as unknown as RunEvent;
     const step = this.steps.get(event.node) ?? { openedAtMs: event.at };
     this.steps.set(event.node, step);
-    const story = this.tell(event, step);
+    this.makeRoomFor(event.node);
+    const story = this.tell(event, step) ?? tellOfPattern(event);
     if (event.type === 'step-closed') this.steps.delete(event.node);
     const isOfRun = view.node === '' && (this.run.agent === undefined || view.type.startsWith('run-'));
     return story && this.line(view.at, isOfRun ? dim('run') : this.label(view.node), story);
@@ -49,6 +61,12 @@ export class Timeline {
 
   progress({ at, node, data }: ProgressView): Span[] {
     return this.line(at, this.label(node), [dim(`… ${glimpse(data)}`)]);
+  }
+
+  /** What a step was given or what it gave, uncut. */
+  payload({ type, at, node, data }: EventView): Span[] | undefined {
+    const [verb, value] = type === 'step-opened' ? ['was given', data.input] : ['answered', data.output];
+    return value === undefined ? undefined : this.line(at, this.label(node), [`${verb} ${safeJson(value)}`]);
   }
 
   private label(node: string): Span {
@@ -88,7 +106,8 @@ export class Timeline {
         const { state, error } = event.data;
         if (step.isEndTold && (!error || this.detail === 'brief')) return undefined;
         const took = ` ${error ? 'after' : 'in'} ${roughly(event.at - step.openedAtMs)}`;
-        return [stateSpan(state), took, error && !step.isEndTold ? `: ${formatFailure(error)}` : ''];
+        if (!error || step.isEndTold) return [stateSpan(state), took];
+        return [stateSpan(state), took, `: ${error.code === state ? error.message : formatFailure(error)}`];
       }
 
       case 'task-queued':
@@ -100,7 +119,9 @@ export class Timeline {
       case 'task-acked': {
         const { instance = 'an unnamed instance', build } = event.data;
         step.beganAtMs = event.at;
-        if (this.detail === 'brief') return ['started', aside(step.attempt !== 1 && attempt)];
+        // A path such as `help/hop-2` doesn't say who is at work.
+        const who = event.node !== '' && !event.node.endsWith(step.agent ?? '') && step.agent;
+        if (this.detail === 'brief') return ['started', aside(who, step.attempt !== 1 && attempt)];
         return [`started on ${instance}`, aside(build && `build ${build}`, `waited ${worked}`)];
       }
       case 'task-checkpointed':
@@ -121,6 +142,17 @@ export class Timeline {
       }
       case 'task-canceled':
         return inFull(yellow(`${attempt} canceled`));
+      case 'task-handed-off': {
+        const { from, to, usage } = event.data;
+        step.isEndTold = true;
+        return [green(`${from} hands off to ${to}`), ` after ${worked}`, aside(formatUsage(usage))];
+      }
+      case 'task-suspended': {
+        const keys = glimpse(event.data.requests.map((key) => `"${key}"`).join(', '));
+        return [`suspended after ${worked}, to wait for ${keys}`, aside(formatUsage(event.data.usage))];
+      }
+      case 'task-interrupted':
+        return [yellow(`interrupted${by}`), `: ${event.data.error.message}`];
       case 'clock-skew-detected':
         return inFull(yellow(`the clock of ${event.data.agent} is ${roughly(event.data.aheadMs)} ahead`));
       case 'failure-recorded': {
@@ -149,8 +181,13 @@ export class Timeline {
         return [yellow('needs a person'), reason === 'review' ? '' : `: ${reason}`, aside(message)];
       }
       case 'review-decided': {
-        const { verdict, reason } = event.data;
-        return [`${verdict.replace(/e?$/, 'ed')}${by}`, reason ? `: ${reason}` : ''];
+        const { verdict, reason, grant } = event.data;
+        const granted = formatGrant(grant);
+        return [
+          `${verdict.replace(/e?$/, 'ed')}${by}`,
+          reason ? `: ${reason}` : '',
+          aside(granted && `granted ${granted}`),
+        ];
       }
       case 'child-started':
         return [`started the run ${event.data.run}`];
@@ -162,9 +199,24 @@ export class Timeline {
         step.openedAtMs = event.at;
         return undefined;
       case 'step-advanced':
+      case 'task-gathering':
       case 'task-dispatched':
       case 'signal-taken':
       case 'child-reported':
+        return undefined;
+      // These have their words in `tellOfPattern`.
+      case 'budget-raised':
+      case 'handoff-refused':
+      case 'control-returned':
+      case 'request-answered':
+      case 'task-instructed':
+      case 'task-gathered':
+      case 'task-called':
+      case 'vote-cast':
+      case 'vote-missed':
+      case 'vote-tallied':
+      case 'verdict-given':
+      case 'seam-crossed':
         return undefined;
       default: {
         // From a coordinator that is newer than this program.
@@ -173,11 +225,6 @@ export class Timeline {
       }
     }
   }
-}
-
-function aside(...remarks: (string | false | undefined)[]): Span {
-  const text = remarks.filter(Boolean).join(', ');
-  return text === '' ? '' : dim(` (${text})`);
 }
 
 /** Such as `Run 3f…: the workflow support`. */

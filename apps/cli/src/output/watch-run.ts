@@ -1,6 +1,7 @@
 import { type Cancel, systemClock } from '#clock';
 import type { EventView, MusterClient, RunView } from '#sdk';
-import { bold, dim, type Span, stderr } from './terminal.js';
+import { announceReview } from './review-choices.js';
+import { type Span, stderr } from './terminal.js';
 import { headingOf, Timeline } from './timeline.js';
 
 const HOLD_MS = 80;
@@ -32,12 +33,10 @@ export async function watchRun(client: MusterClient, run: RunView): Promise<RunV
   const announceReviews = async (): Promise<void> => {
     const { items } = await client.reviews({ run: run.id });
     lines.flush();
-    for (const { id, step } of items) {
-      if (announced.has(id)) continue;
-      announced.add(id);
-      stderr.line('Waiting for a person to decide the review ', bold(id), ` of the step ${step}:`);
-      stderr.line(dim(`  muster reviews show ${id}`));
-      stderr.line(dim(`  muster reviews approve ${id}    # or reject, or correct`));
+    for (const review of items) {
+      if (announced.has(review.id)) continue;
+      announced.add(review.id);
+      announceReview(review);
     }
   };
   const showSteps = async (): Promise<void> => {
