@@ -3,9 +3,12 @@ import { Coordinator } from '#control';
 import { IntakeController } from './intake.controller.js';
 import { DefinitionsController } from './routes/definitions.controller.js';
 import { FleetController } from './routes/fleet.controller.js';
+import { MailController } from './routes/mail.controller.js';
 import { ParkedController } from './routes/parked.controller.js';
 import { ReviewsController } from './routes/reviews.controller.js';
 import { RunsController } from './routes/runs.controller.js';
+import { ThreadsController } from './routes/threads.controller.js';
+import { TopicsController } from './routes/topics.controller.js';
 import { TracesController } from './routes/traces.controller.js';
 
 @Module({
@@ -15,6 +18,9 @@ import { TracesController } from './routes/traces.controller.js';
     TracesController,
     ReviewsController,
     FleetController,
+    MailController,
+    TopicsController,
+    ThreadsController,
     ParkedController,
     IntakeController,
   ],

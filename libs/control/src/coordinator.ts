@@ -1,5 +1,6 @@
 import { type Consumer, DEAD_LETTER_QUEUE, type Delivery } from '#bus';
 import type { Health } from '#contracts';
+import { type Boards, boardsOf } from './boards/boards.js';
 import { Calm } from './calm.js';
 import { Changes } from './commit/changes.js';
 import type { Commons } from './commit/space.js';
@@ -41,7 +42,7 @@ export interface CoordinatorOptions extends Dependencies {
 }
 
 /** All that can be asked of one namespace. */
-export interface Operations {
+export interface Operations extends Boards {
   definitions: Definitions;
   runs: Runs;
   runLists: RunLists;
@@ -98,6 +99,7 @@ export class Coordinator {
     const space = this.spaces.get(namespace);
     const runs = new Runs(space, () => this.partitions.newRunId());
     return {
+      ...boardsOf(space),
       runs,
       definitions: new Definitions(space, this.spaces),
       runLists: new RunLists(space),

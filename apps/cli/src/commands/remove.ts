@@ -5,7 +5,7 @@ import type { Define } from '../commands.js';
 import { usageError } from '../errors.js';
 import { stdout } from '../output/terminal.js';
 
-const KINDS: RemovableKind[] = ['schedule', 'webhook', 'boundary'];
+const KINDS: RemovableKind[] = ['schedule', 'webhook', 'boundary', 'subscription'];
 
 export const define: Define = (command) =>
   command.argument('<kind>', KINDS.join(', ')).argument('<name>').action(withClient(remove));
@@ -13,7 +13,7 @@ export const define: Define = (command) =>
 async function remove({ client, print }: Context<object>, typed: string, name: string): Promise<void> {
   const kind = KINDS.find((one) => one === typed.toLowerCase());
   if (!kind) {
-    const rule = `Only a schedule, a webhook or a boundary can be removed, not ${quoted(typed)}.`;
+    const rule = `Only a schedule, a webhook, a boundary or a subscription can be removed, not ${quoted(typed)}.`;
     throw usageError(rule + didYouMean(typed, KINDS));
   }
   await client.remove(kind, name);

@@ -3,6 +3,8 @@ import { partitionRoute, Unroutable } from '#bus';
 import { failure, formatTime, HEADERS, messageOf, type Pointer, splitPointer } from '#contracts';
 import type { Outgoing, Policy } from '#engine';
 import type { NamespaceStore } from '#store';
+import { BoardAccess } from '../boards/board-access.js';
+import { Errands } from '../boards/errands.js';
 import type { Surroundings } from '../dependencies.js';
 import type { Parking } from '../intake/parking.js';
 import { partitionOf } from '../intake/partitions.js';
@@ -13,6 +15,7 @@ import { type CommitLoop, REDELIVER_MS } from './commit-loop.js';
 import type { Webhooks } from './webhooks.js';
 
 const SWEEP_SIZE = 500;
+const CEILING_RETRY_MS = 250;
 const MAX_WEBHOOKS_IN_FLIGHT = 32;
 /** A webhook is tried again after as long as it has been waiting, within these bounds, and parked in the end. */
 const WEBHOOK_RETRY = { leastMs: 1000, mostMs: 600_000, giveUpMs: 24 * 3_600_000 };
@@ -22,6 +25,7 @@ type Of<Type extends Outgoing['type']> = Extract<Outgoing, { type: Type }>;
 /** Sends what commits have promised. A pointer stays in the store until its message is safe with the receiver. */
 export class Outbox {
   private readonly store: NamespaceStore;
+  private readonly errands: Errands;
   private readonly inFlight = new Map<Pointer, Promise<void>>();
   private webhooksInFlight = 0;
 
@@ -33,6 +37,7 @@ export class Outbox {
     private readonly affinity: Affinity,
   ) {
     this.store = surroundings.store.namespace(loop.namespace);
+    this.errands = new Errands(new BoardAccess(loop, surroundings.limits));
   }
 
   /**
@@ -105,10 +110,23 @@ export class Outbox {
   }
 
   private async send(pointer: Pointer, outgoing: Outgoing | undefined, policy: Policy): Promise<boolean> {
-    if (outgoing?.type === 'webhook') return this.sendWebhook(pointer, outgoing, policy);
-    if (outgoing?.type === 'task') return this.sendTask(splitPointer(pointer).log, outgoing);
-    if (outgoing?.type === 'command') await this.sendCommand(splitPointer(pointer).log, outgoing);
-    return true;
+    if (!outgoing) return true;
+    const { log } = splitPointer(pointer);
+    switch (outgoing.type) {
+      case 'task':
+        return this.sendTask(log, outgoing);
+      case 'webhook':
+        return this.sendWebhook(pointer, outgoing, policy);
+      case 'command':
+        return this.unlessPutOff(pointer, await this.sendCommand(log, outgoing));
+      default:
+        return this.unlessPutOff(pointer, await this.errands.run(outgoing));
+    }
+  }
+
+  private async unlessPutOff(pointer: Pointer, waitMs: number | undefined): Promise<boolean> {
+    if (waitMs !== undefined) await this.store.postpone(pointer, this.surroundings.clock.now() + waitMs);
+    return waitMs === undefined;
   }
 
   private async sendTask(
@@ -137,11 +155,16 @@ export class Outbox {
     return true;
   }
 
-  private async sendCommand(source: string, { log, command, ifRefused }: Of<'command'>): Promise<void> {
+  /** Answers how long to wait before trying again, or nothing once it has been decided. */
+  private async sendCommand(source: string, outgoing: Of<'command'>): Promise<number | undefined> {
+    const { log, command, ifTaken, ifRefused, waitsAtCeiling } = outgoing;
     const refusal = await this.loop.execute(log, command, (settled) => settled.refusal);
-    if (!refusal) return;
-    if (ifRefused) await this.loop.execute(source, ifRefused(refusal.failure), () => undefined);
-    else this.surroundings.logger.warn({ log, command: command.type, code: refusal.code }, refusal.message);
+    if (waitsAtCeiling && refusal?.code === 'ceiling-reached') return CEILING_RETRY_MS;
+    const report = refusal ? ifRefused?.(refusal.failure) : ifTaken;
+    if (report) await this.loop.execute(source, report, () => undefined);
+    else if (refusal)
+      this.surroundings.logger.warn({ log, command: command.type, code: refusal.code }, refusal.message);
+    return undefined;
   }
 
   private async sendWebhook(

@@ -1,6 +1,14 @@
 import { Unroutable } from '#bus';
-import { HEADERS, isObject, NAME, parseJson, Refusal, RUN_ID } from '#contracts';
-import { INCIDENTS_LOG, POLICY_LOG, SCHEDULE_PREFIX } from '#engine';
+import { CLIENT_ADDRESS, HEADERS, isObject, NAME, parseJson, Refusal, RUN_ID } from '#contracts';
+import {
+  INCIDENTS_LOG,
+  MAILBOX_PREFIX,
+  mailboxLog,
+  POLICY_LOG,
+  SCHEDULE_PREFIX,
+  THREADS_PREFIX,
+  TOPICS_LOG,
+} from '#engine';
 import type { Surroundings } from '../dependencies.js';
 import { partitionOf } from './partitions.js';
 
@@ -11,12 +19,14 @@ export type Order = { namespace: string } & (
   | { type: 'work-gate'; agent: string }
 );
 
+const LONE_LOGS = [POLICY_LOG, INCIDENTS_LOG, TOPICS_LOG, mailboxLog(CLIENT_ADDRESS)];
+const LOG_PREFIXES = [SCHEDULE_PREFIX, MAILBOX_PREFIX, THREADS_PREFIX];
+
 const isLog = (log: unknown): boolean =>
   typeof log === 'string' &&
   (RUN_ID.test(log) ||
-    log === POLICY_LOG ||
-    log === INCIDENTS_LOG ||
-    (log.startsWith(SCHEDULE_PREFIX) && NAME.test(log.slice(SCHEDULE_PREFIX.length))));
+    LONE_LOGS.includes(log) ||
+    LOG_PREFIXES.some((prefix) => log.startsWith(prefix) && NAME.test(log.slice(prefix.length))));
 
 const isName = (name: unknown): boolean => typeof name === 'string' && NAME.test(name);
 

@@ -8,6 +8,7 @@ import {
   HEADERS,
   type Hello,
   type InvalidReply,
+  type Json,
   Payload,
   type ProgressReply,
   type ProgressView,
@@ -15,13 +16,30 @@ import {
   type TaskReply,
   type Verdict,
 } from '#contracts';
-import { type Attempt, parseAttemptId, unknownAttempt } from '#engine';
+import { type Attempt, callerOf, isHeldOut, parseAttemptId, unknownAttempt } from '#engine';
 import type { Commons, Space } from '../commit/space.js';
 import type { Spaces } from '../commit/spaces.js';
 import { isUnavailable } from '../routines.js';
+import { performCall } from './calls.js';
 import { hearHello } from './presence.js';
 
 type Item = TaskReply | Hello | InvalidReply;
+
+/** What became of one reply. */
+interface Handled {
+  error?: Failure | undefined;
+  /** Of a refused suspend: the request at fault. */
+  key?: string | undefined;
+  result?: Json;
+}
+
+const refusedBy = (refusal: Refusal | undefined): Handled => ({
+  error: refusal?.failure,
+  key: refusal?.details.key,
+});
+
+/** A heartbeat or progress that is refused for one of these has nothing left to keep alive. */
+const STOPPING_CODES = new Set(['unknown-attempt', 'stale-attempt', 'interrupted']);
 
 const DIRECT_REPLY_TO = 'amq.rabbitmq.reply-to.';
 
@@ -40,8 +58,9 @@ export class Replies {
       return this.commons.parking.park({ kind: 'reply', error: items.failure }, body);
     const stamp = headers[HEADERS.hlc];
     const skewMs = isStamp(stamp) ? hlc.observeWithin(stamp, limits.maxSkewMs) : undefined;
-    const refusals = await Promise.all(items.map((item) => this.apply(item, skewMs)));
-    const verdicts = items.map((item, index) => verdictOn(item, refusals[index]));
+    const verdicts = await Promise.all(
+      items.map(async (item) => verdictOn(item, await this.apply(item, skewMs))),
+    );
     for (const [index, { verdict }] of verdicts.entries())
       observer.replyHandled?.(items[index]?.type ?? '', verdict);
 
@@ -54,42 +73,43 @@ export class Replies {
     }
     // The message is parked whole, since those of its replies that were applied can be repeated safely.
     const lost = items.findIndex(
-      (item, index) => refusals[index] && (isAnswered ? !verdicts[index]?.id : isWorthKeeping(item)),
+      (item, index) => verdicts[index]?.error && (isAnswered ? !verdicts[index].id : isWorthKeeping(item)),
     );
-    const error = refusals[lost];
+    const error = verdicts[lost]?.error;
     if (error) await this.commons.parking.park({ kind: 'reply', error }, body);
   }
 
-  private async apply(item: Item, skewMs: number | undefined): Promise<Failure | undefined> {
+  private async apply(item: Item, skewMs: number | undefined): Promise<Handled> {
     try {
       if (item.type !== 'hello') return await this.applyToTask(item, skewMs);
-      return (await hearHello(this.spaces.get(item.namespace ?? DEFAULT_NAMESPACE), item, skewMs))?.failure;
+      return refusedBy(await hearHello(this.spaces.get(item.namespace ?? DEFAULT_NAMESPACE), item, skewMs));
     } catch (error) {
       if (isUnavailable(error)) throw error;
-      return error instanceof Refusal
-        ? error.failure
-        : { code: 'internal', message: 'The reply could not be applied.' };
+      return refusedBy(
+        error instanceof Refusal ? error : new Refusal('internal', 'The reply could not be applied.'),
+      );
     }
   }
 
-  private async applyToTask(
-    reply: TaskReply | InvalidReply,
-    skewMs: number | undefined,
-  ): Promise<Failure | undefined> {
+  private async applyToTask(reply: TaskReply | InvalidReply, skewMs: number | undefined): Promise<Handled> {
     const address = parseAttemptId(reply.id ?? '');
-    if (!address) {
-      return reply.type === 'invalid' ? reply.error : unknownAttempt().failure;
-    }
+    if (!address) return reply.type === 'invalid' ? { error: reply.error } : refusedBy(unknownAttempt());
     const space = this.spaces.get(address.namespace);
     const command = { type: 'reply', attempt: address.seq, reply, skewMs } as const;
-    const { refusal, attempt } = await space.loop.execute(address.run, command, ({ refusal, log }) => ({
-      refusal,
-      attempt: log.run?.attempts.get(address.seq),
-    }));
-    if (refusal) return reply.type === 'invalid' ? reply.error : refusal.failure;
-    return reply.type === 'progress' && attempt
-      ? this.showProgress(space, address.run, attempt, reply)
-      : undefined;
+    const { refusal, attempt, caller } = await space.loop.execute(
+      address.run,
+      command,
+      ({ refusal, log: { run } }) => ({
+        refusal,
+        attempt: run?.attempts.get(address.seq),
+        caller: reply.type === 'call' && run && !refusal ? callerOf(run, address.seq, reply.key) : undefined,
+      }),
+    );
+    if (refusal) return reply.type === 'invalid' ? { error: reply.error } : refusedBy(refusal);
+    if (reply.type === 'call' && caller) return { result: await performCall(space, address, caller, reply) };
+    // A verifier's progress could give away the checks that it holds.
+    const isShown = reply.type === 'progress' && attempt && !isHeldOut(attempt.path);
+    return isShown ? { error: await this.showProgress(space, address.run, attempt, reply) } : {};
   }
 
   private async showProgress(
@@ -123,7 +143,7 @@ export class Replies {
 const isWorthKeeping = ({ type }: Item): boolean =>
   type !== 'heartbeat' && type !== 'progress' && type !== 'hello';
 
-function verdictOn(item: Item, error: Failure | undefined): Verdict {
+function verdictOn(item: Item, { error, key, result }: Handled): Verdict {
   const plain = error ? 'refused' : 'accepted';
   switch (item.type) {
     case 'hello':
@@ -144,12 +164,13 @@ function verdictOn(item: Item, error: Failure | undefined): Verdict {
       return {
         id: item.id,
         type: item.type,
-        verdict: error?.code.endsWith('-attempt') ? 'stop' : plain,
+        verdict: error && STOPPING_CODES.has(error.code) ? 'stop' : plain,
         error,
       };
     case 'checkpoint':
-      return { id: item.id, type: item.type, key: item.key, verdict: plain, error };
+    case 'call':
+      return { id: item.id, type: item.type, key: item.key, verdict: plain, result, error };
     default:
-      return { id: item.id, type: item.type, verdict: plain, error };
+      return { id: item.id, type: item.type, key, verdict: plain, error };
   }
 }

@@ -8,6 +8,7 @@ import {
   type Schedule,
   scheduleLog,
   scheduleView,
+  TOPICS_LOG,
 } from '#engine';
 import type { Space } from '../commit/space.js';
 import type { Spaces } from '../commit/spaces.js';
@@ -48,6 +49,7 @@ export class Definitions {
     await this.declareQueues(definitions);
     await this.spaces.create(name);
     await changePolicy(this.space, { type: 'apply', parsed }, actor);
+    if (definitions.some(({ kind }) => kind === 'Subscription')) await this.syncSubscriptions();
     return definitions.map((one) => ({ kind: one.kind, name: one.name, change: changeBy(catalog, one) }));
   }
 
@@ -61,8 +63,9 @@ export class Definitions {
   }
 
   /** Only the kinds that act by their mere presence can be removed. */
-  remove(kind: CommandOf<'remove'>['kind'], name: string, actor?: string): Promise<void> {
-    return changePolicy(this.space, { type: 'remove', kind, name }, actor);
+  async remove(kind: CommandOf<'remove'>['kind'], name: string, actor?: string): Promise<void> {
+    await changePolicy(this.space, { type: 'remove', kind, name }, actor);
+    if (kind === 'Subscription') await this.syncSubscriptions();
   }
 
   async schedules(): Promise<ScheduleView[]> {
@@ -74,6 +77,11 @@ export class Definitions {
         ),
       ),
     );
+  }
+
+  /** The topics follow the policy at their next decision in any case. This makes that now. */
+  private syncSubscriptions(): Promise<void> {
+    return this.space.loop.execute(TOPICS_LOG, { type: 'sync-subscriptions' }, () => undefined);
   }
 
   private async declareQueues(definitions: Definition[]): Promise<void> {

@@ -132,6 +132,10 @@ export const emptyBoard = (log: string): Board => ({
   hasExpired: false,
 });
 
+/** Whether only repeats and late answers still need it. */
+export const isDone = ({ requests }: Board, { head, isUnread }: Known): boolean =>
+  !isUnread && !requests.has(head.id);
+
 /** The first items that fit together. The very first always does, so that none is too large to ever move. */
 export function fitting<Item>(items: readonly Item[], bound: Bound, bytesOf: (item: Item) => number): Item[] {
   let bytes = 0;

@@ -1,6 +1,15 @@
 import type { MailReceipt } from '#contracts';
 import type { Event } from '../machine.js';
-import { type Board, BOARD_BOUNDS, bodyBytes, fitting, type Head, type Lane, type Post } from './board.js';
+import {
+  type Board,
+  BOARD_BOUNDS,
+  bodyBytes,
+  fitting,
+  type Head,
+  isDone,
+  type Lane,
+  type Post,
+} from './board.js';
 import type { Turnholder } from './commands.js';
 import type { BoardFact } from './events.js';
 import { restore } from './snapshot.js';
@@ -32,9 +41,11 @@ export function evolveBoard(board: Board, event: Event<BoardFact>): Board {
       moveCursor(board, event);
       break;
     case 'shelves-pruned': {
-      const isKept = ({ head }: Post): boolean => head.sentAt >= event.data.sentBefore;
+      const isKept = ({ head }: { head: Head }): boolean => head.sentAt >= event.data.sentBefore;
       board.past = board.past.filter(isKept);
       board.rejections = board.rejections.filter(isKept);
+      for (const [id, known] of board.known)
+        if (isDone(board, known) && !isKept(known)) board.known.delete(id);
       board.hasExpired = true;
       break;
     }
@@ -152,11 +163,12 @@ function noteHops({ conversations }: Board, { conversation, hops }: MailReceipt)
 }
 
 /** Looks at two for each that is added. One that is still needed goes to the back. */
-function forgetOldest({ known, requests }: Board): void {
+function forgetOldest(board: Board): void {
+  const { known } = board;
   let looked = 0;
   for (const [id, oldest] of known) {
     if (known.size <= BOARD_BOUNDS.remembered || looked++ === 2) return;
     known.delete(id);
-    if (oldest.isUnread || requests.has(id)) known.set(id, oldest);
+    if (!isDone(board, oldest)) known.set(id, oldest);
   }
 }

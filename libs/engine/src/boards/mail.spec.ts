@@ -208,5 +208,6 @@ test('retention deletes what has been read, and never what is unread', () => {
   desk.tick('mailbox:b', HOUR + 1);
   expect(boardMachine.wantsSnapshot!(desk.box('b'))).toBe(true);
   expect([desk.box('b').past, desk.unread('b')]).toMatchObject([[], [{ body: 'unread' }]]);
+  expect([...desk.box('b').known.keys()]).toEqual(['m2']);
   expect(desk.tick('mailbox:b', HOUR).effects).toEqual([{ type: 'reset-timer' }]);
 });

@@ -1,8 +1,9 @@
 import { formatTime } from '#contracts';
 import type { Context } from '../machine.js';
 import { namespaceLimits } from '../policy/policy.js';
-import type { Board } from './board.js';
+import { type Board, type Head, isDone } from './board.js';
 import type { BoardFact } from './events.js';
+import { isArchived } from './threads.js';
 
 /**
  * While a board keeps something that can age, it looks this often, or as often as the retention is long.
@@ -13,9 +14,14 @@ export const PRUNE_EVERY_MS = 3_600_000;
 export const pruneAtMs = ({ now, policy, limits }: Context): number =>
   now + Math.min(PRUNE_EVERY_MS, namespaceLimits(policy, limits).retentionMs);
 
-export const canAge = ({ past, rejections, lanes }: Board): boolean =>
-  past.length + rejections.length > 0 ||
-  [...lanes.values()].some(({ archivedAtMs }) => archivedAtMs !== undefined);
+const doneWith = (board: Board): { head: Head }[] => [
+  ...board.past,
+  ...board.rejections,
+  ...[...board.known.values()].filter((known) => isDone(board, known)),
+];
+
+export const canAge = (board: Board): boolean =>
+  doneWith(board).length > 0 || [...board.lanes.values()].some(isArchived);
 
 /** Archived threads, and messages that have been read, once they are older than the namespace keeps runs. */
 export function prune(board: Board, { now, policy, limits }: Context): BoardFact[] {
@@ -27,7 +33,7 @@ export function prune(board: Board, { now, policy, limits }: Context): BoardFact
       data: { lane: name, unread: unread.length, isExpired: true },
     }));
   const sentBefore = formatTime(beforeMs);
-  if ([...board.past, ...board.rejections].some(({ head }) => head.sentAt < sentBefore))
+  if (doneWith(board).some(({ head }) => head.sentAt < sentBefore))
     facts.push({ type: 'shelves-pruned', data: { sentBefore } });
   return facts;
 }

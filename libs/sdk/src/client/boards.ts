@@ -20,6 +20,7 @@ abstract class Routes {
       method: 'POST',
       path,
       body: JSON.stringify(body),
+      isRepeatable: idempotencyKey !== undefined,
       headers: { 'Idempotency-Key': idempotencyKey },
     });
   }
@@ -67,6 +68,11 @@ export class TopicRoutes extends Routes {
 
   async unread(subscription: string, query?: PageQuery): Promise<Page<Listed<api.TopicMessage>>> {
     return this.get(route`/v1/subscriptions/${subscription}/messages`, query);
+  }
+
+  /** The subscription passes over all up to the message with this `seq`. */
+  async markRead(subscription: string, through: number): Promise<api.SubscriptionView> {
+    return this.post(route`/v1/subscriptions/${subscription}/read`, { through });
   }
 
   /** The latest messages that the subscription's workflow refused as its input. */

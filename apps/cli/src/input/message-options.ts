@@ -1,0 +1,24 @@
+import type { Command } from 'commander';
+import type { Json } from '#contracts';
+import { wholeNumber } from '../options.js';
+import { readValue, VALUE_FORMS } from './read-value.js';
+
+export interface MessageOptions {
+  body?: string;
+  idempotencyKey?: string;
+}
+
+export const addMessageOptions = (command: Command): Command =>
+  command
+    .option('--body <value>', `${VALUE_FORMS} (default: null)`)
+    .option('--idempotency-key <key>', 'a repeat with this key sends nothing more');
+
+export const bodyIn = async ({ body }: MessageOptions): Promise<Json> =>
+  body === undefined ? null : readValue(body, '--body');
+
+export const addThrough = (command: Command): Command =>
+  command.requiredOption(
+    '--through <seq>',
+    'the last message that counts as read',
+    wholeNumber(1, Number.MAX_SAFE_INTEGER),
+  );
