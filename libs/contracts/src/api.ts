@@ -175,6 +175,11 @@ export interface EventView {
   data: Record<string, Json>;
 }
 
+export interface TraceReading {
+  /** Shows what verifiers were given and what they said. Never pass that on to the author. */
+  heldOut?: boolean;
+}
+
 export interface ProgressView {
   /** Rises within a run. */
   seq: number;

@@ -6,23 +6,34 @@ import { stateSpan } from '../output/format.js';
 import { dim, stdout } from '../output/terminal.js';
 import { headingOf, Timeline } from '../output/timeline.js';
 
+interface Options {
+  follow?: boolean;
+  brief?: boolean;
+  heldOut?: boolean;
+}
+
 export const define: Define = (command) =>
   command
     .argument('<run>', "the run's id")
     .option('-f, --follow', 'go on until the run closes; with --json, one event to a line')
+    .option('--brief', 'leave out scheduling, checkpoints and other routine')
+    .option('--held-out', 'also show what verifiers were given and what they said')
     .action(withClient(trace));
 
-async function trace({ client, options, print }: Context<{ follow?: boolean }>, id: string): Promise<void> {
+async function trace({ client, options, print }: Context<Options>, id: string): Promise<void> {
   const run = await client.run(id);
-  const timeline = new Timeline(run, 'full');
+  const timeline = new Timeline(run, options.brief ? 'brief' : 'full');
+  const { heldOut } = options;
+  // The engine is slow to load, so only this option pays for it.
+  const isRevealed = heldOut ? (await import('#engine')).isHeldOut : undefined;
   const printEvent = (event: EventView): void => {
-    const line = timeline.event(event);
-    if (line) stdout.line(...line);
+    const lines = [timeline.event(event), isRevealed?.(event.node) && timeline.payload(event)];
+    for (const line of lines) if (line) stdout.line(...line);
   };
 
   if (options.follow) {
     if (!options.json) stdout.line(...headingOf(run));
-    for await (const event of client.followEvents(id)) {
+    for await (const event of client.followEvents(id, { heldOut })) {
       if (options.json) stdout.jsonLine(event);
       else printEvent(event);
     }
@@ -30,7 +41,7 @@ async function trace({ client, options, print }: Context<{ follow?: boolean }>, 
   }
 
   const items: EventView[] = [];
-  for await (const event of everyItem((after) => client.events(id, { after }))) items.push(event);
+  for await (const event of everyItem((after) => client.events(id, { after, heldOut }))) items.push(event);
   print({ items, next: null }, () => {
     for (const { node } of items) timeline.makeRoomFor(node);
     stdout.line(...headingOf(run, items.length));

@@ -39,6 +39,7 @@ export class StreamQuery {
 export class EventsQuery implements PageQuery {
   @Optional(SEQ) after?: string;
   @Optional(PAGE_SIZE) limit?: number;
+  @Optional(rules.oneOf(['true', 'false'])) heldOut?: 'true' | 'false';
 }
 
 export class RunsQuery implements PageQuery, RunFilter {

@@ -11,9 +11,12 @@ export class TracesController {
     @Param('id') id: string,
   ): Promise<Page<EventView>> | Promise<void> {
     const { traces } = call.namespace;
+    const reading = { heldOut: call.query.heldOut === 'true' };
     return call.wantsEventStream
-      ? call.stream(call.query.after, (afterSeq, signal) => traces.followEvents(id, afterSeq, signal))
-      : traces.events(id, call.query);
+      ? call.stream(call.query.after, (afterSeq, signal) =>
+          traces.followEvents(id, afterSeq, signal, reading),
+        )
+      : traces.events(id, call.query, reading);
   }
 
   @Get('stream')

@@ -6,8 +6,9 @@ import {
   type PageQuery,
   type ProgressView,
   type RunSummary,
+  type TraceReading,
 } from '#contracts';
-import { eventView, noSuchRun } from '#engine';
+import { eventView, eventViewWithHeldOut, noSuchRun } from '#engine';
 import type { Space } from '../commit/space.js';
 import { TraceReader } from '../logs/trace-reader.js';
 import { badCursor, MAX_PAGE_SIZE, pageSize } from './paging.js';
@@ -21,6 +22,8 @@ export class PausedReaders extends LRUCache<string, TraceReader> {
   }
 }
 
+const viewFor = ({ heldOut }: TraceReading) => (heldOut ? eventViewWithHeldOut : eventView);
+
 /** A run's events and its agents' progress, as pages or as they come. */
 export class Traces {
   constructor(
@@ -29,7 +32,7 @@ export class Traces {
   ) {}
 
   /** `after` is a `seq`. */
-  async events(id: string, query: PageQuery = {}): Promise<Page<EventView>> {
+  async events(id: string, query: PageQuery = {}, reading: TraceReading = {}): Promise<Page<EventView>> {
     const { after = '0' } = query;
     if (!/^\d{1,9}$/.test(after)) throw badCursor(after);
     const keyAt = (seq: string): string => `${this.space.name}/${id}/${seq}`;
@@ -40,11 +43,16 @@ export class Traces {
     if (!events) throw noSuchRun(id);
     const next = reader.hasMore ? String(events.at(-1)?.seq) : null;
     if (next !== null) this.paused.set(keyAt(next), reader);
-    return { items: events.map(eventView), next };
+    return { items: events.map(viewFor(reading)), next };
   }
 
   /** Batches of events, until the run closes or the signal aborts. The first comes at once, even if it is empty. */
-  async *followEvents(id: string, afterSeq: number, signal: AbortSignal): AsyncGenerator<EventView[]> {
+  async *followEvents(
+    id: string,
+    afterSeq: number,
+    signal: AbortSignal,
+    reading: TraceReading = {},
+  ): AsyncGenerator<EventView[]> {
     const watch = this.space.commons.changes.watch(this.space.name, checkRunId(id), {
       changes: ['events', 'state'],
       signal,
@@ -54,7 +62,7 @@ export class Traces {
       while (!signal.aborted) {
         const events = await reader.next(MAX_PAGE_SIZE);
         if (!events) throw noSuchRun(id);
-        yield events.map(eventView);
+        yield events.map(viewFor(reading));
         if (reader.isDone) return;
         if (!reader.hasMore) await watch.next();
       }

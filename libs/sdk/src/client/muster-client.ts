@@ -141,14 +141,17 @@ export class MusterClient {
     return this.get(`${runRoute(id)}/tasks`, query);
   }
 
-  async events(id: string, query?: PageQuery): Promise<Page<api.EventView>> {
+  async events(id: string, query?: PageQuery & api.TraceReading): Promise<Page<api.EventView>> {
     return this.get(`${runRoute(id)}/events`, query);
   }
 
   /** The trace as it grows, until the run closes. It resumes after a dropped connection, and misses nothing. */
-  followEvents(id: string, options: FollowOptions = {}): AsyncGenerator<api.EventView, void> {
+  followEvents(
+    id: string,
+    { heldOut, ...options }: FollowOptions & api.TraceReading = {},
+  ): AsyncGenerator<api.EventView, void> {
     const isClosing = ({ type }: api.EventView): boolean => type === 'run-closed';
-    return follow({ ...this.feed(id, 'events'), isClosing }, options);
+    return follow({ ...this.feed(id, withQuery('events', { heldOut })), isClosing }, options);
   }
 
   /** What agents report, until the run closes. It resumes as far as the run still keeps the reports. */
