@@ -2,6 +2,7 @@ import type { Registry } from 'prom-client';
 import type { Observer } from '#control';
 import { type Event, type Run, type RunEvent, SCHEDULE_PREFIX } from '#engine';
 import { Instruments, seconds } from './instruments.js';
+import { PatternMetrics } from './pattern-metrics.js';
 import { RunMetrics } from './run-metrics.js';
 
 const COMMIT_SECONDS = [0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 5];
@@ -58,17 +59,21 @@ const instrumentsOf = (make: Instruments) => ({
 export class CoordinatorMetrics implements Observer {
   private readonly of: ReturnType<typeof instrumentsOf>;
   private readonly runs: RunMetrics;
+  private readonly patterns: PatternMetrics;
 
   constructor(registry: Registry) {
     const make = new Instruments(registry);
     this.runs = new RunMetrics(make);
+    this.patterns = new PatternMetrics(make);
     this.of = instrumentsOf(make);
   }
 
   committed(namespace: string, log: string, events: Event[], run: Run | undefined): void {
     for (const event of events) {
-      if (run) this.runs.count(namespace, run, event as RunEvent);
-      else this.count(namespace, log, event);
+      if (run) {
+        this.runs.count(namespace, run, event as RunEvent);
+        this.patterns.count(namespace, run, event as RunEvent);
+      } else this.count(namespace, log, event);
     }
   }
 

@@ -82,8 +82,16 @@ export class RunMetrics {
       case 'task-failed':
       case 'task-returned':
       case 'task-canceled':
+      case 'task-handed-off':
+      case 'task-suspended':
         this.countAttempt(namespace, attemptEndedBy(run, event));
         break;
+      case 'task-interrupted': {
+        // The attempt of a task that was suspended has been counted already.
+        const attempt = attemptEndedBy(run, event);
+        if (attempt?.end?.outcome === 'interrupted') this.countAttempt(namespace, attempt);
+        break;
+      }
       case 'failure-recorded': {
         const { agent, errorType, fallbackTriggered, boundary, boundaryBreach } = event.data;
         of.failures.inc({ namespace, agent, code: codeLabel(errorType) });
@@ -93,7 +101,8 @@ export class RunMetrics {
       }
       case 'review-opened': {
         const { reason } = event.data;
-        of.reviewsOpened.inc({ namespace, reason: reason === 'review' ? reason : codeLabel(reason) });
+        const isCode = reason !== 'review' && reason !== 'question';
+        of.reviewsOpened.inc({ namespace, reason: isCode ? codeLabel(reason) : reason });
         break;
       }
       case 'review-decided':
