@@ -19,6 +19,11 @@ export const COMMANDS: Record<string, Entry[]> = {
     ['trace', "Print a run's timeline", () => import('./commands/trace.js')],
     ['stale', 'List the oldest open runs, and why they wait', () => import('./commands/stale.js')],
     ['cancel', 'Cancel runs, by id or by filter', () => import('./commands/cancel.js')],
+    [
+      'interrupt',
+      "Stop a run's tasks, to give them new instructions",
+      () => import('./commands/interrupt.js'),
+    ],
     ['signal', 'Send a signal to a run', () => import('./commands/signal.js')],
     ['reviews', 'List or decide what waits for a person', () => import('./commands/reviews.js')],
   ],
