@@ -16,6 +16,8 @@ export interface TaskErrorOptions {
   cause?: unknown;
 }
 
+const BRAND = Symbol.for('muster-bus.TaskError');
+
 /** Throw it from a handler to say how the task failed. Any error with the same properties works as well. */
 export class TaskError extends Error {
   override readonly name = 'TaskError';
@@ -23,6 +25,16 @@ export class TaskError extends Error {
   readonly retryable: boolean;
   readonly retryAfterMs?: number;
   readonly holdGate?: boolean;
+
+  /** An agent can have its own copy of this class, and must still recognise the errors that its gateway throws. */
+  static override [Symbol.hasInstance](value: unknown): boolean {
+    if (this !== TaskError) return Function.prototype[Symbol.hasInstance].call(this, value);
+    return typeof value === 'object' && value !== null && BRAND in value;
+  }
+
+  get [BRAND](): true {
+    return true;
+  }
 
   constructor(message: string, options: TaskErrorOptions = {}) {
     super(message, options);
