@@ -43,12 +43,16 @@ export class Reviews {
   }
 
   /** Of two people who decide at once, the second is told `review-closed`. */
-  async decide(id: string, { verdict, output, reason }: ReviewDecision, actor?: string): Promise<RunView> {
+  async decide(
+    id: string,
+    { verdict, output, reason, grant }: ReviewDecision,
+    actor?: string,
+  ): Promise<RunView> {
     const address = parseReviewId(id);
     if (!address) throw noSuchReview(id);
     return this.runs.execute(
       address.run,
-      { type: 'decide-review', review: address.seq, verdict, output, reason },
+      { type: 'decide-review', review: address.seq, verdict, output, reason, grant },
       actor,
       runView,
     );
