@@ -1,5 +1,5 @@
-import { stampAfter } from '#clock';
-import { Payload, RUN_ID } from '#contracts';
+import { RUN_ID } from '#contracts';
+import { LogCodec } from '#control';
 import { type Event, eventView, parseAttemptId, type RunEvent } from '#engine';
 import type { Commit, CommitResult, LogCommit } from '#store';
 import type { World } from '../world.js';
@@ -15,9 +15,6 @@ export interface Check {
   committed?(commit: Commit, result: Extract<CommitResult, { status: 'done' }>): void;
 }
 
-type StoredEvent = [type: string, node: string, cause: number, data: Record<string, unknown>];
-type StoredDecision = [seq: number, hlc: string, at: number, actor: string | null, ...events: StoredEvent[]];
-
 /** All that has reached the store, read from the entries themselves, whatever their writer was told. */
 export class Ledger {
   /** The latest life of each id. An idempotency key starts its run anew once that has been pruned. */
@@ -27,7 +24,7 @@ export class Ledger {
   readonly pruned = new Set<string>();
   readonly checks: Check[] = [];
   lastEventAtMs = 0;
-  private readonly payloads = new Map<string, Payload[]>();
+  private readonly codecs = new Map<string, LogCodec>();
 
   constructor(private readonly world: World) {}
 
@@ -56,11 +53,10 @@ export class Ledger {
   private append(writer: string, { log, append, expectedHead }: LogCommit): void {
     if (!append) return;
     this.world.note(`${writer} commits ${log} ${append.head}`);
-    if (expectedHead === '' || append.replace) this.payloads.set(log, []);
-    const payloads = this.payloads.get(log) ?? [];
+    if (expectedHead === '' || append.replace) this.codecs.set(log, new LogCodec());
     for (const entry of append.entries) {
-      if (entry.startsWith('p')) payloads.push(Payload.fromText(entry.slice(1)));
-      else this.decided(log, eventsIn(entry, payloads));
+      const events = this.codecs.get(log)?.decode(entry) ?? [];
+      if (events.length > 0) this.decided(log, events);
     }
   }
 
@@ -92,15 +88,4 @@ export class Ledger {
     if (trace.closed) this.open.delete(trace);
     this.lastEventAtMs = this.world.clock.now();
   }
-}
-
-function eventsIn(entry: string, payloads: Payload[]): Event[] {
-  const [seq, hlc, at, , ...events] = JSON.parse(entry.slice(1)) as StoredDecision;
-  return events.map(([type, node, cause, data], index) => {
-    for (const [key, value] of Object.entries(data)) {
-      const number = (value as { $?: number } | null)?.$;
-      if (number !== undefined) data[key] = payloads[number];
-    }
-    return { type, node, cause, data, at, seq: seq + index, hlc: stampAfter(hlc, index) };
-  });
 }

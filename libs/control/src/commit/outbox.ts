@@ -131,7 +131,7 @@ export class Outbox {
 
   private async sendTask(
     run: string,
-    { agent, body, hash: digest, hlc, traceparent, affinity }: Of<'task'>,
+    { agent, contract, body, hash: digest, hlc, traceparent, affinity }: Of<'task'>,
   ): Promise<boolean> {
     const { bus, clock, partitions } = this.surroundings;
     const { namespace } = this.loop;
@@ -144,12 +144,12 @@ export class Outbox {
     const routing = affinity === undefined ? 'shared' : await this.affinity.send(agent, affinity, message);
     if (routing !== 'shared') return routing === 'sent';
     try {
-      await bus.publishTask({ namespace, agent }, message);
+      await bus.publishTask({ namespace, agent, contract }, message);
     } catch (error) {
       if (!(error instanceof Unroutable)) throw error;
       // The queue is gone, and with it the tasks that were sent before this one.
       const { wasMissing } = await bus.declareAgent(namespace, agent);
-      await bus.publishTask({ namespace, agent }, message);
+      await bus.publishTask({ namespace, agent, contract }, message);
       if (wasMissing) await this.store.resendUnbegun(agent, clock.now(), 0, Number.MAX_SAFE_INTEGER);
     }
     return true;

@@ -34,13 +34,10 @@ export type {
   StepView,
   SubscriptionView,
   TaskView,
-//DROP
   ThreadSummary,
   ThreadView,
   TopicReceipt,
-//DROP
   TraceReading,
-//DROP
 } from '#contracts';
 export type { SendOptions } from './boards.js';
 export * from './muster-client.js';
