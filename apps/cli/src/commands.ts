@@ -10,7 +10,7 @@ export const COMMANDS: Record<string, Entry[]> = {
   'Set up:': [
     ['dev', 'Run the whole fleet here, with the agents in a folder', () => import('./commands/dev.js')],
     ['apply', 'Apply definitions: all of them or none', () => import('./commands/apply.js')],
-    ['remove', 'Remove a schedule, a webhook or a boundary', () => import('./commands/remove.js')],
+    ['remove', 'Remove a schedule, webhook, boundary or subscription', () => import('./commands/remove.js')],
   ],
   'Runs:': [
     ['run', 'Start a run of an agent or a workflow', () => import('./commands/run.js')],
@@ -26,6 +26,11 @@ export const COMMANDS: Record<string, Entry[]> = {
     ],
     ['signal', 'Send a signal to a run', () => import('./commands/signal.js')],
     ['reviews', 'List or decide what waits for a person', () => import('./commands/reviews.js')],
+  ],
+  'Messages:': [
+    ['mail', 'List mailboxes; send, read or answer mail', () => import('./commands/mail.js')],
+    ['topics', 'List subscriptions; publish or read messages', () => import('./commands/topics.js')],
+    ['threads', "List, show or archive an agent's threads", () => import('./commands/threads.js')],
   ],
   'The fleet:': [
     ['status', 'Show how much the namespace holds', () => import('./commands/status.js')],

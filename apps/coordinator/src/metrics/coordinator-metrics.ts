@@ -1,6 +1,7 @@
 import type { Registry } from 'prom-client';
 import type { Observer } from '#control';
-import { type Event, type Run, type RunEvent, SCHEDULE_PREFIX } from '#engine';
+import { type BoardFact, type Event, isBoardLog, type Run, type RunEvent, SCHEDULE_PREFIX } from '#engine';
+import { BoardMetrics } from './board-metrics.js';
 import { Instruments, seconds } from './instruments.js';
 import { PatternMetrics } from './pattern-metrics.js';
 import { RunMetrics } from './run-metrics.js';
@@ -60,11 +61,13 @@ export class CoordinatorMetrics implements Observer {
   private readonly of: ReturnType<typeof instrumentsOf>;
   private readonly runs: RunMetrics;
   private readonly patterns: PatternMetrics;
+  private readonly boards: BoardMetrics;
 
   constructor(registry: Registry) {
     const make = new Instruments(registry);
     this.runs = new RunMetrics(make);
     this.patterns = new PatternMetrics(make);
+    this.boards = new BoardMetrics(make);
     this.of = instrumentsOf(make);
   }
 
@@ -73,7 +76,8 @@ export class CoordinatorMetrics implements Observer {
       if (run) {
         this.runs.count(namespace, run, event as RunEvent);
         this.patterns.count(namespace, run, event as RunEvent);
-      } else this.count(namespace, log, event);
+      } else if (isBoardLog(log)) this.boards.count(namespace, log, event as BoardFact);
+      else this.count(namespace, log, event);
     }
   }
 
