@@ -35,6 +35,7 @@ export const COMMANDS: Record<string, Entry[]> = {
   'The fleet:': [
     ['status', 'Show how much the namespace holds', () => import('./commands/status.js')],
     ['doctor', 'Check the deployment, and say how to mend it', () => import('./commands/doctor.js')],
+    ['bench', 'Load the deployment, and measure it', () => import('./commands/bench.js')],
     ['agents', 'List agents, with their gates and breakers', () => import('./commands/agents.js')],
     ['boundaries', 'List failure boundaries', () => import('./commands/boundaries.js')],
     ['incidents', 'List incidents, with their first causes', () => import('./commands/incidents.js')],

@@ -4,23 +4,35 @@ import { loadEnvironment } from './environment.js';
 import { CliError } from './errors.js';
 import type { GlobalOptions } from './program.js';
 
-/** A client for the coordinator that the options or the environment name, or else for the local `muster dev`. */
-export async function connect(options: GlobalOptions): Promise<MusterClient> {
+export interface Whereabouts {
+  url: string;
+  token: string;
+  namespace: string | undefined;
+  /** Known only of a local `muster dev`. */
+  amqpUrls?: string[] | undefined;
+}
+
+export const connect = async (options: GlobalOptions): Promise<MusterClient> =>
+  new MusterClient(await locate(options));
+
+/** The coordinator that the options or the environment name, or else the local `muster dev`. */
+export async function locate(options: GlobalOptions): Promise<Whereabouts> {
   const env = await loadEnvironment(options, 'muster-only');
   const [url, token, namespace] = [env.MUSTER_URL, env.MUSTER_TOKEN, env.MUSTER_NAMESPACE].map(
     (value) => value?.trim() || undefined,
   );
-  if (url && token) return new MusterClient({ url, token, namespace });
+  if (url && token) return { url, token, namespace };
 
   const devs = await runningDevs(env, process.cwd());
   // A local token goes to no other address than its own.
   const dev = url ? devs.find((one) => isSameOrigin(one.url, url)) : nearestOf(devs, process.cwd());
   if (dev) {
-    return new MusterClient({
+    return {
       url: dev.url,
       token: token ?? dev.token,
       namespace: namespace ?? dev.namespace,
-    });
+      amqpUrls: dev.amqpUrls,
+    };
   }
   if (url) throw new CliError('no-token', 'A URL needs a token. Set MUSTER_TOKEN, or give --token.');
   if (devs.length === 0) {

@@ -14,6 +14,8 @@ export interface DevRecord {
   url: string;
   token: string;
   namespace: string;
+  /** Absent with `--memory`. */
+  amqpUrls?: string[] | undefined;
   /** Its working folder. */
   folder: string;
 }

@@ -94,6 +94,7 @@ export async function startFleet(
     url,
     token,
     namespace,
+    amqpUrls,
     folder: process.cwd(),
   };
   const isFindable = await life.start(
