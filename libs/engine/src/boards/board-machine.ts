@@ -12,7 +12,7 @@ import { snapshotOf } from './snapshot.js';
 import { archiveThread, claimTurn, endTurn } from './threads.js';
 import { publish, renderStart, syncSubscriptions, topicHandled } from './topics.js';
 
-/** A log is rewritten once it holds this much that has been read, and more than it has unread. */
+/** A log is rewritten once this much of it is spent, and more than is unread: so a backlog is never copied often. */
 const MAX_SPENT_BYTES = 2 * 1024 * 1024;
 
 /** Mailboxes, topics and threads. See `Board`. */

@@ -27,7 +27,7 @@ export interface Board<H extends Head = Head> {
   readonly relays: Map<string, Relay>;
   /** The most hops seen in each of the latest conversations. */
   readonly conversations: Map<string, number>;
-  /** What the stored log holds of bodies that are no longer unread. */
+  /** About how much of the stored log a snapshot would do without. */
   spentBytes: number;
   /** Whether the stored log holds something that is past its retention. */
   hasExpired: boolean;

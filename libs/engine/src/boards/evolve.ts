@@ -16,10 +16,14 @@ import { restore } from './snapshot.js';
 
 type EventOf<Type extends BoardFact['type']> = Event<Extract<BoardFact, { type: Type }>>;
 
+/** Roughly what an event takes in the store, apart from its body. */
+const EVENT_BYTES = 400;
+
 /** Changes the board in place. */
 export function evolveBoard(board: Board, event: Event<BoardFact>): Board {
   if (event.type === 'board-restated') return restore(board.log, event.seq, event.data.board);
   board.seq = event.seq;
+  board.spentBytes += EVENT_BYTES;
   switch (event.type) {
     case 'lane-opened': {
       const { lane, subscription } = event.data;
