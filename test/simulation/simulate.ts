@@ -1,8 +1,10 @@
 import { Clients } from './cast/clients.js';
+import { Connection } from './cast/connection.js';
 import { Fleet, LONGEST_RESTART_MS } from './cast/fleet.js';
 import { Nemesis } from './cast/nemesis.js';
 import type { Trace } from './checks/trace.js';
 import { drawScenario } from './scenario/scenario.js';
+import { type Theme, themeOf } from './scenario/team.js';
 import { LONGEST_DELAY_MS, Stage } from './stage.js';
 import { Tally } from './tally.js';
 import { PROMISES, type Violation, World } from './world.js';
@@ -35,7 +37,7 @@ export async function simulate(
 ): Promise<Report> {
   const world = new World(seed, tally, print);
   try {
-    await new Simulation(world).run();
+    await new Simulation(world, themeOf(seed)).run();
   } catch (error) {
     world.crashed(error);
   }
@@ -43,19 +45,28 @@ export async function simulate(
 }
 
 export function describeFailure(seed: number, { promise, message, afterMs }: Violation): string {
-  const what = promise ? `breaks promise ${promise} (${PROMISES[promise]})` : 'fails';
+  const broken =
+    typeof promise === 'number'
+      ? `promise ${promise} (${PROMISES[promise]})`
+      : `a rule of the ${promise ?? ''} pattern`;
+  const what = promise ? `breaks ${broken}` : 'fails';
   return `Seed ${seed} ${what} after ${afterMs} ms: ${message}\n  npm run simulate -- --seed ${seed} --verbose`;
 }
 
 class Simulation {
   private readonly stage: Stage;
   private readonly fleet: Fleet;
+  private readonly connection: Connection;
   private readonly clients: Clients;
 
-  constructor(private readonly world: World) {
-    this.stage = new Stage(world, drawScenario(world.dice));
+  constructor(
+    private readonly world: World,
+    theme: Theme | undefined,
+  ) {
+    this.stage = new Stage(world, drawScenario(world.dice, theme));
     this.fleet = new Fleet(this.stage);
-    this.clients = new Clients(this.stage, this.fleet);
+    this.connection = new Connection(this.stage, this.fleet);
+    this.clients = new Clients(this.stage, this.connection);
   }
 
   async run(): Promise<void> {
@@ -83,9 +94,9 @@ class Simulation {
   }
 
   private async recover(): Promise<void> {
-    const { world, clients } = this;
+    const { world, connection } = this;
     const { ledger, closing } = this.stage.referee;
-    while (!world.violation && (ledger.open.size > 0 || clients.busy > 0)) {
+    while (!world.violation && (ledger.open.size > 0 || connection.busy > 0)) {
       await world.clock.advance(STEP_MS);
       closing.checkDeadlines();
       const healedMs = world.clock.now() - world.healedAtMs;

@@ -1,13 +1,14 @@
 import { describeFailure, simulate } from './simulate.js';
 import { Tally } from './tally.js';
 
-const SEEDS = 120;
+/** Any change to Muster shifts every seed's draws, so it goes on past the least until it has met everything. */
+const SEEDS = { least: 80, most: 600 };
 
 describe('the simulator', () => {
-  it('keeps every promise, while every fault, misdeed and kind of step occurs', async () => {
+  it('keeps every promise, while every fault, misdeed, kind of step and ending of a pattern occurs', async () => {
     const tally = new Tally();
     const failures = [];
-    for (let seed = 1; seed <= SEEDS; seed++) {
+    for (let seed = 1; seed <= SEEDS.most && (seed <= SEEDS.least || tally.missing().length > 0); seed++) {
       const { violation } = await simulate(seed, { tally });
       if (violation) failures.push(describeFailure(seed, violation));
     }

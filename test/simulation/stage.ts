@@ -1,5 +1,6 @@
 import { MemoryBroker, type Message, type MessageKind } from '#bus';
 import { MemoryStore } from '#store';
+import { Minds } from './cast/minds/minds.js';
 import { Referee } from './checks/referee.js';
 import type { Scenario } from './scenario/scenario.js';
 import type { World } from './world.js';
@@ -14,6 +15,7 @@ export class Stage {
   readonly store: MemoryStore;
   readonly broker: MemoryBroker;
   readonly referee: Referee;
+  readonly minds: Minds;
   readonly weather: Weather;
   storeDownUntilMs = 0;
   private readonly lastArrivalMs = new Map<MessageKind, number>();
@@ -35,6 +37,7 @@ export class Stage {
     this.store = new MemoryStore(clock);
     this.broker = new MemoryBroker(clock, { interfere: (kind, message) => this.carry(kind, message) });
     this.referee = new Referee(world, scenario, this.store);
+    this.minds = new Minds(world, scenario);
   }
 
   /** The delay of each copy of the message. */

@@ -13,9 +13,23 @@ export const PROMISES = {
   7: 'the trace is the state',
 } as const;
 
+/** These make promises of their own, in docs/patterns.md and docs/mail.md. */
+export type Pattern =
+  | 'vote'
+  | 'verify'
+  | 'crew'
+  | 'cycle'
+  | 'delegation'
+  | 'interrupt'
+  | 'seam'
+  | 'mail'
+  | 'topic'
+  | 'thread'
+  | 'affinity';
+
 export interface Violation {
   /** Absent for what no promise names, such as an exception in a service. */
-  promise: keyof typeof PROMISES | undefined;
+  promise: keyof typeof PROMISES | Pattern | undefined;
   message: string;
   afterMs: number;
 }

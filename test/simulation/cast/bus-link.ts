@@ -1,4 +1,11 @@
-import { type Bus, DEAD_LETTER_QUEUE, type Delivery, type MemoryBus, type Message } from '#bus';
+import {
+  type Bus,
+  type Consumer,
+  DEAD_LETTER_QUEUE,
+  type Delivery,
+  type MemoryBus,
+  type Message,
+} from '#bus';
 import type { Verdict } from '#contracts';
 import type { ReplyCheck } from '../checks/replies.js';
 import type { Stage } from '../stage.js';
@@ -32,13 +39,24 @@ export function linkBus({ world, referee }: Stage, host: Host, bus: MemoryBus, r
     return delivery;
   }
 
+  const entering = (queue: string, handler: (delivery: Delivery) => void) => (delivery: Delivery) =>
+    host.enter(() => handler(watched(delivery, queue)));
+
+  const linked = (consumer: Consumer): Consumer => ({
+    get isActive() {
+      return consumer.isActive;
+    },
+    resize: (size) => reach(() => consumer.resize(size)),
+    cancel: () => reach(() => consumer.cancel()),
+  });
+
   return {
     declareFleet: (partitions) => reach(() => bus.declareFleet(partitions)),
     declareAgent: (namespace, agent) => reach(() => bus.declareAgent(namespace, agent)),
     inspect: (queue) => reach(() => bus.inspect(queue)),
     publishTask(to, message) {
       if (!host.passes('before publish')) return never();
-      referee.attempts.taskPublished(message);
+      referee.ledger.published(message, to.instance);
       const confirmed = bus.publishTask(to, message);
       host.passes('after publish');
       return host.hear(confirmed);
@@ -50,24 +68,17 @@ export function linkBus({ world, referee }: Stage, host: Host, bus: MemoryBus, r
       const verdicts = verdictsIn(message);
       for (const verdict of verdicts) {
         referee.attempts.verdictPublished(verdict);
-        if (verdict.error) world.count('outcome', `reply refused: ${verdict.error.code}`);
+        if (verdict.error)
+          world.count('outcome', `${verdict.type || 'reply'} refused: ${verdict.error.code}`);
+        else if (verdict.type === 'hello') referee.affinity.heard(verdict.id);
       }
       replies?.answered(address, verdicts);
       bus.publishVerdicts(address, message);
     },
     onVerdicts: (handler) => bus.onVerdicts((message) => host.enter(() => handler(message))),
-    consume(queue, prefetch, handler) {
-      const consumer = bus.consume(queue, prefetch, (delivery) =>
-        host.enter(() => handler(watched(delivery, queue))),
-      );
-      return {
-        get isActive() {
-          return consumer.isActive;
-        },
-        resize: (size) => reach(() => consumer.resize(size)),
-        cancel: () => reach(() => consumer.cancel()),
-      };
-    },
+    consume: (queue, prefetch, handler) => linked(bus.consume(queue, prefetch, entering(queue, handler))),
+    consumeOwn: (queue, handler, onOpen) =>
+      linked(bus.consumeOwn(queue, entering(queue, handler), () => host.enter(onOpen))),
     health: () => bus.health(),
     onHealth: (listener) => bus.onHealth((health) => host.enter(() => listener(health))),
     close: () => bus.close(),

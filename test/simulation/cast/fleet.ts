@@ -1,6 +1,6 @@
 import type { Bus, MemoryBus } from '#bus';
 import { Coordinator, type Dependencies, Watchdog } from '#control';
-import { ReplyCheck } from '../checks/replies.js';
+import type { ReplyCheck } from '../checks/replies.js';
 import type { Stage } from '../stage.js';
 import { DEAF_USER, linkBus } from './bus-link.js';
 import { startGateway } from './gateway.js';
@@ -38,7 +38,7 @@ export class Fleet {
     const { agents } = stage.scenario;
     for (const place of [0, 1]) {
       this.keep(this.coordinators, place, 'coordinator', (host, connection) => {
-        const replies = new ReplyCheck(stage.world, stage.referee.ledger);
+        const replies = stage.referee.replyCheck();
         const dependencies = this.dependencies(host, connection, replies);
         const cacheBytes = dice.maybe(0.2, 10_000);
         return started(new Coordinator({ ...dependencies, cacheBytes, pace: COORDINATOR_PACE }));

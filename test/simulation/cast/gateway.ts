@@ -1,19 +1,19 @@
 import type { Bus } from '#bus';
 import { sleep } from '#clock';
-import { DEFAULT_NAMESPACE, type Reply, type TaskMessage } from '#contracts';
+import { DEFAULT_NAMESPACE, type Hello, type Reply, type TaskMessage } from '#contracts';
 import { type Task, TaskError, Worker } from '#worker';
-import type { Output } from '../checks/attempts.js';
 import type { AgentTerms } from '../scenario/scenario.js';
 import type { Stage } from '../stage.js';
 import { verdictsIn } from './bus-link.js';
 import { type Host, never } from './host.js';
+import { perform } from './perform.js';
 
 /** Only a timeout ends a handler that hangs, so it hangs only under one that a simulation can wait for. */
 const LONGEST_HANG_MS = 10_000;
 
 const MISDEEDS = [
   'slow',
-  'hung',
+  'slow',
   'throws',
   'throws',
   'throws',
@@ -25,17 +25,17 @@ const MISDEEDS = [
 
 /** A real worker, whose handlers are slow, hang, fail, and take their process down. */
 export function startGateway(stage: Stage, host: Host, bus: Bus): Worker {
-  const { world, scenario, referee } = stage;
+  const { world, scenario, referee, minds } = stage;
   const { dice } = world;
-  const handshakes = new Handshakes();
+  const handshakes = new Handshakes((hello) => referee.affinity.said(hello));
   const messages = new Map<string, TaskMessage>();
 
-  async function run({ badness }: AgentTerms, task: Task): Promise<Output> {
+  async function run({ name, badness }: AgentTerms, task: Task): Promise<unknown> {
     const message = messages.get(task.id);
     if (!message) throw new Error(`The worker did not say that ${task.id} has started.`);
     referee.attempts.executed(message, handshakes.cleared.has(task.id));
-    const drawn = world.isStormy && dice.chance(badness) ? dice.pick(MISDEEDS) : 'honest';
-    const conduct = drawn === 'hung' && message.timeoutMs > LONGEST_HANG_MS ? 'slow' : drawn;
+    const misdeed = message.timeoutMs <= LONGEST_HANG_MS && dice.chance(0.4) ? 'hung' : dice.pick(MISDEEDS);
+    const conduct = world.isStormy && dice.chance(badness) ? misdeed : 'honest';
     world.count('agent', conduct);
     world.note(`${host.name} runs ${task.id}: ${conduct}`);
     task.spend({ inputTokens: dice.between(0, 100), costUsd: 0.01 });
@@ -53,7 +53,9 @@ export function startGateway(stage: Stage, host: Host, bus: Bus): Worker {
       const later = { retryAfterMs: dice.pick([0, 300, 2000]), holdGate: dice.chance(0.5) };
       throw new TaskError('Too many requests.', { code: 'rate-limited', ...later });
     }
-    return { by: task.id, version: 1 };
+    const moves = minds.movesFor(name, message);
+    for (const move of moves) referee.attempts.meant(message, move);
+    return perform(moves, task);
   }
 
   const worker = new Worker({
@@ -78,17 +80,22 @@ export function startGateway(stage: Stage, host: Host, bus: Bus): Worker {
   return worker;
 }
 
-/** Listens in on a worker's bus, to know which attempts it was told to start. */
+/** Listens in on a worker's bus, to know which attempts it was told to start, and when it takes its leave. */
 class Handshakes {
   readonly cleared = new Set<string>();
   private readonly nonces = new Set<string | undefined>();
+
+  constructor(private readonly onHello: (hello: Hello) => void) {}
 
   watch(bus: Bus): Bus {
     return {
       ...bus,
       publishReplies: (route, message) => {
         const replies = [JSON.parse(message.body.toString()) as Reply | Reply[]].flat();
-        for (const reply of replies) if (reply.type === 'ack') this.nonces.add(reply.nonce);
+        for (const reply of replies) {
+          if (reply.type === 'ack') this.nonces.add(reply.nonce);
+          if (reply.type === 'hello') this.onHello(reply);
+        }
         return bus.publishReplies(route, message);
       },
       onVerdicts: (handler) =>

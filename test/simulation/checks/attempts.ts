@@ -1,31 +1,22 @@
-import type { Message } from '#bus';
-import { sha256, type TaskMessage, type Verdict } from '#contracts';
-import type { RunEvent } from '#engine';
+import { DEFAULT_NAMESPACE, type TaskMessage, type Verdict } from '#contracts';
+import { attemptId, type RunEvent } from '#engine';
+import type { Move } from '../cast/minds/move.js';
 import type { World } from '../world.js';
-import type { Check, Ledger } from './ledger.js';
-import { endsAttempt, type Trace } from './trace.js';
-
-/** What every agent here answers, so that a counted result can be traced to the attempt that gave it. */
-export interface Output {
-  by: string;
-  /** Tells two results of one attempt apart. */
-  version: number;
-  isForged?: true;
-}
+import type { Check } from './ledger.js';
+import { endsAttempt, hasResult, type Trace, type TracedAttempt } from './trace.js';
 
 /** Promises 3 and 4, from the stored events, the messages, and the agents' own log of executions. */
 export class AttemptCheck implements Check {
   private readonly clearedNonces = new Set<string>();
   private readonly executions = new Set<string>();
+  /** Each attempt's id with each output that its agent has meant to give. */
+  private readonly outputs = new Set<string>();
   private readonly tasksByKey = new WeakMap<Trace, Map<string, string>>();
 
-  constructor(
-    private readonly world: World,
-    private readonly ledger: Ledger,
-  ) {}
+  constructor(private readonly world: World) {}
 
   event(trace: Trace, event: RunEvent): void {
-    const flaw = flawOf(trace, event);
+    const flaw = flawOf(trace, event) ?? this.flawOfOutput(trace, event);
     if (flaw) this.world.fail(3, `The task "${event.node}" of ${trace.id} ${flaw}, at event ${event.seq}.`);
     if (event.type === 'task-acked') this.clearedNonces.add(event.data.nonce);
     if (event.type !== 'task-acked' && event.type !== 'task-dispatched') return;
@@ -38,16 +29,7 @@ export class AttemptCheck implements Check {
     }
   }
 
-  taskPublished({ body }: Message): void {
-    const { id, idempotencyKey: key } = JSON.parse(body.toString()) as TaskMessage;
-    const found = this.ledger.attempt(id);
-    if (!found) {
-      this.world.fail(3, `The attempt ${id} was published before it was committed.`);
-      return;
-    }
-    const { trace, attempt } = found;
-    if (sha256(body) !== attempt.terms.hash)
-      this.world.fail(3, `The attempt ${id} was sent with other bytes.`);
+  sent(trace: Trace, attempt: TracedAttempt, { idempotencyKey: key }: TaskMessage): void {
     // A step that a person has had tried again is still the same piece of work.
     const task = attempt.path.replace(/\/try-\d+/g, '/try');
     const tasks = this.tasksByKey.get(trace) ?? new Map<string, string>();
@@ -73,31 +55,37 @@ export class AttemptCheck implements Check {
     if (this.executions.has(token)) this.world.fail(3, `The attempt ${id} started twice.`);
     this.executions.add(token);
   }
+
+  meant({ id }: TaskMessage, move: Move): void {
+    if (move.type === 'result') this.outputs.add(`${id} ${JSON.stringify(move.output)}`);
+    if (move.type === 'handoff') this.outputs.add(`${id} ${JSON.stringify(move.input)}`);
+  }
+
+  private flawOfOutput({ id: run, nodes }: Trace, { type, node, data }: RunEvent): string | undefined {
+    const { step, attempt } = nodes.get(node) ?? {};
+    if ((type !== 'step-closed' && type !== 'run-closed') || step?.kind !== 'task' || !data.output)
+      return undefined;
+    const id = attemptId({ namespace: DEFAULT_NAMESPACE, run, seq: attempt?.seq ?? 0 });
+    const isOwn = hasResult(attempt) && this.outputs.has(`${id} ${data.output.text}`);
+    return isOwn ? undefined : `counted ${data.output.text}, which its attempt ${id} did not give`;
+  }
 }
 
 function flawOf(trace: Trace, event: RunEvent): string | undefined {
   const attempt = trace.nodes.get(event.node)?.attempt;
   if (!attempt) return undefined;
-  const hasResult = attempt.end?.type === 'task-completed';
-  if (endsAttempt(event) && attempt.end)
-    return hasResult ? 'went on after its result' : 'ended an attempt twice';
+  // An interrupt also reaches a task that is between two attempts.
+  if (endsAttempt(event) && attempt.end && (event.type !== 'task-interrupted' || hasResult(attempt)))
+    return hasResult(attempt) ? 'went on after its result' : 'ended an attempt twice';
   switch (event.type) {
     case 'task-scheduled':
-      if (hasResult) return 'was tried again after its result';
+      if (hasResult(attempt)) return 'was tried again after its result';
       return attempt.end ? undefined : 'has two attempts at once';
     case 'task-acked':
     case 'task-dispatched':
       if (event.type === 'task-acked' && event.data.hash !== attempt.terms.hash)
         return 'began with a wrong hash';
       return (attempt.end ?? attempt.beganAtMs) ? 'cleared an attempt that had begun or ended' : undefined;
-    case 'step-closed':
-    case 'run-closed': {
-      const output = event.data.output?.value as Output | undefined;
-      if (!output) return undefined;
-      if (output.isForged) return 'counted a result with a forged token';
-      const isOwn = hasResult && output.by.endsWith(`${trace.id}.${attempt.seq}`);
-      return isOwn ? undefined : `counted the result of ${output.by}, though its attempt was ${attempt.seq}`;
-    }
     default:
       return undefined;
   }

@@ -101,8 +101,8 @@ export class CeilingCheck implements Check {
       );
   }
 
-  private checkBudget({ id, terms, spent }: Trace, path: string): void {
-    const { tokens = Infinity, costUsd = Infinity } = terms.budget ?? {};
+  private checkBudget({ id, budget, spent }: Trace, path: string): void {
+    const { tokens = Infinity, costUsd = Infinity } = budget ?? {};
     if (spent.tokens >= tokens || spent.costUsd >= costUsd + 1e-9)
       this.world.fail(
         5,

@@ -1,7 +1,7 @@
 import type { RunEvent } from '#engine';
 import type { World } from '../world.js';
 import type { Check, Ledger } from './ledger.js';
-import type { EventOf, Trace } from './trace.js';
+import type { EventOf, Trace, TracedNode } from './trace.js';
 
 /** How late a healed fleet may act on a deadline: a lost claim, a dead coordinator's presence, and slow patrols. */
 const GRACE_MS = 12_000;
@@ -45,6 +45,11 @@ export class ClosingCheck implements Check {
   }
 }
 
+function hasWaitedInVain({ children }: TracedNode): boolean {
+  const { opening, end } = children.at(-1) ?? {};
+  return opening?.asking?.code === 'interrupted' && end?.error?.code === 'ttl-expired';
+}
+
 function flawOfClosing(
   trace: Trace,
   { data, node: path, at }: EventOf<'step-closed' | 'run-closed'>,
@@ -57,7 +62,8 @@ function flawOfClosing(
   if (node.openChildren > 0) return `closed with ${node.openChildren} steps open within it`;
   if (node.attempt && !node.attempt.end) return 'closed with an attempt open';
   if (node.step.kind === 'timer' && !data.error && at < (node.dueAtMs ?? 0)) return 'stopped waiting early';
-  const isLeaf = ['task', 'timer', 'signal', 'review'].includes(node.step.kind);
+  // An interrupted task fails with its review, if that expires.
+  const isLeaf = ['task', 'timer', 'signal', 'review'].includes(node.step.kind) && !hasWaitedInVain(node);
   const expiresAtMs = Math.min(node.expiresAtMs ?? Infinity, path === '' ? trace.deadlineMs : Infinity);
   return isLeaf && data.error?.code === 'ttl-expired' && at < expiresAtMs ? 'expired early' : undefined;
 }

@@ -3,7 +3,7 @@ import { SCHEDULE_PREFIX, type Event, type RunEvent } from '#engine';
 import type { Names } from '../tally.js';
 import type { World } from '../world.js';
 import type { Check } from './ledger.js';
-import { parentOf, type Trace } from './trace.js';
+import { endingOf, type Ending, parentOf, type Trace, type TracedNode } from './trace.js';
 
 /** Judges nothing: it counts what really ran, so that a part that no seed reaches shows. */
 export class Coverage implements Check {
@@ -14,8 +14,8 @@ export class Coverage implements Check {
   }
 
   event(trace: Trace, event: RunEvent): void {
-    const outcome = outcomeOf(event);
-    if (outcome) this.world.count('outcome', outcome);
+    for (const outcome of [outcomeOf(event), teamOutcomeOf(trace, event)])
+      if (outcome) this.world.count('outcome', outcome);
     for (const step of stepsShownBy(trace, event)) if (step) this.world.count('step', step);
   }
 }
@@ -41,6 +41,49 @@ function outcomeOf({ type, data }: RunEvent): string | undefined {
     default:
       return undefined;
   }
+}
+
+const inWords = ({ state, error }: Ending): string =>
+  state === 'failed' ? `failed: ${error?.code ?? ''}` : state;
+
+function teamOutcomeOf({ nodes }: Trace, event: RunEvent): string | undefined {
+  const node = nodes.get(event.node);
+  switch (event.type) {
+    case 'step-closed':
+      return node && endingAt(node, endingOf(event));
+    case 'review-opened':
+      return node?.parent?.step.kind === 'cycle' ? `cycle escalated: ${event.data.reason}` : undefined;
+    case 'review-decided': {
+      const { kind } = node?.parent?.step ?? {};
+      if (kind === 'cycle') return `cycle's escalation: ${event.data.verdict}`;
+      return kind === 'task' ? `${node?.opening?.asking?.code ?? ''}: ${event.data.verdict}` : undefined;
+    }
+    case 'request-answered':
+      return event.data.error?.code === 'interrupted' ? 'request interrupted' : undefined;
+    case 'control-returned':
+      return `control returned: ${event.data.because}`;
+    case 'vote-missed':
+      return `vote missed: ${event.data.code}`;
+    case 'seam-crossed':
+    case 'task-handed-off':
+    case 'task-suspended':
+    case 'task-interrupted':
+    case 'task-instructed':
+    case 'budget-raised':
+      return `event ${event.type}`;
+    default:
+      return undefined;
+  }
+}
+
+function endingAt({ step, opening }: TracedNode, ending: Ending): string | undefined {
+  if (['vote', 'verify', 'crew', 'cycle'].includes(step.kind)) return `${step.kind} ${inWords(ending)}`;
+  if (opening?.request !== undefined) {
+    const what =
+      step.kind !== 'task' ? `wait for a ${step.kind}` : opening.briefing ? 'subtask' : 'consultation';
+    return `${what} ${inWords(ending)}`;
+  }
+  return opening?.thread === undefined ? undefined : `task in a thread ${inWords(ending)}`;
 }
 
 function stepsShownBy(trace: Trace, { type, node, data }: RunEvent): Shown {
@@ -71,7 +114,13 @@ function opened(trace: Trace, path: string, step: Step): Shown {
   const join = memberAt(trace, path)?.join;
   const isFallback = /\/fallback-\d+$/.test(path);
   return [
-    kind !== 'graph' && kind !== 'recover' && kind,
+    kind !== 'graph' &&
+      kind !== 'recover' &&
+      kind !== 'round' &&
+      kind !== 'route' &&
+      kind !== 'critical' &&
+      kind,
+    /\/work-[2-9]$/.test(path) && 'rework',
     join && `join ${join}`,
     kind === 'forEach' && step.concurrency !== undefined && 'forEach with concurrency',
     kind === 'forEach' && step.minSuccess !== undefined && 'forEach with minSuccess',

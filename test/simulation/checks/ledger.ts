@@ -1,4 +1,5 @@
-import { RUN_ID } from '#contracts';
+import type { Message } from '#bus';
+import { RUN_ID, sha256, type TaskMessage } from '#contracts';
 import { LogCodec } from '#control';
 import { type Event, eventView, parseAttemptId, type RunEvent } from '#engine';
 import type { Commit, CommitResult, LogCommit } from '#store';
@@ -9,10 +10,14 @@ import { Trace, type TracedAttempt } from './trace.js';
 export interface Check {
   /** `trace` is as it was before the event. */
   event?(trace: Trace, event: RunEvent): void;
-  /** An event of the policy, the incidents or a schedule. */
+  /** An event of the policy, the incidents, a schedule or a board. */
   otherEvent?(log: string, event: Event): void;
+  /** A task as it is published, which can be long after its attempt has ended. */
+  sent?(trace: Trace, attempt: TracedAttempt, task: TaskMessage, instance: string | undefined): void;
   /** Called once the commit's events are folded. */
   committed?(commit: Commit, result: Extract<CommitResult, { status: 'done' }>): void;
+  /** What must still happen before the simulation is over. */
+  leftovers?(): string[];
 }
 
 /** All that has reached the store, read from the entries themselves, whatever their writer was told. */
@@ -33,6 +38,16 @@ export class Ledger {
     const trace = address && this.traces.get(address.run);
     const attempt = address && trace?.attempts.get(address.seq);
     return trace && attempt && { trace, attempt };
+  }
+
+  /** @param instance The one that it is addressed to, if any. */
+  published({ body }: Message, instance: string | undefined): void {
+    const task = JSON.parse(body.toString()) as TaskMessage;
+    const found = this.attempt(task.id);
+    if (!found) this.world.fail(3, `The attempt ${task.id} was published before it was committed.`);
+    else if (sha256(body) !== found.attempt.terms.hash)
+      this.world.fail(3, `The attempt ${task.id} was sent with other bytes.`);
+    else for (const check of this.checks) check.sent?.(found.trace, found.attempt, task, instance);
   }
 
   committed(writer: string, commit: Commit, result: CommitResult): void {

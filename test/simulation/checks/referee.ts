@@ -6,12 +6,22 @@ import type { Collection, Commit, CommitResult, NamespaceStore, Store } from '#s
 import type { Scenario } from '../scenario/scenario.js';
 import type { World } from '../world.js';
 import { AttemptCheck } from './attempts.js';
+import { MailCheck } from './boards/mail.js';
+import { PostCheck } from './boards/posts.js';
+import { ThreadCheck } from './boards/threads.js';
+import { TopicCheck } from './boards/topics.js';
 import { CeilingCheck } from './ceilings.js';
 import { ClosingCheck } from './closing.js';
 import { Coverage } from './coverage.js';
 import { Ledger } from './ledger.js';
 import { OrderCheck } from './order.js';
-import { sketchOfView, type Trace } from './trace.js';
+import { AffinityCheck } from './patterns/affinity.js';
+import { DelegationCheck } from './patterns/delegation.js';
+import { HeldOutCheck } from './patterns/held-out.js';
+import { PatternCheck } from './patterns/patterns.js';
+import { TurnCheck } from './patterns/turns.js';
+import { ReplyCheck } from './replies.js';
+import { fieldsOf, sketchOfView, type Trace } from './trace.js';
 
 /** A service's idea of the time can be off by half of the slowest answer that it would go by. */
 const CLOCK_ERROR_MS = 1000;
@@ -21,6 +31,9 @@ export class Referee {
   readonly ledger: Ledger;
   readonly attempts: AttemptCheck;
   readonly closing: ClosingCheck;
+  readonly affinity: AffinityCheck;
+  readonly posts: PostCheck;
+  private readonly heldOut: HeldOutCheck;
   private readonly ceilings: CeilingCheck;
   private readonly store: NamespaceStore;
 
@@ -31,11 +44,30 @@ export class Referee {
   ) {
     this.store = store.namespace(DEFAULT_NAMESPACE);
     this.ledger = new Ledger(world);
-    this.attempts = new AttemptCheck(world, this.ledger);
+    this.attempts = new AttemptCheck(world);
     this.closing = new ClosingCheck(world, this.ledger);
     this.ceilings = new CeilingCheck(world, this.ledger, scenario);
     const order = new OrderCheck(world, this.ledger);
     this.ledger.checks.push(order, this.attempts, this.closing, this.ceilings, new Coverage(world));
+    this.affinity = new AffinityCheck(world);
+    this.posts = new PostCheck(world, scenario);
+    this.heldOut = new HeldOutCheck(world);
+    this.ledger.checks.push(
+      new PatternCheck(world, scenario.limits),
+      new DelegationCheck(world, scenario),
+      new TurnCheck(world, scenario.limits),
+      this.heldOut,
+      this.affinity,
+      this.posts,
+      new MailCheck(world, scenario.limits, this.posts),
+      new TopicCheck(world, this.ledger, scenario),
+      new ThreadCheck(world, scenario),
+    );
+  }
+
+  /** For one life of one coordinator. */
+  replyCheck(): ReplyCheck {
+    return new ReplyCheck(this.world, this.ledger, (draft) => this.posts.has(fieldsOf(draft).body));
   }
 
   /** The twin does its work as it is called, so the gates are read exactly as the commit left them. */
@@ -95,6 +127,7 @@ export class Referee {
         this.world.fail(1, `A client was shown the run ${view.id}, which is not in the store.`);
         return;
       }
+      this.heldOut.shown(`The view of ${view.id}`, view);
       const lives = [latest, ...[...seen.keys()].filter(({ id }) => id === view.id)];
       const shown = sketchOfView(view);
       if (lives.some((trace) => trace.sketches.includes(shown, (seen.get(trace) ?? 1) - 1))) return;
@@ -126,7 +159,7 @@ export class Referee {
       const ofRuns = members.filter((member) => collection.of !== 'timers' || RUN_ID.test(member));
       if (ofRuns.length > 0) left.push(`${Object.values(collection).join(' ')}: ${ofRuns.join(', ')}`);
     }
-    return left;
+    return [...left, ...this.ledger.checks.flatMap((check) => check.leftovers?.() ?? [])];
   }
 
   /** Replays the stored log from its start, and compares that with what a coordinator shows from its cache. */

@@ -1,8 +1,8 @@
 import { type Delivery, EXCHANGES } from '#bus';
-import { isObject, type TaskReply, type Verdict } from '#contracts';
+import { isObject, type Json, type TaskReply, type Verdict } from '#contracts';
 import type { World } from '../world.js';
-import type { Output } from './attempts.js';
 import type { Ledger } from './ledger.js';
+import { eventsOf } from './trace.js';
 
 /** These say nothing that outlasts the moment. */
 const FLEETING = new Set<unknown>(['heartbeat', 'progress', 'hello']);
@@ -21,6 +21,7 @@ export class ReplyCheck {
   constructor(
     private readonly world: World,
     private readonly ledger: Ledger,
+    private readonly isPosted: (draft: Json) => boolean,
   ) {}
 
   delivered(delivery: Delivery, isDeadLetter: boolean): void {
@@ -57,20 +58,28 @@ export class ReplyCheck {
     const found = this.ledger.attempt(reply.id);
     if (!found) return false;
     const { trace, attempt } = found;
+    const { end } = attempt;
+    const node = trace.nodes.get(attempt.path);
+    const isCounted = (output: Json): boolean => JSON.stringify(node?.end?.output) === JSON.stringify(output);
+    const has = (type: 'task-checkpointed' | 'task-called', key: string): boolean =>
+      node !== undefined && eventsOf(node, type).some(({ data }) => data.key === key);
     switch (reply.type) {
       case 'ack':
         return attempt.nonce === reply.nonce;
-      case 'result': {
-        const counted = trace.nodes.get(attempt.path)?.end?.output as Output | undefined;
+      case 'result':
+        return end?.type === 'task-completed' && isCounted(reply.output);
+      case 'handoff':
+        return end?.type === 'task-handed-off' && end.data.to === reply.to && isCounted(reply.input);
+      case 'suspend':
         return (
-          attempt.end?.type === 'task-completed' && JSON.stringify(counted) === JSON.stringify(reply.output)
+          end?.type === 'task-suspended' &&
+          Object.keys(reply.requests).every((key) => end.data.requests.includes(key))
         );
-      }
       case 'checkpoint':
-        return trace.events.some(
-          (event) =>
-            event.type === 'task-checkpointed' && event.node === attempt.path && event.data.key === reply.key,
-        );
+        return has('task-checkpointed', reply.key);
+      case 'call':
+        // A run that closed while the call was made has no place to record it, and the board has.
+        return has('task-called', reply.key) || (trace.closed !== undefined && this.isPosted(reply.args));
       case 'nack':
       case 'failure':
         return (

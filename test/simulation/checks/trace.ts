@@ -1,4 +1,12 @@
-import { isClosedState, type RunView, type Usage } from '#contracts';
+import {
+  type Budget,
+  isClosedState,
+  isObject,
+  type Json,
+  type JsonObject,
+  type RunView,
+  type Usage,
+} from '#contracts';
 import { type Step, stepsWithin, type WorkflowDefinition } from '#definitions';
 import type { RunEvent } from '#engine';
 
@@ -15,7 +23,16 @@ export interface TracedAttempt {
 }
 
 export interface TracedNode {
+  /** The last part of its path. */
+  key: string;
   step: Step;
+  /** Absent if it was skipped. */
+  opening: EventOf<'step-opened'>['data'] | undefined;
+  parent: TracedNode | undefined;
+  /** In the order that they opened. */
+  children: TracedNode[];
+  /** Its own, from its opening on. */
+  events: RunEvent[];
   /** The latest that it may close. */
   expiresAtMs: number | undefined;
   /** When its timer, its attempt's timeout or its backoff ends. */
@@ -25,16 +42,46 @@ export interface TracedNode {
   end?: Ending;
 }
 
-interface Ending {
+export type NodeOf<Kind extends Step['kind']> = TracedNode & { step: Extract<Step, { kind: Kind }> };
+
+export interface Ending {
   state: string;
-  output?: unknown;
+  output?: Json | undefined;
   error?: { code: string; message: string } | undefined;
 }
 
 export const parentOf = (path: string): string => path.slice(0, Math.max(0, path.lastIndexOf('/')));
+export const keyOf = (path: string): string => path.slice(path.lastIndexOf('/') + 1);
 
-export const endsAttempt = ({ type }: RunEvent): boolean =>
-  type === 'task-completed' || type === 'task-failed' || type === 'task-returned' || type === 'task-canceled';
+const ATTEMPT_ENDINGS = new Set<RunEvent['type']>([
+  'task-completed',
+  'task-failed',
+  'task-returned',
+  'task-canceled',
+  'task-handed-off',
+  'task-suspended',
+  'task-interrupted',
+]);
+
+export const endsAttempt = ({ type }: RunEvent): boolean => ATTEMPT_ENDINGS.has(type);
+
+export const hasResult = (attempt: TracedAttempt | undefined): boolean =>
+  attempt?.end?.type === 'task-completed' || attempt?.end?.type === 'task-handed-off';
+
+export const eventsOf = <Type extends RunEvent['type']>(
+  { events }: TracedNode,
+  type: Type,
+): EventOf<Type>[] => events.filter((event): event is EventOf<Type> => event.type === type);
+
+/** Agents answer junk too. */
+export const fieldsOf = (value: Json | undefined): JsonObject => (isObject(value) ? value : {});
+
+/** The node and those around it, the innermost first. */
+export const lineageOf = (node: TracedNode | undefined): TracedNode[] =>
+  node ? [node, ...lineageOf(node.parent)] : [];
+
+export const agentAt = ({ step }: TracedNode): string | undefined =>
+  step.kind === 'task' ? step.agent : undefined;
 
 /** One run, folded from its stored events by code that shares nothing with the engine's own fold. */
 export class Trace {
@@ -46,8 +93,10 @@ export class Trace {
   readonly sketches: string[] = [];
   /** The runs whose steps this run has given up. */
   readonly abandoned = new Set<string>();
+  readonly hasVerification: boolean;
   closed: EventOf<'run-closed'> | undefined;
   isPruned = false;
+  budget: Budget | undefined;
   private readonly steps: Map<number, Step>;
   private readonly needingPerson = new Set<string>();
   private readonly spenders = new Map<number | string, Required<Usage>>();
@@ -61,10 +110,12 @@ export class Trace {
     readonly parent: Trace | undefined,
   ) {
     this.terms = data;
+    this.budget = data.budget;
     this.expiresAtMs = (data.startAtMs ?? at) + data.ttlMs;
     const plan = data.plan.value as unknown as WorkflowDefinition[];
     const own = plan.filter(({ name }) => name === (data.workflow ?? data.agent));
     this.steps = new Map(own.flatMap(({ root }) => stepsWithin(root)).map((step) => [step.id, step]));
+    this.hasVerification = [...this.steps.values()].some(({ kind }) => kind === 'verify');
   }
 
   /** The TTL stands still while a person is needed. */
@@ -81,7 +132,17 @@ export class Trace {
     return total;
   }
 
-  step(id: number): Step {
+  tokensWithin(node: TracedNode): number {
+    const own = eventsOf(node, 'task-scheduled').flatMap(({ seq }) => this.spenders.get(seq) ?? []);
+    const parts = [
+      ...own.map((usage) => usage.inputTokens + usage.outputTokens),
+      ...node.children.map((child) => this.tokensWithin(child)),
+    ];
+    return parts.reduce((sum, tokens) => sum + tokens, 0);
+  }
+
+  step(id: number | Step): Step {
+    if (typeof id !== 'number') return id;
     const step = this.steps.get(id);
     if (!step) throw new Error(`The run ${this.id} names the step ${id}, which its plan doesn't have.`);
     return step;
@@ -94,11 +155,14 @@ export class Trace {
     switch (event.type) {
       case 'run-started':
       case 'step-opened':
-        this.open(event.node, event.data.step, event.data.expiresAtMs);
+        this.open(event, event.data);
         break;
       case 'step-skipped':
-        this.open(event.node, event.data.step, undefined);
+        this.open(event, undefined);
         this.close(event, { state: 'skipped' });
+        break;
+      case 'budget-raised':
+        this.budget = event.data.budget;
         break;
       case 'run-closed':
         this.closed = event;
@@ -124,6 +188,7 @@ export class Trace {
 
   private foldLeaf(node: TracedNode, event: RunEvent): void {
     const { attempt } = node;
+    node.events.push(event);
     if (event.type === 'task-scheduled') {
       node.attempt = { seq: event.seq, path: event.node, terms: event.data };
       node.dueAtMs = undefined;
@@ -133,7 +198,7 @@ export class Trace {
       if (event.type === 'task-acked') attempt.nonce = event.data.nonce;
       node.dueAtMs = event.at + attempt.terms.timeoutMs;
     } else if (attempt && endsAttempt(event)) {
-      attempt.end = event;
+      attempt.end ??= event;
       node.dueAtMs = 'retryAtMs' in event.data ? event.data.retryAtMs : undefined;
     } else if (event.type === 'timer-set') node.dueAtMs = event.data.dueAtMs;
     else if (event.type === 'review-opened') this.needPerson(event, true);
@@ -142,8 +207,24 @@ export class Trace {
     if ('usage' in event.data && event.data.usage) this.spend(attempt?.seq ?? event.node, event.data.usage);
   }
 
-  private open(path: string, step: number, expiresAtMs: number | undefined): void {
-    this.nodes.set(path, { step: this.step(step), expiresAtMs, openChildren: 0 });
+  private open(
+    event: EventOf<'run-started' | 'step-opened' | 'step-skipped'>,
+    opening: TracedNode['opening'],
+  ): void {
+    const path = event.node;
+    const parent = path === '' ? undefined : this.nodes.get(parentOf(path));
+    const node: TracedNode = {
+      key: keyOf(path),
+      step: this.step(event.data.step),
+      opening,
+      parent,
+      children: [],
+      events: [event],
+      expiresAtMs: opening?.expiresAtMs,
+      openChildren: 0,
+    };
+    this.nodes.set(path, node);
+    parent?.children.push(node);
     this.countChild(path, 1);
   }
 
@@ -177,7 +258,7 @@ export class Trace {
   }
 }
 
-function endingOf({ data }: EventOf<'step-closed' | 'run-closed'>): Ending {
+export function endingOf({ data }: EventOf<'step-closed' | 'run-closed'>): Ending {
   return { state: data.state, output: data.output?.value, error: data.error };
 }
 

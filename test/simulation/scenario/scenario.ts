@@ -1,6 +1,16 @@
 import { stringify } from 'yaml';
 import { DEFAULT_LIMITS, DEFAULT_NAMESPACE, type Limits } from '#contracts';
 import type { Dice } from '../dice.js';
+import {
+  drawTeam,
+  drawTeamLimits,
+  drawTies,
+  type Team,
+  type Theme,
+  type Ties,
+  topicDocuments,
+  VERIFIERS,
+} from './team.js';
 import { type Document, WorkflowWriter } from './workflows.js';
 
 export const SCHEDULE = 'every-minute';
@@ -16,6 +26,7 @@ export interface AgentTerms {
   handshake: boolean;
   /** How often it misbehaves while the faults last. */
   badness: number;
+  ties: Ties;
 }
 
 interface OpenRunCeilings {
@@ -27,6 +38,8 @@ interface OpenRunCeilings {
 export interface Scenario {
   sources: { file: string; text: string }[];
   agents: AgentTerms[];
+  /** Absent where each agent works alone. */
+  team: Team | undefined;
   workflows: (OpenRunCeilings & { name: string })[];
   namespace: OpenRunCeilings;
   retentionMs: number;
@@ -37,20 +50,25 @@ export interface Scenario {
   stormMs: number;
 }
 
-export function drawScenario(dice: Dice): Scenario {
+export function drawScenario(dice: Dice, theme: Theme | undefined): Scenario {
   const sharedRate = { name: SHARED_RATE, tasksPerMinute: dice.between(60, 240) };
-  const agents = ['alpha', 'beta', 'gamma']
-    .slice(0, dice.between(1, 3))
-    .map((name) => drawAgent(dice, name, sharedRate));
-  const names = agents.map(({ name }) => name);
+  const names = ['alpha', 'beta', 'gamma'].slice(0, dice.between(theme ? 2 : 1, 3));
+  const team = theme && drawTeam(dice, theme, names);
+  const agents = [
+    ...names.map((name) => drawAgent(dice, name, sharedRate, team && drawTies(dice, team, names))),
+    ...(team ? VERIFIERS : []).map((name) => drawAgent(dice, name, sharedRate, { roster: names })),
+  ];
   const workflows = ['leaf', 'branch', 'trunk']
-    .slice(0, dice.between(1, 3))
+    .slice(0, dice.between(1, team ? 2 : 3))
     .map((name) => ({ name, ...drawCeilings(dice) }));
   const namespace = drawCeilings(dice);
-  const retentionMs = dice.chance(0.2) ? dice.between(8000, 15_000) : DEFAULT_LIMITS.retentionMs;
-  const hasSchedule = dice.chance(0.12);
+  // A board that is pruned is rewritten, and the events of that commit are then never stored for the checks to see.
+  const retentionMs = dice.chance(team?.hasBoards ? 0 : 0.25)
+    ? dice.between(8000, 15_000)
+    : DEFAULT_LIMITS.retentionMs;
+  const hasSchedule = dice.chance(team ? 0.03 : 0.25);
 
-  const writer = new WorkflowWriter(dice, names);
+  const writer = new WorkflowWriter(dice, names, team);
   const documents: Document[] = [
     { kind: 'Namespace', name: DEFAULT_NAMESPACE, ...namespace, retention: `${retentionMs}ms` },
     { kind: 'RateLimit', ...sharedRate },
@@ -59,6 +77,7 @@ export function drawScenario(dice: Dice): Scenario {
       const children = workflows.slice(0, index).map(({ name }) => name);
       return { ...writer.workflow(workflow.name, children), ...workflow };
     }),
+    ...(team ? topicDocuments(dice, team, names) : []),
   ];
   if (dice.chance(0.35)) {
     const policy = dice.pick(['hold', 'shed', 'escalate']);
@@ -80,6 +99,7 @@ export function drawScenario(dice: Dice): Scenario {
   return {
     sources: asFiles(dice, documents),
     agents,
+    team,
     workflows,
     namespace,
     retentionMs,
@@ -89,21 +109,29 @@ export function drawScenario(dice: Dice): Scenario {
       leaseMs: 4000,
       breakerCooldownMs: 3000,
       runConcurrency: dice.pick([2, DEFAULT_LIMITS.runConcurrency]),
+      ...(team && drawTeamLimits(dice)),
     },
     partitions: dice.between(1, 3),
-    runs: dice.between(2, 6),
+    runs: dice.between(team ? 3 : 2, team ? 5 : 6),
     stormMs: overlaps ? 70_000 : dice.between(7000, 15_000),
   };
 }
 
-function drawAgent(dice: Dice, name: string, sharedRate: AgentTerms['rate']): AgentTerms {
+function drawAgent(
+  dice: Dice,
+  name: string,
+  sharedRate: AgentTerms['rate'],
+  ties: Ties | undefined,
+): AgentTerms {
   return {
     name,
     ceiling: dice.maybe(0.6, dice.between(1, 3)),
     ceilingPerKey: dice.maybe(0.3, dice.between(1, 2)),
     rate: dice.maybe(0.25, dice.pick([sharedRate, { name, tasksPerMinute: dice.between(60, 240) }])),
     handshake: dice.chance(0.85),
-    badness: dice.pick([0, 0.2, 0.5, 0.9]),
+    // A pattern has many tasks, and would seldom get to its own end if most of them failed.
+    badness: dice.pick(ties ? [0, 0, 0.15, 0.5] : [0, 0.2, 0.5, 0.9]),
+    ties: ties ?? {},
   };
 }
 
@@ -112,7 +140,10 @@ const drawCeilings = (dice: Dice): OpenRunCeilings => ({
   maxOpenRunsPerKey: dice.maybe(0.15, dice.between(1, 2)),
 });
 
-function agentDocument(dice: Dice, { name, ceiling, ceilingPerKey, rate, handshake }: AgentTerms): Document {
+function agentDocument(
+  dice: Dice,
+  { name, ceiling, ceilingPerKey, rate, handshake, ties }: AgentTerms,
+): Document {
   const breaker = {
     failures: dice.between(1, 3),
     cooldown: dice.duration(1000, 4000),
@@ -125,6 +156,7 @@ function agentDocument(dice: Dice, { name, ceiling, ceilingPerKey, rate, handsha
     ceiling,
     ceilingPerKey,
     handshake,
+    ...ties,
     rate: rate?.name === SHARED_RATE ? SHARED_RATE : ownRate,
     retriesPerMinute: dice.maybe(0.1, 20),
     breaker: dice.pick([undefined, false, breaker, breaker]),

@@ -1,17 +1,22 @@
 import type { Dice } from '../dice.js';
+import { crew, cycle, verification, vote } from './patterns.js';
+import type { Team, Theme } from './team.js';
 
 export type Document = Record<string, unknown>;
 
 export const SIGNAL = 'proceed';
 const MAX_LOOP_DEPTH = 1;
+/** Most patterns fail here, and one that took its run down would cut the others short. */
+const TEAM_ON_FAILURE = ['continue', 'continue', 'continue', 'continue', 'escalate'];
 
-/** Writes random workflows. A run's input is `{ flag, items, tenant }`, and an agent's output has `ok`. */
+/** Writes random workflows. A run's input is `{ flag, items, tenant }`. */
 export class WorkflowWriter {
   private steps = 0;
 
   constructor(
     private readonly dice: Dice,
     private readonly agents: string[],
+    private readonly team: Team | undefined,
   ) {}
 
   /** @param children The workflows that its steps may start. */
@@ -25,7 +30,7 @@ export class WorkflowWriter {
       ttl: dice.maybe(0.1, dice.duration(4000, 15_000)),
       budget: dice.maybe(0.15, budget),
       priority: dice.maybe(0.2, dice.between(-2, 2)),
-      steps: this.graph(dice.between(1, 4), children, 0),
+      steps: this.graph(dice.between(1, this.team ? 3 : 4), children, 0),
     };
   }
 
@@ -42,22 +47,37 @@ export class WorkflowWriter {
     const { dice } = this;
     const needs = dice.some(earlier, 0.6);
     const undo = children.length > 0 && dice.chance(0.2) ? { workflow: dice.pick(children) } : this.task();
+    const source = dice.maybe(this.team ? 0.25 : 0, needs.at(0));
+    const kind = source
+      ? { script: { value: `\${{ steps.${source}.output }}` } }
+      : this.kind(children, depth);
+    // Those who verify a part of a loop have a hand in it.
+    const canVerify = this.team && !JSON.stringify(kind).includes('verifiers');
     return {
-      ...this.kind(children, depth),
+      ...kind,
+      verify: dice.maybe(canVerify ? this.likelihood('verify') : 0, verification(dice)),
       ...(dice.chance(0.15) ? this.forEach() : {}),
       needs,
       join: needs.length > 0 ? dice.maybe(0.3, dice.pick(['any', 'settled'])) : undefined,
       when: dice.maybe(0.12, '${{ input.flag }}'),
-      onFailure: dice.maybe(0.3, dice.pick(['continue', 'escalate'])),
+      onFailure: dice.maybe(
+        this.team ? 0.7 : 0.3,
+        dice.pick(this.team ? TEAM_ON_FAILURE : ['continue', 'escalate']),
+      ),
       fallback: dice.maybe(0.25, this.fallback()),
       compensate: dice.maybe(0.25, undo),
     };
   }
 
   private kind(children: string[], depth: number): Document {
-    const { dice } = this;
+    const { dice, team } = this;
     const ttl = dice.maybe(0.15, dice.duration(3000, 9000));
-    if (children.length > 0 && dice.chance(0.25)) return { workflow: dice.pick(children), ttl };
+    if (children.length > 0 && dice.chance(team ? 0.15 : 0.25)) return { workflow: dice.pick(children), ttl };
+    if (team && dice.chance(0.85)) {
+      if (depth < MAX_LOOP_DEPTH && dice.chance(0.05)) return this.loop(children, depth);
+      const pattern = dice.chance(0.15) ? dice.pick([vote, crew, cycle]) : this.themed(team);
+      return { ...(pattern ? { ...pattern(dice, this.agents), ...this.taskOptions() } : this.task()), ttl };
+    }
     switch (dice.chance(0.55) ? 'agent' : dice.pick(['script', 'timer', 'signal', 'review', 'loop'])) {
       case 'script':
         return { script: { value: dice.chance(0.85) ? '${{ size(input.items) }}' : '${{ input.absent }}' } };
@@ -74,16 +94,37 @@ export class WorkflowWriter {
     }
   }
 
+  private themed({ theme }: Team): typeof vote | undefined {
+    const patterns: Partial<Record<Theme, typeof vote>> = { vote, crew, cycle };
+    return theme === 'medley' ? this.dice.pick([vote, crew, cycle, undefined]) : patterns[theme];
+  }
+
+  private likelihood(theme: Theme): number {
+    return this.team?.theme === theme ? 0.9 : this.team?.theme === 'medley' ? 0.35 : 0.1;
+  }
+
   private task(): Document {
-    const { dice } = this;
-    const retry = { attempts: dice.between(1, 3), backoff: dice.pick(['0s', '200ms', '1s']) };
+    const { dice, team } = this;
     return {
       agent: dice.pick(this.agents),
+      thread: dice.maybe(
+        team?.hasBoards ? this.likelihood('threads') : 0,
+        dice.pick(['main', '${{ input.tenant }}']),
+      ),
+      ...this.taskOptions(),
+    };
+  }
+
+  private taskOptions(): Document {
+    const { dice, team } = this;
+    const retry = { attempts: dice.between(1, 3), backoff: dice.pick(['0s', '200ms', '1s']) };
+    return {
       timeout: dice.maybe(0.25, dice.duration(1000, 6000)),
       lease: dice.maybe(0.2, dice.duration(1500, 4000)),
       retry: dice.maybe(0.5, retry),
       priority: dice.maybe(0.1, dice.between(-2, 2)),
       fairnessKey: dice.maybe(0.15, '${{ input.tenant }}'),
+      affinity: dice.maybe(team ? 0.2 : 0, dice.pick(['checkout', '${{ input.tenant }}'])),
     };
   }
 

@@ -1,0 +1,73 @@
+import { isObject, type TaskMessage } from '#contracts';
+import type { Scenario } from '../../scenario/scenario.js';
+import { ECHO } from '../../scenario/team.js';
+import type { World } from '../../world.js';
+import { correspondent, publication } from './correspondent.js';
+import { delegator } from './delegator.js';
+import { type Habit, type Move, type Occasion, result } from './move.js';
+import { member, planner, verifier, voter } from './roles.js';
+
+/** Delegation multiplies a run's tasks, so only so many tasks of one seed take it up. */
+const MAX_DELEGATORS = 8;
+
+/**
+ * What the agents mean to do, whichever host runs them. Unlike a misdeed, a habit outlasts the storm:
+ * an agent that never cooperates is stopped by its pattern's bound, or by nothing.
+ */
+export class Minds {
+  private readonly habits = new Map<string, Habit>();
+  private readonly delegates = new Map<string, boolean>();
+  private readonly decks = new Map<string, Habit[]>();
+  private delegators = 0;
+
+  constructor(
+    private readonly world: World,
+    private readonly scenario: Scenario,
+  ) {}
+
+  /** The last move ends the attempt, if none before it has. */
+  movesFor(agent: string, task: TaskMessage): Move[] {
+    const { world, scenario } = this;
+    const { dice } = world;
+    if (!scenario.team) return [result(task)];
+    const habit = <One extends Habit>(who: string, among: readonly One[]): One => {
+      const key = `${task.run} ${task.step} ${who}`;
+      const one = (this.habits.get(key) as One | undefined) ?? this.deal(among);
+      this.habits.set(key, one);
+      world.count('habit', one);
+      return one;
+    };
+    const occasion: Occasion = { agent, task, dice, scenario, habit };
+    const { checks, motion, goal, round } = isObject(task.input) ? task.input : {};
+    if (Array.isArray(checks)) return verifier(occasion, checks.length > 0);
+    if (task.step === ECHO) return [publication(occasion, ECHO), result(task)];
+    const before = [
+      ...(scenario.team.hasBoards && dice.chance(task.mail || scenario.team.theme === 'mail' ? 0.9 : 0.2)
+        ? correspondent(occasion)
+        : []),
+      ...(this.isDelegator(task) ? delegator(occasion) : []),
+    ];
+    if (task.crew) return [...before, ...member(occasion, task.crew)];
+    if (motion) return [...before, ...voter(occasion, motion === 'timed')];
+    if (goal !== undefined) return [...before, ...planner(occasion, Number(round))];
+    return [...before, result(task)];
+  }
+
+  /** As from a deck of cards, so that one seed shows many. */
+  private deal<One extends Habit>(among: readonly One[]): One {
+    const left = this.decks.get(among.join()) ?? [];
+    const deck = left.length > 0 ? left : [...among];
+    this.decks.set(among.join(), deck);
+    return deck.splice(this.world.dice.between(0, deck.length - 1), 1)[0] as One;
+  }
+
+  private isDelegator({ idempotencyKey: key, brief }: TaskMessage): boolean {
+    const known = this.delegates.get(key);
+    if (known !== undefined) return known;
+    const likelihood = this.scenario.team?.theme === 'delegation' ? 0.8 : brief ? 0.6 : 0.05;
+    const isOne = this.delegators < MAX_DELEGATORS && this.world.dice.chance(likelihood);
+    if (isOne) this.delegators += 1;
+    this.delegates.set(key, isOne);
+    return isOne;
+  }
+}
