@@ -2,6 +2,7 @@
 export {
   type Act,
   type Answer,
+  type Authority,
   type Brief,
   type Colleague,
   type CrewBriefing,

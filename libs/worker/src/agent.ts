@@ -1,5 +1,6 @@
 import type {
   Answer,
+  Authority,
   Brief,
   Colleague,
   CrewBriefing,
@@ -28,6 +29,10 @@ export interface WaitOptions {
 
 /** What a task is told besides its input. */
 export interface TaskBriefing {
+  /** The exact version that the task is held to, such as `ticket.triage@1.2.0`. */
+  readonly contract: string | undefined;
+  /** Who the task acts for, and what it may do. */
+  readonly authority: Authority | undefined;
   /** For a subtask: what it is for, and its bounds. */
   readonly brief: Brief | undefined;
   /** The agents that this one may delegate to. */
@@ -67,6 +72,15 @@ export interface TaskRequests {
     question: unknown,
     options?: WaitOptions,
   ) => Promise<Answer<Output>>;
+  /**
+   * Makes sure of a grant. If the task's authority allows it, the answer is `completed` at once. Else a person is
+   * asked, and the run is `auth-required` meanwhile. Check the answer's `state`: a "no" does not throw.
+   */
+  readonly authorize: (
+    key: string,
+    grant: string,
+    options?: WaitOptions & { reason?: string },
+  ) => Promise<Answer>;
   /** Waits for a duration, such as `10m`. */
   readonly sleep: (key: string, duration: string) => Promise<void>;
   /** Waits for a signal to the run. The answer's `output` is its body. */

@@ -218,6 +218,20 @@ describe('a request', () => {
     expect(suspends()).toEqual([]);
   });
 
+  it('for a grant is made only if the authority lacks it', async () => {
+    const run = async ({ authorize }: any) => [
+      await authorize('a', 'read'),
+      await authorize('b', 'refund', { reason: 'Late.' }),
+    ];
+    await start(run, { authority: { chain: [], grants: ['read'] } });
+    await rig.send({ authority: { chain: [] } });
+    await rig.clock.advance(0);
+    expect(rig.replies('suspend').map(({ requests }) => requests)).toEqual([
+      { b: { type: 'authorize', grant: 'refund', reason: 'Late.' } },
+    ]);
+    expect(output()).toEqual([done(true), done(true)]);
+  });
+
   it('is left to the next turn if the reply is full', async () => {
     const limits = { ...DEFAULT_LIMITS, maxPayloadBytes: 1000 };
     await start(
@@ -333,6 +347,8 @@ it('gives the signal the reason of an interrupt', async () => {
 it('tells a handler its briefing, with nothing in place of what is absent', async () => {
   const none = { roster: [], hasAdvisor: false, needs: {}, instructions: [], history: [] };
   const all = {
+    contract: 'triage@1.2.0',
+    authority: { chain: ['admin', 'echo'] },
     brief: { objective: 'Find it.' },
     roster: [{ name: 'child' }],
     hasAdvisor: true,

@@ -1,4 +1,5 @@
 import {
+  allows,
   type Answer,
   formatDuration,
   type MailDraft,
@@ -43,6 +44,11 @@ export class Cooperation {
 
   readonly ask: Task['ask'] = (key, question, options) =>
     this.request(key, { type: 'ask', question, ttl: options?.ttl });
+
+  readonly authorize: Task['authorize'] = (key, grant, options) =>
+    allows(this.turn.task.authority?.grants, grant)
+      ? awaitedLater(this.answer(key, () => Promise.resolve({ state: 'completed', output: true })))
+      : this.request(key, { type: 'authorize', grant, reason: options?.reason, ttl: options?.ttl });
 
   readonly sleep: Task['sleep'] = (key, duration) =>
     awaitedLater(this.request(key, { type: 'wait', for: duration }).then(ignore));
@@ -99,7 +105,7 @@ export class Cooperation {
     return awaitedLater(this.answer(key, () => this.requests.suspendFor(key, request)));
   }
 
-  private async answer<Output>(key: string, askAnew: () => Promise<never>): Promise<Answer<Output>> {
+  private async answer<Output>(key: string, askAnew: () => Promise<Answer<Output>>): Promise<Answer<Output>> {
     if (this.turn.isOver) return this.turn.ended();
     const answer = this.requests.begin(key) as Answer<Output> | undefined;
     return answer ?? this.releasingOnFailure(key, askAnew);

@@ -37,6 +37,8 @@ export class RunningTask implements Task {
   readonly timeoutMs: number;
   readonly traceparent: string | undefined;
   readonly hlc: string | undefined;
+  readonly contract: string | undefined;
+  readonly authority: Task['authority'];
   readonly brief: Task['brief'];
   readonly roster: Task['roster'];
   readonly hasAdvisor: boolean;
@@ -70,6 +72,8 @@ export class RunningTask implements Task {
     this.timeoutMs = message.timeoutMs;
     this.traceparent = message.traceparent;
     this.hlc = message.hlc;
+    this.contract = message.contract;
+    this.authority = message.authority;
     this.brief = message.brief;
     this.roster = message.roster ?? [];
     this.hasAdvisor = message.hasAdvisor ?? false;
@@ -99,6 +103,10 @@ export class RunningTask implements Task {
 
   get ask(): Task['ask'] {
     return this.#cooperate().ask;
+  }
+
+  get authorize(): Task['authorize'] {
+    return this.#cooperate().authorize;
   }
 
   get sleep(): Task['sleep'] {
