@@ -115,7 +115,7 @@ export interface Machine<State, F extends Fact = Fact> {
   render(state: State, key: string, namespace: string): Outgoing | undefined;
   /** For a log that never closes: one fact that can stand for all so far. */
   snapshot?(state: State): F;
-  /** Whether to take the snapshot now, however few entries the log has. */
+  /** Whether to take the snapshot now. Without it, the number of entries decides. */
   wantsSnapshot?(state: State): boolean;
 }
 

@@ -67,7 +67,7 @@ export class Draft {
     const { log, expectedHead, effects, unhalted, surroundings } = this;
     const commit: LogCommit = { log: log.id, expectedHead, effects, unhalted };
     if (this.entries.length === 0) return commit;
-    const isLong = log.length >= RESTATE_AT_LENGTH || log.machine.wantsSnapshot?.(log.state);
+    const isLong = log.machine.wantsSnapshot?.(log.state) ?? log.length >= RESTATE_AT_LENGTH;
     const restated = isLong
       ? log.restate({ hlc: surroundings.hlc.tick(), at: surroundings.clock.now() })
       : undefined;
