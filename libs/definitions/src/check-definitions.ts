@@ -1,19 +1,40 @@
 import { didYouMean, Refusal, type Mistake } from '#contracts';
 import { collectMistakes } from './compile/mistakes.js';
-import { resolveContract } from './contracts/lookup.js';
+import { remarksOn, type Circumstances, type Remark } from './contracts/check-users.js';
+import { versionMistakes } from './contracts/check-versions.js';
+import { listed } from './contracts/finding.js';
+import { contractsIn, resolveContract } from './contracts/lookup.js';
 import { definitionsOf, withDefinitions, type Catalog, type Definition } from './definition.js';
+import { OutOfWork } from './meter.js';
 import { formatCycle, orderOrCycle } from './order.js';
 import type { Parsed, ParsedDocument } from './parse-definitions.js';
 import { checkInput } from './schemas/check-input.js';
 import { rosterOf, stepsWithin } from './step.js';
 
+const MAX_WARNINGS = 100;
+const MAX_VERSIONS_SHOWN = 10;
+
 /** `catalog` is as it would be with the new documents applied. */
 type Check = (documents: ParsedDocument[], catalog: Catalog, namespace: string) => Iterable<Mistake>;
+
+function hintAtContract(catalog: Catalog, reference: string): string {
+  const [name = ''] = reference.split('@');
+  const known = contractsIn(catalog);
+  const versions = known.filter(({ contract }) => contract === name).map(({ version }) => version);
+  return versions.length > 0
+    ? ` Its versions are ${listed(versions.reverse(), MAX_VERSIONS_SHOWN)}.`
+    : didYouMean(
+        name,
+        known.map(({ contract }) => contract),
+      );
+}
 
 const unknownNames: Check = function* (documents, catalog) {
   for (const { kind, name, field } of documents.flatMap((document) => document.references)) {
     if (kind === 'Contract' ? resolveContract(catalog, name) : catalog[kind].has(name)) continue;
-    const hint = didYouMean(name, catalog[kind].keys()) || ` Define it in a document of kind ${kind}.`;
+    const nearest =
+      kind === 'Contract' ? hintAtContract(catalog, name) : didYouMean(name, catalog[kind].keys());
+    const hint = nearest || ` Define it in a document of kind ${kind}.`;
     yield field.mistake(
       `Unknown ${kind === 'RateLimit' ? 'rate limit' : kind.toLowerCase()} "${name}".${hint}`,
     );
@@ -109,12 +130,41 @@ const CHECKS = [
   unfitScheduleInputs,
 ];
 
+/** Definitions that can be applied, and what their author should still hear. */
+export interface Inspection {
+  definitions: Definition[];
+  warnings: Mistake[];
+}
+
+function inspectContracts(
+  parsed: Parsed,
+  before: Catalog,
+  after: Catalog,
+  namespace: string,
+  circumstances: Circumstances,
+): Inspection | Refusal {
+  const warnings: Remark[] = [];
+  const refusal = collectMistakes((report) => {
+    for (const mistake of versionMistakes(parsed.documents, before, after)) report(mistake);
+    for (const remark of remarksOn(parsed, { before, after }, namespace, circumstances)) {
+      if (remark.isMistake) report(remark.place());
+      else warnings.push(remark);
+    }
+  });
+  if (refusal) return refusal;
+  const rest =
+    warnings.length > MAX_WARNINGS ? [{ message: `And ${warnings.length - MAX_WARNINGS} more.` }] : [];
+  const shown = warnings.slice(0, MAX_WARNINGS).map(({ place }) => place());
+  return { definitions: parsed.definitions, warnings: [...shown, ...rest] };
+}
+
 /** Checks new definitions against each other and the namespace's catalog. It can be repeated with a newer catalog. */
-export function checkDefinitions(
+export function inspectDefinitions(
   parsed: Parsed,
   catalog: Catalog,
   namespace: string,
-): Definition[] | Refusal {
+  circumstances: Circumstances = {},
+): Inspection | Refusal {
   const merged = withDefinitions(catalog, parsed.definitions);
   const total = definitionsOf(merged).length;
   const limit = parsed.limits.maxDefinitions;
@@ -126,5 +176,17 @@ export function checkDefinitions(
     for (const check of CHECKS)
       for (const mistake of check(parsed.documents, merged, namespace)) report(mistake);
   });
-  return refusal ?? parsed.definitions;
+  try {
+    // With a name unknown, what follows from it would only be noise.
+    return refusal ?? inspectContracts(parsed, catalog, merged, namespace, circumstances);
+  } catch (error) {
+    if (!(error instanceof OutOfWork)) throw error;
+    return new Refusal('limit-exceeded', `The workflows' tiers can't be checked: ${error.message}.`);
+  }
+}
+
+/** For those that have no one to warn. */
+export function checkDefinitions(...args: Parameters<typeof inspectDefinitions>): Definition[] | Refusal {
+  const inspection = inspectDefinitions(...args);
+  return inspection instanceof Refusal ? inspection : inspection.definitions;
 }

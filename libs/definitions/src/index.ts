@@ -1,6 +1,9 @@
-export { checkDefinitions } from './check-definitions.js';
+export { checkDefinitions, inspectDefinitions } from './check-definitions.js';
+export type { Circumstances } from './contracts/check-users.js';
 export { parseSensitivePath } from './contracts/field-path.js';
 export { agentsServing, contractFor, resolveContract } from './contracts/lookup.js';
+export { typescriptFor } from './contracts/typescript.js';
+export { contractViews } from './contracts/users.js';
 export { type Field, type Keys, map, type Reader } from './compile/field.js';
 export { HOST_KINDS, type HostKind, reportKind } from './compile/kind.js';
 export * as read from './compile/readers.js';
@@ -14,4 +17,5 @@ export { checkInput, flawInSchema, misfitOf } from './schemas/check-input.js';
 export { parseSize, SIZE_HINT } from './size.js';
 export * from './step.js';
 export { decodeText } from './text/decode-text.js';
+export { formatMistake } from './text/source-text.js';
 export { parseValue } from './text/parse-value.js';

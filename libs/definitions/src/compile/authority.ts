@@ -1,9 +1,10 @@
+import { GRANT } from '#contracts';
 import type { Reader } from './field.js';
 import { atMost, matching, reference, setOf, setOrNone } from './readers.js';
 
 const MAX_GRANTS = 100;
 
-const grant = matching(/^[A-Za-z0-9][\w.:-]{0,62}$/, 'a word of up to 63 characters, such as payments:write');
+const grant = matching(GRANT, 'a word of up to 63 characters, such as payments:write');
 
 /** Every task carries them. */
 export const grants = atMost(MAX_GRANTS, setOrNone(grant));

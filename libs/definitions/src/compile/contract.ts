@@ -2,7 +2,7 @@ import { parseSensitivePath } from '../contracts/field-path.js';
 import { CONTRACT_NAME, CONTRACT_REFERENCE, majorOf, VERSION } from '../contracts/versions.js';
 import type { ContractDefinition, Deprecation } from '../definition.js';
 import { compact, map, type Keys, type Reader } from './field.js';
-import { atMost, flag, matching, setOf, text } from './readers.js';
+import { atMost, flag, matching, setOf, share, text } from './readers.js';
 import { schema } from './schema.js';
 
 const MAX_PATHS = 100;
@@ -49,15 +49,10 @@ const fieldPath =
 export const fieldPaths = (...roots: string[]): Reader<string[]> =>
   atMost(MAX_PATHS, setOf(fieldPath(...roots)));
 
-const confidence: Reader<number> = (field) =>
-  typeof field.value === 'number' && field.value >= 0 && field.value <= 1
-    ? field.value
-    : field.expected('a number from 0 to 1', 0);
-
 const declaration = map((keys) =>
   compact({
     required: keys.optional('required', flag),
-    minConfidence: keys.optional('minConfidence', confidence),
+    minConfidence: keys.optional('minConfidence', share),
   }),
 );
 

@@ -1,8 +1,8 @@
 import { parseDuration } from '#contracts';
 import { TIERS, type WorkflowDefinition } from '../definition.js';
 import { hasExpression } from '../expressions/template.js';
-import { orderOrCycle } from '../order.js';
-import { stepsWithin, type GraphStep, type Step, type Template } from '../step.js';
+import { longestChain } from '../longest-chain.js';
+import { stepsWithin, type Step, type Template } from '../step.js';
 import { grants, submitters } from './authority.js';
 import { fieldPaths } from './contract.js';
 import { compact, map, type Keys, type Reader } from './field.js';
@@ -25,22 +25,10 @@ const subject =
       ? template({ ...scope, variables: ['input'] })(field)
       : field.expected('an expression such as ${{ input.customer.id }}', null);
 
+/** Only of a timer whose duration is written out. */
 function timerMs(step: Step, passed?: Template): number {
   if (step.kind === 'timer') return parseDuration(step.input ?? passed) ?? 0;
-  return step.kind === 'forEach' || step.kind === 'recover' ? timerMs(step.body, step.input) : 0;
-}
-
-/** The longest chain of timers whose durations are written out. */
-function waitsMs({ members }: GraphStep): number {
-  const byName = new Map(members.map((member) => [member.step.name, member]));
-  const sorted = orderOrCycle(byName.keys(), (name) => byName.get(name)?.needs ?? []);
-  const endsMs = new Map<string, number>();
-  for (const name of sorted.cycle ? [] : sorted.order) {
-    const member = byName.get(name);
-    const startMs = Math.max(0, ...(member?.needs ?? []).map((need) => endsMs.get(need) ?? 0));
-    endsMs.set(name, startMs + (member ? timerMs(member.step) : 0));
-  }
-  return Math.max(0, ...endsMs.values());
+  return 'body' in step ? timerMs(step.body, step.input) : 0;
 }
 
 export function workflow(keys: Keys, name: string): WorkflowDefinition {
@@ -55,7 +43,7 @@ export function workflow(keys: Keys, name: string): WorkflowDefinition {
     name,
     description: keys.optional('description', text),
     ttlMs,
-    waitsMs: waitsMs(root) || undefined,
+    waitsMs: longestChain(root, timerMs) || undefined,
     maxOpenRuns: keys.optional('maxOpenRuns', count),
     maxOpenRunsPerKey: keys.optional('maxOpenRunsPerKey', count),
     budget: keys.optional('budget', budget),

@@ -7,3 +7,7 @@ const FIELD_PATH = /^(?=.{1,255}$)(?:input|output)(?:\.(?:\*|[^.*[\]\p{Cc}]+)){0
 export function parseSensitivePath(path: string): ['input' | 'output', ...string[]] | undefined {
   return FIELD_PATH.test(path) ? (path.split('.') as ['input' | 'output', ...string[]]) : undefined;
 }
+
+/** Whether `keys` lead to the field at `path`, or into it. */
+export const isWithin = (keys: readonly string[], path: readonly string[]): boolean =>
+  path.length <= keys.length && path.every((key, at) => key === EVERY || key === keys[at]);

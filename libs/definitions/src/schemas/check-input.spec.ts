@@ -144,6 +144,7 @@ describe('a schema that is applied', () => {
     [{ anyOf: [{ $anchor: 'a' }, { $anchor: 'a' }] }, 'input.anyOf[1]', 'has the anchor "a"'],
     [{ properties: { a: { $ref: '#/properties/a', type: 'number' } } }, 'input', 'refers to itself'],
     [{ allOf: [{ $ref: '#' }] }, 'input', 'refers to itself'],
+    [{ patternProperties: { '(?=a)': true } }, 'input', 'not valid in RE2'],
     [{ pattern: '(a)\\1' }, 'input', 'not valid in RE2'],
     [{ ...ASSERTED, format: 'emial' }, 'input', 'unknown format "emial"'],
     [{ anyOf: Array(1000).fill({}) }, 'input', 'limit of 1000'],

@@ -1,4 +1,5 @@
-import { _, Name, type Ajv, type FuncKeywordDefinition, type KeywordDefinition } from 'ajv';
+import { _, Name, type FuncKeywordDefinition, type KeywordDefinition } from 'ajv';
+import type { Ajv2020 } from 'ajv/dist/2020.js';
 import { canonicalJson, isObject, type Json } from '#contracts';
 import { isEqual } from '../equality.js';
 import type { Meter } from '../meter.js';
@@ -36,7 +37,7 @@ const mustBeOneOf = (allowed: Json[]): string =>
     : `must be ${allowed.length === 1 ? shown(allowed[0]) : `one of ${shown(allowed)}`}`;
 
 /** Ajv's own equality calls a `valueOf` that it finds in the data, its `uniqueItems` is quadratic, and its `multipleOf` rounds. */
-export function replaceComparisons(ajv: Ajv, meter: () => Meter): void {
+export function replaceComparisons(ajv: Ajv2020, meter: () => Meter): void {
   const keywords: (FuncKeywordDefinition & { keyword: string })[] = [
     {
       keyword: 'multipleOf',
@@ -67,7 +68,7 @@ export function replaceComparisons(ajv: Ajv, meter: () => Meter): void {
  * Ajv's `contains` lets an empty list inherit the verdict on the list before it. Its `prefixItems` skips the
  * keywords after it when a list is short, so it goes last.
  */
-export function mendLists(ajv: Ajv, fits: Fits): void {
+export function mendLists(ajv: Ajv2020, fits: Fits): void {
   const prefixItems = ajv.getKeyword('prefixItems') as KeywordDefinition;
   ajv.removeKeyword('prefixItems').addKeyword({ ...prefixItems, before: undefined });
   ajv.removeKeyword('contains').addKeyword({
@@ -85,7 +86,7 @@ export function mendLists(ajv: Ajv, fits: Fits): void {
 }
 
 /** Makes every keyword pay before it runs. A few lines of `$ref` can otherwise take 2^n steps. */
-export function meterKeywords(ajv: Ajv, meter: () => Meter): void {
+export function meterKeywords(ajv: Ajv2020, meter: () => Meter): void {
   for (const name of Object.keys(ajv.RULES.all)) {
     const definition = ajv.getKeyword(name);
     if (typeof definition !== 'object' || !('code' in definition)) continue;

@@ -56,11 +56,7 @@ export function compileSchema(source: Json, meter: Meter): Validator {
     if (error instanceof RangeError) throw new SchemaFlaw(TOO_DEEP);
     if (error instanceof OutOfWork)
       throw new SchemaFlaw(`with the schemas before it, ${error.message} to compile. Apply fewer at once`);
-    throw new SchemaFlaw(
-      messageOf(error)
-        .replace(/ ignored in schema at .*/s, '')
-        .slice(0, 300),
-    );
+    throw new SchemaFlaw(messageOf(error).slice(0, 300));
   }
 }
 

@@ -1,4 +1,5 @@
-import type { Ajv, ErrorObject, SchemaValidateFunction } from 'ajv';
+import type { ErrorObject, SchemaValidateFunction } from 'ajv';
+import type { Ajv2020 } from 'ajv/dist/2020.js';
 import { isObject, type Json, type JsonObject } from '#contracts';
 import type { Meter } from '../meter.js';
 import { matches } from '../regex.js';
@@ -27,7 +28,7 @@ function inForce(schema: Keywords, value: Json, fits: Fits, meter: Meter): Keywo
 }
 
 /** Ajv's own lose track of what `contains`, a lone `if` and nested `items` have evaluated. */
-export function replaceUnevaluated(ajv: Ajv, fits: Fits, meter: () => Meter): void {
+export function replaceUnevaluated(ajv: Ajv2020, fits: Fits, meter: () => Meter): void {
   function add(
     keyword: 'unevaluatedItems' | 'unevaluatedProperties',
     type: 'array' | 'object',

@@ -1,7 +1,7 @@
-import type { Ajv, ErrorObject, Options, ValidateFunction } from 'ajv';
+import type { ErrorObject, Options, ValidateFunction } from 'ajv';
 import { Ajv2020 } from 'ajv/dist/2020.js';
 import formats from 'ajv-formats';
-import { isObject, type Json } from '#contracts';
+import { isObject, quoted, type Json } from '#contracts';
 import type { Meter } from '../meter.js';
 import { pathOfPointer } from '../path.js';
 import { compilePattern, matches } from '../regex.js';
@@ -17,8 +17,6 @@ const OPTIONS: Options = {
   // Without this, `required: [toString]` passes on any object.
   ownProperties: true,
   strict: false,
-  // Under this, an unknown format is an error, and a keyword that has no effect is only logged.
-  strictSchema: 'log',
   logger: false,
   strictNumbers: true,
   meta: false,
@@ -59,7 +57,7 @@ function flawOf(errors: ErrorObject[], value: Json): SchemaFlaw {
 
 /** Checks values against any part of some schemas. Compiling and checking are both paid from `meter`. */
 export class Validators {
-  private readonly ajv: Ajv;
+  private readonly ajv: Ajv2020;
   private readonly compiled = new Map<Plain, ValidateFunction>();
 
   constructor(
@@ -68,6 +66,7 @@ export class Validators {
   ) {
     meter.spend(COMPILE_WORK.base);
     this.ajv = this.createAjv();
+    for (const part of schemas.flatMap(({ parts }) => parts)) this.checkWords(part);
     for (const [$ref, target] of schemas.flatMap(({ targets }) => [...targets])) {
       this.payFor(target);
       this.ajv.addSchema(target === true ? {} : target || { enum: [] }, $ref);
@@ -96,11 +95,19 @@ export class Validators {
     return validate(value) ? undefined : flawOf(validate.errors ?? [], value);
   }
 
+  /** Ajv passes over those that can't change a verdict, but comparing versions may still need them. */
+  private checkWords({ format, pattern, patternProperties = {} }: Keywords): void {
+    if (format !== undefined && !Object.hasOwn(this.ajv.formats, format))
+      throw new SchemaFlaw(`unknown format ${quoted(format)}`);
+    for (const one of [pattern, ...Object.keys(patternProperties)].filter(isPresent))
+      compilePattern(one, this.meter);
+  }
+
   private payFor(schema: Plain): void {
     this.meter.spend(countSubschemas(schema) * COMPILE_WORK.perSubschema);
   }
 
-  private createAjv(): Ajv {
+  private createAjv(): Ajv2020 {
     const meter = () => this.meter;
     const fits: Fits = (schema, value) => this.fits(schema, value);
     const regExp = (pattern: string) => {

@@ -48,7 +48,8 @@ export class SourceText {
 }
 
 /** Such as `flows.yaml, line 7, column 12, at steps.triage.agent: Unknown agent…`. */
-export function formatMistake({ file, line = 1, column = 1, path, message }: Mistake): string {
+export function formatMistake({ file, line, column = 1, path, message }: Mistake): string {
+  if (line === undefined) return message;
   const place = [file, `line ${line}`, `column ${column}`, path && `at ${path}`];
   return `${place.filter(Boolean).join(', ')}: ${message}`;
 }
