@@ -57,6 +57,9 @@ export interface NamespaceStore {
    * Calls made in one turn of the event loop share a round trip.
    */
   read(log: string, offset: number): Promise<LogPage>;
+  dataKey(log: string): Promise<DataKey | undefined>;
+  /** Replaces each log's key, if it is still wrapped as `from`: one that is gone stays gone. Answers how many it did. */
+  swapDataKeys(swaps: { log: string; from: string; to: DataKey }[]): Promise<number>;
   summaries(logs: string[]): Promise<(string | undefined)[]>;
   range(index: string, query: RangeQuery): Promise<IndexEntry[]>;
   count(index: string): Promise<number>;
@@ -84,7 +87,7 @@ export interface NamespaceStore {
   /** Walks a collection a few hundred members at a time, from the cursor `''` until `next` is absent. May repeat members. */
   scan(collection: Collection, cursor: string): Promise<{ members: string[]; next?: string }>;
   /**
-   * Deletes logs with their summaries, timers, halt marks and progress, and takes each log's id out of `indexes`.
+   * Deletes logs with their keys, summaries, timers, halt marks and progress, and takes each log's id out of `indexes`.
    * A log that still has a `send` in the outbox is left. Answers how many were deleted.
    */
   prune(logs: string[], indexes: string[]): Promise<number>;
@@ -129,11 +132,20 @@ export interface LogCommit {
   /** Absent when the decisions wrote no event. With `replace`, the entries take the place of all before them. */
   append?: { entries: string[]; head: string; replace?: boolean };
   effects: Effect[];
+  /** Only with `append`. `null` destroys the log's key. */
+  dataKey?: DataKey | null | undefined;
   /** Logs that must not be halted. */
   unhalted?: string[];
   admission?: Admission;
   /** Asks for `changed` in the outcome. */
   isRepair?: boolean;
+}
+
+/** What an encrypted log's entries are read with. It is kept apart from them, so that it can be destroyed. */
+export interface DataKey {
+  wrapped: string;
+  /** The indexes that hold the log for as long as it has this key. At least one. */
+  indexes: string[];
 }
 
 /** The door. It counts what earlier logs of the same commit added and removed. */

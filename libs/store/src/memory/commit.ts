@@ -68,6 +68,7 @@ export class CommitWriter {
       log.head = append.head;
       log.bytes += growth;
       this.state.bytes += growth;
+      if (change.dataKey !== undefined) this.state.setDataKey(change.log, change.dataKey);
     }
     let changed = 0;
     for (const effect of change.effects) if (this.applyEffect(change.log, effect)) changed += 1;

@@ -5,6 +5,7 @@ import type {
   Collection,
   Commit,
   CommitResult,
+  DataKey,
   DueQueue,
   GateStatus,
   IndexEntry,
@@ -67,6 +68,22 @@ export class MemoryNamespace implements NamespaceStore {
         if (bytes > PAGE_BYTES && end > offset) break;
       }
       return { head, length: all.length, entries: all.slice(offset, end) };
+    });
+  }
+
+  dataKey(log: string): Promise<DataKey | undefined> {
+    return this.host.answer(() => this.state.dataKeys.get(log));
+  }
+
+  swapDataKeys(swaps: { log: string; from: string; to: DataKey }[]): Promise<number> {
+    return this.host.answer(() => {
+      let swapped = 0;
+      for (const { log, from, to } of swaps) {
+        if (this.state.dataKeys.get(log)?.wrapped !== from) continue;
+        this.state.setDataKey(log, to);
+        swapped += 1;
+      }
+      return swapped;
     });
   }
 
@@ -167,6 +184,7 @@ export class MemoryNamespace implements NamespaceStore {
         for (const holder of [state.summaries, state.due.timers, state.halted, state.progress])
           holder.delete(log);
         for (const index of indexes) state.unindex(index, log);
+        state.setDataKey(log, null);
       }
       return deleted;
     });

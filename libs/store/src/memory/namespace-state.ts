@@ -1,6 +1,6 @@
 import type { Clock } from '#clock';
 import { splitPointer, type Pointer } from '#contracts';
-import type { CommitResult, DueQueue } from '../store.js';
+import type { CommitResult, DataKey, DueQueue } from '../store.js';
 import type { GateState } from './gate.js';
 import { ExpiringMap, getOrAdd } from './maps.js';
 import type { Allowance } from './pace.js';
@@ -20,6 +20,7 @@ export class NamespaceState {
   bytes = 0;
   readonly logs = new Map<string, Log>();
   readonly summaries = new Map<string, string>();
+  readonly dataKeys = new Map<string, DataKey>();
   readonly halted = new Set<string>();
   readonly indexes = new Map<string, SortedSet>();
   readonly due: Record<DueQueue, SortedSet> = {
@@ -50,6 +51,13 @@ export class NamespaceState {
     if (!index?.delete(member)) return false;
     if (index.size === 0) this.indexes.delete(name);
     return true;
+  }
+
+  setDataKey(log: string, key: DataKey | null): void {
+    for (const index of this.dataKeys.get(log)?.indexes ?? []) this.unindex(index, log);
+    for (const index of key?.indexes ?? []) this.index(index).set(log, 0);
+    if (key) this.dataKeys.set(log, key);
+    else this.dataKeys.delete(log);
   }
 
   takeFromOutbox(pointer: Pointer): boolean {

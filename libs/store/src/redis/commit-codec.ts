@@ -14,7 +14,9 @@ interface CommitRequest extends Omit<Commit, 'logs' | 'gates' | 'notice'> {
   awaitsReplicas: boolean;
 }
 
-interface LogRequest extends Omit<LogCommit, 'append' | 'effects'> {
+interface LogRequest extends Omit<LogCommit, 'append' | 'effects' | 'dataKey'> {
+  /** As JSON, or `false` to destroy it. */
+  dataKey?: string | false | undefined;
   head?: string;
   replace?: boolean;
   firstAt?: number;
@@ -69,6 +71,7 @@ function encodeLog(change: LogCommit, texts: string[]): LogRequest {
     isRepair,
     head,
     replace,
+    dataKey: change.dataKey === null ? false : change.dataKey && JSON.stringify(change.dataKey),
     firstAt,
     lastAt: nextAt() - 1,
   };

@@ -4,6 +4,7 @@ import type {
   Collection,
   Commit,
   CommitResult,
+  DataKey,
   DueQueue,
   GateStatus,
   IndexEntry,
@@ -51,6 +52,16 @@ export class RedisNamespace implements NamespaceStore {
 
   read(log: string, offset: number): Promise<LogPage> {
     return this.shared.reader.read(this.name, this.keyspace, log, finite(offset));
+  }
+
+  async dataKey(log: string): Promise<DataKey | undefined> {
+    const text = await this.keyspace.run('data-key', { log });
+    return text === null ? undefined : (JSON.parse(text) as DataKey);
+  }
+
+  swapDataKeys(swaps: { log: string; from: string; to: DataKey }[]): Promise<number> {
+    const request = { swaps: swaps.map((swap) => ({ ...swap, to: JSON.stringify(swap.to) })) };
+    return this.keyspace.run('swap-data-keys', request, { replicas: this.shared.replicas });
   }
 
   async summaries(logs: string[]): Promise<(string | undefined)[]> {

@@ -5,6 +5,8 @@ import { readFileSync } from 'node:fs';
 export interface Replies {
   commit: string;
   read: [head: string, length: number, entries: string[]][];
+  'data-key': string | null;
+  'swap-data-keys': number;
   summaries: (string | null)[];
   range: string[];
   count: number;

@@ -4,6 +4,7 @@
 -- Reply: how many logs were deleted.
 --@include keys
 --@include batches
+--@include data-keys
 
 local logs = {}
 for _, log in ipairs(request.logs) do
@@ -22,6 +23,9 @@ if freed > 0 and redis.call('DECRBY', keys.bytes, string.format('%d', freed)) ==
   redis.call('DEL', keys.bytes)
 end
 
+for i, dataKey in ipairs(readAll('HMGET', keys.dataKeys, logs)) do
+  if dataKey then setDataKey(logs[i], false) end
+end
 writeAll('HDEL', keys.summaries, logs)
 writeAll('ZREM', keys.timers, logs)
 writeAll('ZREM', keys.halted, logs)

@@ -4,6 +4,7 @@
 local keys = {
   heads = prefix .. 'heads', -- hash: log -> "BYTES HEAD"
   summaries = prefix .. 'summaries', -- hash: log -> text
+  dataKeys = prefix .. 'data-keys', -- hash: log -> a `DataKey`, as JSON
   bytes = prefix .. 'bytes', -- the size of all entries
   halted = prefix .. 'halted', -- sorted set of logs
   timers = prefix .. 'timers', -- sorted set: log by due time

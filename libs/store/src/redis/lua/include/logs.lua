@@ -2,6 +2,7 @@
 --@include keys
 --@include staged
 --@include effects
+--@include data-keys
 --@include memory-use
 
 local heads = Stage.hash(keys.heads)
@@ -44,6 +45,7 @@ local function commitLog(change)
     if change.replace then redis.call('UNLINK', key) end
     writeAll('RPUSH', key, ARGV, change.firstAt, change.lastAt)
     heads:set(change.log, string.format('%d ', bytes + growth) .. change.head)
+    if change.dataKey ~= nil then setDataKey(change.log, change.dataKey) end
     bytesAdded = bytesAdded + growth
     Stage.hasWritten = true
   end
