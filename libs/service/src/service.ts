@@ -7,6 +7,7 @@ import type { Registry } from 'prom-client';
 import { type Clock, systemClock } from '#clock';
 import { type Health, type Logger, messageOf } from '#contracts';
 import type { BusTransport } from './bus-transport.js';
+import { tuneHeap } from './heap.js';
 import { nestLogger } from './logger.js';
 import { metricsOf } from './metrics.js';
 import { checkReadiness, type Checks } from './readiness.js';
@@ -50,6 +51,7 @@ export const MAX_SEGMENT_LENGTH = 200;
 export async function startService(options: ServiceOptions): Promise<Service> {
   const { name, settings, logger, transport } = options;
   for (const warning of settings.warnings ?? []) logger.warn({}, warning);
+  tuneHeap();
 
   let phase: Health = { ok: false, reason: 'starting' };
   let app: NestFastifyApplication | undefined;
