@@ -22,6 +22,7 @@ const DECISION = 'd';
 export class LogCodec {
   length = 0;
   bytes = 0;
+  events = 0;
   private chain = '';
   private unchained = '';
   private readonly decisions = new DecisionCodec();
@@ -36,6 +37,7 @@ export class LogCodec {
   encode(events: Event[]): string[] {
     const entries: string[] = [];
     if (events.length === 0) return entries;
+    this.events += events.length;
     const decision = this.decisions.pack(events, (value, field) => {
       if (!(value instanceof Payload)) return value;
       const known = this.numbers.get(value);
@@ -52,7 +54,11 @@ export class LogCodec {
     const [kind, text] = [entry.charAt(0), entry.slice(1)];
     if (kind === DECISION) {
       this.conclude(entry);
-      return this.decisions.unpack(JSON.parse(text) as StoredDecision, (value) => this.resolve(value));
+      const events = this.decisions.unpack(JSON.parse(text) as StoredDecision, (value) =>
+        this.resolve(value),
+      );
+      this.events += events.length;
+      return events;
     }
     this.take(entry);
     if (kind !== PAYLOAD && kind !== PLAN) throw new Error(`Entry ${this.length} is of an unknown kind.`);

@@ -33,6 +33,11 @@ export class LoadedLog<State = unknown> {
     return this.codec.length;
   }
 
+  /** How many the stored log holds. */
+  get events(): number {
+    return this.codec.events;
+  }
+
   /** Undefined for a log of another kind, and for a run that doesn't exist. */
   get run(): Run | undefined {
     return this.machine === (runMachine as Machine<unknown>) ? (this.state as RunLog).run : undefined;

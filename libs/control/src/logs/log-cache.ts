@@ -1,8 +1,11 @@
 import { LRUCache } from 'lru-cache';
 import type { LoadedLog } from './loaded-log.js';
 
-/** A log in memory takes about this many times its stored bytes: its payloads are held as text and as values. */
-const HEAP_PER_BYTE = 3;
+/** What a log takes in memory, roughly. Its payloads are held as text and as values. */
+const HEAP_BYTES = { perLog: 3000, perEvent: 250, perStoredByte: 2.5 };
+
+const heapBytesOf = ({ events, bytes }: LoadedLog): number =>
+  Math.ceil(HEAP_BYTES.perLog + events * HEAP_BYTES.perEvent + bytes * HEAP_BYTES.perStoredByte);
 
 /** A closed run is mostly read once more, by whoever waits for it, and must not push out the open ones. */
 const CLOSED_SHARE = 1 / 16;
@@ -28,7 +31,7 @@ export class LogCache {
     if (log.length === 0) return;
     const cache = log.run?.closed ? this.closed : this.open;
     // Even the largest log is kept, or it would be read again for each of its commands.
-    const size = Math.min(log.bytes * HEAP_PER_BYTE, Math.floor(cache.maxSize / 2));
+    const size = Math.min(heapBytesOf(log), Math.floor(cache.maxSize / 2));
     cache.set(keyOf(namespace, log.id), log, { size });
   }
 
