@@ -5,14 +5,23 @@ import { keepOpen, pace, runAll } from '../load.js';
 import type { Entrant, Trial } from '../trial.js';
 import { usagePerStep, usageSoFar } from '../usage.js';
 import { CHAIN_STEPS, SLOW_STEPS_AT_ONCE } from '../work.js';
-import { chainLoad, chainThroughput, MAX_RUNS, runsOpen, throughput, type Workload } from './workload.js';
+import {
+  chainLoad,
+  chainThroughput,
+  MAX_RUNS,
+  runsOpen,
+  throughput,
+  warmUp,
+  type Workload,
+} from './workload.js';
 
 export const chains: Workload = {
   name: 'chains',
   about: 'Chains of 5 steps with 1 kB payloads, 500 runs open. Also what a step costs each process.',
   among: 'all',
   async run(trial, contenders) {
-    await trial.measure(await trial.enterAll(contenders), async (entrant) => {
+    await trial.measure(await trial.enterAll(contenders), async (entrant, isWarmUp) => {
+      if (isWarmUp) return warmUp(trial, entrant);
       const usage = () => usageSoFar(trial.site, entrant.session.pids);
       const before = await usage();
       const timing = await chainLoad(trial, entrant);
@@ -67,7 +76,7 @@ export const latency: Workload = {
     const load = { open: 1, seconds: trial.plan.seconds / 2, maxRuns: MAX_RUNS };
     await trial.measure(await trial.enterAll(contenders), async (entrant, isWarmUp) => {
       // Lone runs are too few to get the hot paths compiled.
-      if (isWarmUp) return chainThroughput(trial, entrant);
+      if (isWarmUp) return warmUp(trial, entrant);
       const { latenciesMs } = await keepOpen(load, () => entrant.runs.chain());
       return { [MEASURES.idleLatency]: percentile(latenciesMs, 50) / CHAIN_STEPS };
     });

@@ -38,7 +38,8 @@ export const footprint: Workload = {
   about: "The growth of Redis's memory per closed chain, less its input and its five outputs as JSON.",
   among: 'muster',
   async run(trial) {
-    const count = trial.count(1000);
+    // Enough for the steps in which Redis grows its tables and buffers to even out.
+    const count = trial.count(3000);
     await trial.measure([await trial.enter(musterFor(trial))], async ({ session, runs }) => {
       const storedBytes = async (): Promise<number> => {
         await eventually(async () => {

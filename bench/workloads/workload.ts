@@ -35,6 +35,13 @@ export const chainLoad = (trial: Trial, entrant: Entrant): Promise<Timing> =>
 export const chainThroughput = async (trial: Trial, entrant: Entrant): Promise<Sample> =>
   throughput(await chainLoad(trial, entrant), CHAIN_STEPS);
 
+/** Three turns of chains. After one, Node is still compiling, and every contender's figures still rise. */
+export async function warmUp(trial: Trial, entrant: Entrant): Promise<Sample> {
+  await chainLoad(trial, entrant);
+  await chainLoad(trial, entrant);
+  return chainThroughput(trial, entrant);
+}
+
 /** Its profiles, if any are wanted, go into a folder named for the workload. */
 export function musterFor({ plan, workload }: Trial, options: MusterOptions = {}): Contender<MusterSession> {
   const profileDir = plan.profileDir && join(plan.profileDir, workload, options.name ?? '');
