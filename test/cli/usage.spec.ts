@@ -23,6 +23,13 @@ test("a command's help has its own options and the common ones", async () => {
 
 test.each([
   [['rnus'], /Unknown command 'rnus'\. Did you mean runs\?/],
+  [
+    ['reviews', 'aprove', 'x', '--reason', 'y'],
+    /muster reviews has no command "aprove"\. Did you mean "approve"\?/,
+  ],
+  [['parked', 'everything'], /It has: show, resend, drop\./],
+  [['reviews', '--rnu', 'x'], /Unknown option '--rnu'/],
+  [['reviews', 'approve', 'x', '--cost', '$5'], /--cost.*a number above 0/],
   [['run'], /Missing required argument 'name'/],
   [['run', 'x', '--ttl', '5'], /--ttl.*a duration such as/],
   [['dev', '--memory', '--data', 'x'], /--memory.*--data/],

@@ -89,7 +89,7 @@ const decide = (done: string, decisionOf: (options: Options) => ReviewDecision |
 
 async function answer(context: Context<object>, id: string, text: string): Promise<void> {
   const kind = kindOf(await context.client.review(id));
-  if (kind !== 'question' && kind !== 'interrupt')
+  if (kind !== 'question' && kind !== 'interrupted')
     throw new CliError('not-a-question', `This review takes no answer. See: muster reviews show ${id}`);
   await submit(context, id, { verdict: 'correct', output: text }, 'Answered');
 }

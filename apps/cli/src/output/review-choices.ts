@@ -5,11 +5,16 @@ import { bold, dim, stderr, type Terminal } from './terminal.js';
 /** `{ 'approve --reason TEXT': 'what follows' }` */
 type Choices = Record<string, string>;
 
-export type ReviewKind = 'result' | 'question' | 'interrupt' | 'escalation' | 'cycle';
+/** What is asked. The other kinds are named by the review's reason. */
+export type ReviewKind = 'review' | 'escalation' | 'budget' | 'cycle' | (typeof OWN_REASONS)[number];
+
+const OWN_REASONS = ['question', 'interrupted', 'critical', 'auth-required', 'result-expired'] as const;
 
 export function kindOf(review: ReviewView): ReviewKind {
-  if (isEscalation(review)) return cycleReportIn(review) ? 'cycle' : 'escalation';
-  return review.reason === 'question' ? 'question' : review.reason === 'interrupted' ? 'interrupt' : 'result';
+  // An escalation's reason is an error's code, which an agent may have chosen.
+  if (!isEscalation(review)) return OWN_REASONS.find((reason) => reason === review.reason) ?? 'review';
+  if (cycleReportIn(review)) return 'cycle';
+  return review.reason === 'over-budget' ? 'budget' : 'escalation';
 }
 
 const END_THE_STEP: Choices = {
@@ -18,8 +23,9 @@ const END_THE_STEP: Choices = {
 };
 
 const CHOICES: Record<ReviewKind, Choices> = {
-  result: { 'approve [--reason TEXT]': 'Let it stand.', ...END_THE_STEP },
+  review: { 'approve [--reason TEXT]': 'Let it stand.', ...END_THE_STEP },
   escalation: { approve: 'Try the step again.', ...END_THE_STEP },
+  budget: { 'approve [--tokens N] [--cost USD]': "Raise the run's budget, and try again.", ...END_THE_STEP },
   cycle: {
     'approve [--rounds N] [--tokens N] [--reason TEXT]': 'Let it go on. The planner gets your reason.',
     ...END_THE_STEP,
@@ -30,24 +36,27 @@ const CHOICES: Record<ReviewKind, Choices> = {
     approve: 'Answer yes.',
     'reject --reason TEXT': 'Decline to answer.',
   },
-  interrupt: {
+  interrupted: {
     'answer TEXT': 'Start the task again, with these instructions.',
     'correct --output VALUE': 'The same, with any JSON.',
     approve: 'Let it go on as it was.',
     'reject --reason TEXT': 'Fail the task.',
   },
-};
-
-const GRANT_BUDGET: Choices = {
-  'approve [--tokens N] [--cost USD]': "Raise the run's budget, and try again.",
-  ...END_THE_STEP,
+  critical: {
+    approve: 'Start the step with this input.',
+    'correct --output VALUE --reason TEXT': 'Start it with another input.',
+    'reject --reason TEXT': 'Fail the step, without starting it.',
+  },
+  'auth-required': {
+    approve: 'Give the task this grant, which you must hold.',
+    'reject --reason TEXT': 'Withhold it.',
+  },
+  'result-expired': { 'approve --reason TEXT': 'Let the step use the expired result.', ...END_THE_STEP },
 };
 
 /** The commands that decide a review, each with what it would do to this one. */
 export function printChoices(review: ReviewView, terminal: Terminal): void {
-  const kind = kindOf(review);
-  const choices = kind === 'escalation' && review.reason === 'over-budget' ? GRANT_BUDGET : CHOICES[kind];
-  for (const [usage, meaning] of Object.entries(choices)) {
+  for (const [usage, meaning] of Object.entries(CHOICES[kindOf(review)])) {
     terminal.line(`  muster reviews ${usage.replace(/^\w+/, (verb) => `${verb} ${review.id}`)}`);
     terminal.line(dim(`      ${meaning}`));
   }

@@ -1,16 +1,15 @@
 import type { Json, ReviewView } from '#sdk';
 import { type CycleReport, cycleReportIn } from './cycle-report.js';
 import { count, formatFailure, fromNow, glimpse } from './format.js';
-import { kindOf, printChoices } from './review-choices.js';
+import { kindOf, printChoices, type ReviewKind } from './review-choices.js';
 import { printFields, printTable } from './table.js';
 import { dim, red, stdout } from './terminal.js';
 
-const ACTUAL_IS = {
-  result: 'ACTUAL',
+/** In any other kind of review, `actual` is the step's input. */
+const ACTUAL_IS: Partial<Record<ReviewKind, string>> = {
+  review: 'ACTUAL',
   question: 'QUESTION',
-  interrupt: 'INPUT',
-  escalation: 'INPUT',
-  cycle: '',
+  'auth-required': 'REQUEST',
 };
 
 export function printReview(review: ReviewView): void {
@@ -27,7 +26,7 @@ export function printReview(review: ReviewView): void {
   });
   printSection('EXPECTED', expected);
   if (report) printCycle(report);
-  else printSection(ACTUAL_IS[kindOf(review)], actual);
+  else printSection(ACTUAL_IS[kindOf(review)] ?? 'INPUT', actual);
   printHeading('YOUR OPTIONS');
   printChoices(review, stdout);
 }

@@ -11,7 +11,7 @@ import {
   roughly,
   stateSpan,
 } from './format.js';
-import { tellOfPattern } from './pattern-stories.js';
+import { hasStory, storyOf } from './stories.js';
 import { pad } from './table.js';
 import { bold, dim, green, red, safeJson, type Span, yellow } from './terminal.js';
 
@@ -53,7 +53,7 @@ export class Timeline {
     const step = this.steps.get(event.node) ?? { openedAtMs: event.at };
     this.steps.set(event.node, step);
     this.makeRoomFor(event.node);
-    const story = this.tell(event, step) ?? tellOfPattern(event);
+    const story = this.tell(event, step) ?? storyOf(event);
     if (event.type === 'step-closed') this.steps.delete(event.node);
     const isOfRun = view.node === '' && (this.run.agent === undefined || view.type.startsWith('run-'));
     return story && this.line(view.at, isOfRun ? dim('run') : this.label(view.node), story);
@@ -204,23 +204,10 @@ export class Timeline {
       case 'signal-taken':
       case 'child-reported':
         return undefined;
-      // These have their words in `tellOfPattern`.
-      case 'budget-raised':
-      case 'handoff-refused':
-      case 'control-returned':
-      case 'request-answered':
-      case 'task-instructed':
-      case 'task-gathered':
-      case 'task-called':
-      case 'vote-cast':
-      case 'vote-missed':
-      case 'vote-tallied':
-      case 'verdict-given':
-      case 'seam-crossed':
-        return undefined;
       default: {
-        // From a coordinator that is newer than this program.
-        const { type, data } = event as unknown as EventView;
+        if (hasStory(event)) return undefined;
+        // From a coordinator that is newer than this program. For any other, the compiler asks for words.
+        const { type, data } = event satisfies never as EventView;
         return inFull(type, aside(glimpse(data)));
       }
     }
