@@ -44,6 +44,22 @@ describe('run', () => {
     expect((await user.json(['runs', '--fairness-key', 'a&b=ü'])).items).toMatchObject([{ id }]);
   });
 
+  test('--thread and --affinity reach the run', async () => {
+    const { id } = await user.json([
+      'run',
+      'echo',
+      '--thread',
+      'chat-1',
+      '--affinity',
+      'checkout 7',
+      '--wait',
+    ]);
+    expect((await client.events(id)).items[0]!.data).toMatchObject({
+      thread: 'chat-1',
+      affinity: 'checkout 7',
+    });
+  });
+
   test('input comes from a file as Windows saves it, or from stdin', async () => {
     await user.write('input.json', Buffer.from('\ufeff{\r\n"text": "é"\r\n}\r\n', 'utf16le'));
     expect((await user.json(['run', 'echo', '--input', '@input.json'])).input).toEqual({ text: 'é' });
@@ -84,6 +100,14 @@ describe('run', () => {
     expect([code, JSON.parse(stdout)]).toEqual([0, { total: 7 }]);
     expect(stderr).toMatch(/corrected.*: Tax was left out\./);
   });
+});
+
+test('reviews answer leaves a review alone that is no question', async () => {
+  const run = await client.start({ workflow: 'reviewed' }, { wait: '30s' });
+  const [review] = (await client.reviews({ run: run.id })).items;
+  expect((await user.muster(['reviews', 'answer', review!.id, 'Fine.'])).stderr).toMatch(/takes no answer/);
+  expect(await stateOf(run.id)).toBe('input-required');
+  await client.cancel(run.id);
 });
 
 test.each([

@@ -7,10 +7,12 @@ import { demo as refund } from '../../examples/refund/demo.js';
 import { Shell } from '../../examples/shell.js';
 import { demo as trip } from '../../examples/trip/demo.js';
 import { SLOW_MS, stopAll, User } from '../cli/cli.fixture.js';
+import { api, metric } from '../support/api.js';
 import { freshVhost } from '../support/services.js';
 
 let user: User;
 let shell: Shell;
+let url: string;
 let screen = '';
 
 beforeAll(async () => {
@@ -23,6 +25,7 @@ beforeAll(async () => {
   };
   shell = new Shell(user.folder, new Writable({ write }));
   shell.connect(ready);
+  ({ url } = ready);
 }, SLOW_MS);
 afterAll(async () => {
   await shell.stopAll();
@@ -134,6 +137,8 @@ describe('refund', () => {
       { output: { decision: 'approve', refund: { receipt: entries[1].receipt } } },
       { error: { code: 'vetoed' } },
     ]);
+    const metrics = await api(url).metrics();
+    expect(metric(metrics, 'muster_votes_total', { outcome: 'vetoed' })).toBe(1);
     const claim = (await eventsOf(runs[0]!.id)).find(
       ({ type, node }) => type === 'step-closed' && node === 'pay/work-1',
     );

@@ -7,9 +7,9 @@ const questionsIn = (text: string): string[] =>
 export default defineAgent({
   name: 'general',
   description: 'Splits a ticket into questions, and writes the reply once the desks have answered.',
-  run(input: Case | { text: string }, task) {
+  async run(input: Case | { text: string }, task) {
     const given = 'text' in input ? { open: questionsIn(input.text), answered: [] } : input;
-    if (nextDesk(given, task)) return passOn(given, task);
+    if (nextDesk(given, task)) return await passOn(given, task);
     return {
       reply: [
         'Thank you for writing.',

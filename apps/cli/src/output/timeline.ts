@@ -148,7 +148,13 @@ export class Timeline {
         return [green(`${from} hands off to ${to}`), ` after ${worked}`, aside(formatUsage(usage))];
       }
       case 'task-suspended': {
-        const keys = glimpse(event.data.requests.map((key) => `"${key}"`).join(', '));
+        // Those of a verifier are one mask, and no list.
+        const keys = glimpse(
+          [event.data.requests]
+            .flat()
+            .map((key) => `"${key}"`)
+            .join(', '),
+        );
         return [`suspended after ${worked}, to wait for ${keys}`, aside(formatUsage(event.data.usage))];
       }
       case 'task-interrupted':

@@ -90,5 +90,6 @@ const agentOf = (node: Node | undefined): string => (node?.step.kind === 'task' 
 /** The type of the request that opened this step. Of the two that open a task, only a delegation has a brief. */
 function typeOf({ step, opening }: Node): string {
   if (step.kind === 'task') return opening.briefing ? 'delegate' : 'consult';
-  return step.kind === 'review' ? 'ask' : 'wait';
+  if (step.kind !== 'review') return 'wait';
+  return opening.asking?.code === 'auth-required' ? 'authorize' : 'ask';
 }
