@@ -6,7 +6,11 @@ import { isHeldOut } from '../patterns/verify.js';
 const HIDDEN = new Set(['secret', 'plan']);
 
 const HELD_OUT = '[held out]';
-export const heldOut = ({ code }: Failure): Failure => ({ code, message: HELD_OUT });
+/** A verifier chooses its error's code as freely as its message. */
+export const HELD_OUT_ERROR: Failure = { code: 'held-out', message: HELD_OUT };
+
+/** Besides payloads and errors, what a verifier can put its own words in. */
+const FREE_TEXT = new Set(['key', 'requests', 'to', 'target', 'declaration', 'errorType']);
 
 /** What verifiers were given and what they said is masked. */
 export const eventView = (event: Event): EventView => viewOf(event, isHeldOut(event.node));
@@ -18,8 +22,8 @@ function viewOf(event: Event, isMasked: boolean): EventView {
   const { seq, type, hlc, at, node, cause, actor, data } = event;
   const show = (key: string, value: unknown): unknown => {
     if (value instanceof Payload) return isMasked ? HELD_OUT : value.value;
-    if (isMasked && key === 'error') return heldOut(value as Failure);
-    return isMasked && key === 'key' ? HELD_OUT : value;
+    if (isMasked && key === 'error') return HELD_OUT_ERROR;
+    return isMasked && FREE_TEXT.has(key) ? HELD_OUT : value;
   };
   const shown = Object.entries(data)
     .filter(([key, value]) => value !== undefined && !HIDDEN.has(key))

@@ -19,7 +19,7 @@ import {
 } from '../kernel/run.js';
 import { attemptId, SCHEDULE_PREFIX } from '../logs.js';
 import { isHeldOut } from '../patterns/verify.js';
-import { heldOut } from './event-view.js';
+import { HELD_OUT_ERROR } from './event-view.js';
 
 const timeOf = (epochMs: number | undefined): string | undefined =>
   epochMs === undefined ? undefined : formatTime(epochMs);
@@ -131,8 +131,8 @@ function attemptView(
     user: ack?.user,
     receipt: { sent: terms.hash, received: ack?.hash ?? end?.hash },
     outcome: end?.outcome,
-    error: end?.error && (isHeldOut(path) ? heldOut(end.error) : end.error),
+    error: end?.error && (isHeldOut(path) ? HELD_OUT_ERROR : end.error),
     usage,
-    declaration: end?.declaration,
+    declaration: isHeldOut(path) ? undefined : end?.declaration,
   };
 }
