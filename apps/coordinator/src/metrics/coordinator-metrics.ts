@@ -5,6 +5,7 @@ import { BoardMetrics } from './board-metrics.js';
 import { Instruments, seconds } from './instruments.js';
 import { PatternMetrics } from './pattern-metrics.js';
 import { RunMetrics } from './run-metrics.js';
+import { SafeguardMetrics } from './safeguard-metrics.js';
 
 const COMMIT_SECONDS = [0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 5];
 const BATCH_SIZES = [1, 2, 4, 8, 16, 32, 64, 128, 256, 512];
@@ -59,24 +60,20 @@ const instrumentsOf = (make: Instruments) => ({
  */
 export class CoordinatorMetrics implements Observer {
   private readonly of: ReturnType<typeof instrumentsOf>;
-  private readonly runs: RunMetrics;
-  private readonly patterns: PatternMetrics;
+  private readonly ofRuns: Pick<RunMetrics, 'count'>[];
   private readonly boards: BoardMetrics;
 
   constructor(registry: Registry) {
     const make = new Instruments(registry);
-    this.runs = new RunMetrics(make);
-    this.patterns = new PatternMetrics(make);
+    this.ofRuns = [new RunMetrics(make), new PatternMetrics(make), new SafeguardMetrics(make)];
     this.boards = new BoardMetrics(make);
     this.of = instrumentsOf(make);
   }
 
   committed(namespace: string, log: string, events: Event[], run: Run | undefined): void {
     for (const event of events) {
-      if (run) {
-        this.runs.count(namespace, run, event as RunEvent);
-        this.patterns.count(namespace, run, event as RunEvent);
-      } else if (isBoardLog(log)) this.boards.count(namespace, log, event as BoardFact);
+      if (run) for (const metrics of this.ofRuns) metrics.count(namespace, run, event as RunEvent);
+      else if (isBoardLog(log)) this.boards.count(namespace, log, event as BoardFact);
       else this.count(namespace, log, event);
     }
   }

@@ -58,6 +58,9 @@ const instrumentsOf = (make: Instruments) => ({
   ),
 });
 
+/** The reasons for a review that are no error's code. */
+const NOT_CODES = ['review', 'question', 'critical', 'auth-required'];
+
 /** Counts the events of runs. Most events cost one `switch`. */
 export class RunMetrics {
   private readonly of: ReturnType<typeof instrumentsOf>;
@@ -101,8 +104,7 @@ export class RunMetrics {
       }
       case 'review-opened': {
         const { reason } = event.data;
-        const isCode = reason !== 'review' && reason !== 'question';
-        of.reviewsOpened.inc({ namespace, reason: isCode ? codeLabel(reason) : reason });
+        of.reviewsOpened.inc({ namespace, reason: NOT_CODES.includes(reason) ? reason : codeLabel(reason) });
         break;
       }
       case 'review-decided':
@@ -132,10 +134,10 @@ export class RunMetrics {
   }
 }
 
-const workflowOf = ({ terms }: Run): string => terms.workflow ?? `agent:${terms.agent ?? ''}`;
+export const workflowOf = ({ terms }: Run): string => terms.workflow ?? `agent:${terms.agent ?? ''}`;
 
 /** The task's latest attempt, unless the same commit has already scheduled the next. */
-function attemptEndedBy(run: Run, event: RunEvent): Attempt | undefined {
+export function attemptEndedBy(run: Run, event: RunEvent): Attempt | undefined {
   const latest = run.nodes.get(event.node)?.task?.latest ?? 0;
   for (let seq = Math.min(latest, event.seq); seq > 0; seq--) {
     const attempt = run.attempts.get(seq);
