@@ -1,3 +1,4 @@
 export { loadAgents } from './load-agents.js';
 export { runGateway } from './run-gateway.js';
 export { type GatewayOptions, type GatewaySettings, startGateway } from './start-gateway.js';
+export { isModule, isTestOrTypes } from './modules/module-agents.js';

@@ -10,6 +10,9 @@ export const COMMANDS: Record<string, Entry[]> = {
   'Set up:': [
     ['dev', 'Run the whole fleet here, with the agents in a folder', () => import('./commands/dev.js')],
     ['apply', 'Apply definitions: all of them or none', () => import('./commands/apply.js')],
+    ['check', 'Check definitions and contracts, with no server', () => import('./commands/check.js')],
+    ['contracts', 'List versions of contracts, and who uses them', () => import('./commands/contracts.js')],
+    ['types', 'Write TypeScript types for the contracts', () => import('./commands/types.js')],
     ['remove', 'Remove a schedule, webhook, boundary or subscription', () => import('./commands/remove.js')],
   ],
   'Runs:': [

@@ -1,5 +1,7 @@
 import { assertAgent, type Json } from '#contracts';
 import type { Task } from '#worker';
+import { type AgentContract, bindContract } from './agent-contract.js';
+import type { Parsed, Schema, Sent } from './schema-types.js';
 
 export interface AgentOptions<Input, Output> {
   /** At most 63 lowercase letters, digits and hyphens. Workflows call the agent by it. */
@@ -32,13 +34,16 @@ export interface AgentOptions<Input, Output> {
 
 export interface Agent<Input = unknown, Output = unknown> extends Readonly<AgentOptions<Input, Output>> {
   readonly concurrency: number;
+  /** With its schemas as JSON Schema. */
+  readonly contract?: AgentContract;
 }
 
 /** Shared by all copies of this package, since an agent may import another than its gateway's. */
 const AGENT = Symbol.for('muster-bus.agent');
 
 /**
- * Defines an agent. Export it from a file in the gateway's folder.
+ * Defines an agent. Export it from a file in the gateway's folder. With a `contract`, the types of `run` are
+ * inferred from its schemas.
  *
  * @example
  * export default defineAgent({
@@ -49,11 +54,15 @@ const AGENT = Symbol.for('muster-bus.agent');
  * @throws A TypeError that names each option that is wrong.
  */
 export function defineAgent<Input = Json, Output = unknown>(
-  options: AgentOptions<Input, Output>,
-): Agent<Input, Output> {
+  options: AgentOptions<Input, Output> & { contract?: undefined },
+): Agent<Input, Output>;
+export function defineAgent<const In extends Schema = true, const Out extends Schema = true>(
+  options: { contract: AgentContract<In, Out> } & NoInfer<AgentOptions<Parsed<In>, Sent<Out>>>,
+): Agent<Sent<In>, Sent<Out>>;
+export function defineAgent(options: AgentOptions<unknown, unknown> & { contract?: AgentContract }): Agent {
   const agent = { ...options, concurrency: options.concurrency ?? 1, [AGENT]: true };
   assertAgent(agent, 'refuse');
-  return agent;
+  return agent.contract ? { ...agent, ...bindContract(agent.contract, agent.run.bind(agent)) } : agent;
 }
 
 /** Whether `defineAgent` made this value. */

@@ -18,5 +18,6 @@ export {
   type Usage,
 } from '#contracts';
 export type { Letter, Subtask, Task, TaskMail, TaskTopics, WaitOptions } from '#worker';
+export type { AgentContract } from './agent-contract.js';
 export { type Agent, type AgentOptions, defineAgent, isAgent } from './define-agent.js';
 export * from './client/index.js';

@@ -1,29 +1,44 @@
+import type { DefinitionFile } from '#sdk';
 import { type Context, withClient } from '../action.js';
 import type { Define } from '../commands.js';
-import { CliError } from '../errors.js';
 import { readDefinitionFiles } from '../input/definition-files.js';
-import { nameOfSource } from '../input/read-text.js';
+import { impliedFiles, newToFleet } from '../input/implied-definitions.js';
+import { noDefinitions } from '../input/no-definitions.js';
 import { printTable } from '../output/table.js';
-import { dim, green, yellow } from '../output/terminal.js';
+import { dim, exit, green, yellow } from '../output/terminal.js';
+import { printWarnings } from '../output/warnings.js';
 
 const STYLES = { created: green, updated: yellow, unchanged: dim };
 
 export const define: Define = (command) =>
   command
     .argument('<path...>', 'YAML or JSON files, folders of them, or - for stdin')
+    .option('--agents', 'also import agent modules, and apply their agents and contracts')
     .action(withClient(apply));
 
-async function apply({ client, print }: Context<object>, paths: string[]): Promise<void> {
-  const files = await readDefinitionFiles(paths);
-  const items = files.length > 0 ? await client.apply(files) : [];
-  if (items.length === 0) {
-    throw new CliError('no-definitions', `Found no definitions in ${paths.map(nameOfSource).join(', ')}.`);
-  }
-  print({ items }, () =>
+type ApplyContext = Context<{ agents?: true }>;
+
+async function filesWithAgents(
+  { client, options }: ApplyContext,
+  paths: string[],
+): Promise<DefinitionFile[]> {
+  const { readLimits, readWorkspace } = await import('../input/workspace.js');
+  const { files, agents, bare } = await readWorkspace(paths, await readLimits(options), { agents: true });
+  return [...impliedFiles(agents, await newToFleet(client, bare)), ...files];
+}
+
+async function apply(context: ApplyContext, paths: string[]): Promise<void> {
+  const { client, options, print } = context;
+  const files = await (options.agents ? filesWithAgents(context, paths) : readDefinitionFiles(paths));
+  const { items, warnings } = files.length > 0 ? await client.apply(files) : { items: [], warnings: [] };
+  if (items.length === 0) throw noDefinitions(paths);
+  print({ items, warnings }, () => {
     printTable(items, {
       kind: ({ kind }) => kind,
       name: ({ name }) => name,
       change: ({ change }) => STYLES[change](change),
-    }),
-  );
+    });
+    printWarnings(warnings);
+  });
+  if (options.agents) await exit(0);
 }

@@ -1,17 +1,34 @@
 import { Controller, Delete, Get, HttpCode, Param, Post } from '@nestjs/common';
-import { type Applied, type Page, quoted, Refusal, type ScheduleView } from '#contracts';
+import {
+  type Applied,
+  type ApplyResult,
+  type ContractView,
+  type Page,
+  quoted,
+  Refusal,
+  type ScheduleView,
+} from '#contracts';
 import { type Call, Checked } from '../http/call.js';
 import { ListQuery } from '../http/queries.js';
 import { pageOf } from './page-of.js';
 
 const REMOVABLE_KINDS = ['Schedule', 'Webhook', 'Boundary', 'Subscription'] as const;
 
+/** Each comes with its schemas. */
+const MAX_CONTRACTS_IN_PAGE = 100;
+
 @Controller('v1')
 export class DefinitionsController {
   @Post('definitions')
   @HttpCode(200)
-  async apply(@Checked() call: Call): Promise<Page<Applied>> {
-    return { items: await call.namespace.definitions.apply(await call.sources(), call.actor), next: null };
+  async apply(@Checked() call: Call): Promise<Page<Applied> & ApplyResult> {
+    return { ...(await call.namespace.definitions.apply(await call.sources(), call.actor)), next: null };
+  }
+
+  @Get('contracts')
+  async contracts(@Checked(ListQuery) { namespace, query }: Call<ListQuery>): Promise<Page<ContractView>> {
+    const limit = Math.min(query.limit ?? Infinity, MAX_CONTRACTS_IN_PAGE);
+    return pageOf(await namespace.definitions.contracts(), { after: query.after, limit }, ({ name }) => name);
   }
 
   @Get('definitions')

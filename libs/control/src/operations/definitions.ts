@@ -1,5 +1,11 @@
-import { type Applied, Refusal, type ScheduleView } from '#contracts';
-import { checkDefinitions, type Definition, definitionsOf, parseDefinitions } from '#definitions';
+import { type ApplyResult, type ContractView, Refusal, type ScheduleView } from '#contracts';
+import {
+  contractViews,
+  type Definition,
+  definitionsOf,
+  inspectDefinitions,
+  parseDefinitions,
+} from '#definitions';
 import {
   changeBy,
   type Command,
@@ -35,13 +41,15 @@ export class Definitions {
   ) {}
 
   /** All or nothing, and safe to repeat. Queues are declared first, so no agent is ever known without one. */
-  async apply(sources: { file?: string; text: string }[], actor?: string): Promise<Applied[]> {
+  async apply(sources: { file?: string; text: string }[], actor?: string): Promise<ApplyResult> {
     const { name, commons } = this.space;
     const parsed = parseDefinitions(sources, commons.surroundings.limits);
     if (parsed instanceof Refusal) throw parsed;
     const { catalog } = await this.space.policy();
-    const definitions = checkDefinitions(parsed, catalog, name);
-    if (definitions instanceof Refusal) throw definitions;
+    const circumstances = { nowMs: commons.surroundings.clock.now(), hasEncryptionKey: false };
+    const inspection = inspectDefinitions(parsed, catalog, name, circumstances);
+    if (inspection instanceof Refusal) throw inspection;
+    const { definitions, warnings } = inspection;
     for (const definition of definitions) {
       const refusal = definition.kind === 'Webhook' ? commons.webhooks.check(definition) : undefined;
       if (refusal) throw refusal;
@@ -50,7 +58,16 @@ export class Definitions {
     await this.spaces.create(name);
     await changePolicy(this.space, { type: 'apply', parsed }, actor);
     if (definitions.some(({ kind }) => kind === 'Subscription')) await this.syncSubscriptions();
-    return definitions.map((one) => ({ kind: one.kind, name: one.name, change: changeBy(catalog, one) }));
+    const items = definitions.map((one) => ({
+      kind: one.kind,
+      name: one.name,
+      change: changeBy(catalog, one),
+    }));
+    return { items, warnings };
+  }
+
+  async contracts(): Promise<ContractView[]> {
+    return contractViews((await this.space.policy()).catalog);
   }
 
   async list(): Promise<{ kind: string; name: string; description?: string }[]> {

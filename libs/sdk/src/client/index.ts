@@ -1,10 +1,12 @@
 export type {
   AgentView,
   Applied,
+  ApplyResult,
   AttemptView,
   BoundaryView,
   Budget,
   BulkCancelRequest,
+  ContractView,
   EventView,
   Failure,
   Finding,

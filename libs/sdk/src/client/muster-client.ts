@@ -90,11 +90,17 @@ export class MusterClient {
   }
 
   /** Applies YAML or JSON: all of it or none. Safe to repeat. */
-  async apply(definitions: string | DefinitionFile[]): Promise<api.Applied[]> {
+  async apply(definitions: string | DefinitionFile[]): Promise<api.ApplyResult> {
     const files =
       typeof definitions === 'string' ? [{ file: 'definitions', text: definitions }] : definitions;
     const headers = { 'Content-Type': 'application/vnd.muster.files+json' };
-    return (await this.post<Page<api.Applied>>('/v1/definitions', files, { headers })).items;
+    const { items, warnings } = await this.post<api.ApplyResult>('/v1/definitions', files, { headers });
+    return { items, warnings };
+  }
+
+  /** Every version, with its schemas and those who rely on it. */
+  async contracts(query?: PageQuery): Promise<Page<api.ContractView>> {
+    return this.get('/v1/contracts', query);
   }
 
   async definitions(query?: PageQuery): Promise<Page<DefinitionSummary>> {
