@@ -96,6 +96,10 @@ export interface RunSummary {
   fairnessKey?: string;
   parent?: string;
   schedule?: string;
+  /** Its state is then `input-required`. */
+  frozen?: true;
+  /** The run that this one is a rewind of. */
+  rewindOf?: string;
   errorCode?: string;
 }
 
@@ -221,7 +225,8 @@ export type WaitReason =
   | 'signal'
   | 'review'
   | 'child-run'
-  | 'thread';
+  | 'thread'
+  | 'freeze';
 
 export interface ReviewView {
   id: string;

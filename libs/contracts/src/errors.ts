@@ -18,6 +18,9 @@ export const ERROR_STATUS = {
   'run-closed': 409,
   'review-closed': 409,
   'not-running': 409,
+  'not-frozen': 409,
+  'step-closed': 409,
+  'comparison-required': 409,
   'thread-busy': 409,
   'not-answerable': 409,
   'payload-too-large': 413,
@@ -41,6 +44,7 @@ type WorkErrorCode =
   | 'contract-breach'
   | 'deadlock'
   | 'expression-error'
+  | 'frozen'
   | 'hash-mismatch'
   | 'impossible'
   | 'interrupted'

@@ -2,6 +2,7 @@ export type * from './api.js';
 export * from './authority.js';
 export * from './batch.js';
 export type * from './cooperation.js';
+export * from './difference.js';
 export * from './duration.js';
 export * from './effects.js';
 export * from './errors.js';

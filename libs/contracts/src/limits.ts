@@ -50,6 +50,9 @@ export const DEFAULT_LIMITS = {
   runConcurrency: 25,
   runTtlMs: 24 * HOUR,
   reviewTtlMs: 72 * HOUR,
+  freezeTtlMs: 72 * HOUR,
+  /** Standing at once in a namespace, past which no more runs can be frozen one by one. */
+  maxFreezes: 1000,
   timeoutMs: 1 * HOUR,
   leaseMs: 15 * SECOND,
   attempts: 3,

@@ -1,7 +1,7 @@
 export { checkDefinitions, inspectDefinitions } from './check-definitions.js';
 export type { Circumstances } from './contracts/check-users.js';
 export { parseSensitivePath } from './contracts/field-path.js';
-export { agentsServing, contractFor, resolveContract } from './contracts/lookup.js';
+export { agentsServing, contractFor, resolveContract, versionServed } from './contracts/lookup.js';
 export { typescriptFor } from './contracts/typescript.js';
 export { contractViews } from './contracts/users.js';
 export { type Field, type Keys, map, type Reader } from './compile/field.js';

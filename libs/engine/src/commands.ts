@@ -2,6 +2,7 @@ import type {
   Authority,
   Budget,
   Failure,
+  FreezeScope,
   InterruptRequest,
   InvalidReply,
   JsonObject,
@@ -13,6 +14,7 @@ import type {
 } from '#contracts';
 import type { Parsed, Tier } from '#definitions';
 import type { BoardCommand } from './boards/commands.js';
+import type { Seed, Submission } from './kernel/events.js';
 import type { Outcome } from './kernel/run.js';
 
 /** Every command is safe to repeat. */
@@ -45,6 +47,18 @@ export type Command =
   | { type: 'apply'; parsed: Parsed }
   | { type: 'remove'; kind: 'Schedule' | 'Webhook' | 'Boundary' | 'Subscription'; name: string }
   | JudgeBreaker
+  | {
+      type: 'freeze';
+      scope: FreezeScope;
+      target: string;
+      reason: string;
+      ttlMs?: number | undefined;
+      interrupts?: boolean | undefined;
+    }
+  | { type: 'resume'; scope: FreezeScope; target: string; reason: string }
+  | ({ type: 'take-over'; step: string } & TakeoverAction)
+  | { type: 'compare-takeover' }
+  | { type: 'close-takeover'; reason: string }
   | { type: 'reset-breaker'; agent: string }
   /** The schedule's definition may have changed. */
   | { type: 'sync-schedule' }
@@ -52,6 +66,12 @@ export type Command =
   | FailureReport;
 
 export type CommandOf<Type extends Command['type']> = Extract<Command, { type: Type }>;
+
+export type TakeoverAction =
+  | { action: 'supply'; output: Payload }
+  | { action: 'edit'; input: Payload }
+  | { action: 'reassign'; agent: string }
+  | { action: 'skip' | 'retry' };
 
 export type Target = { workflow: string; agent?: undefined } | { agent: string; workflow?: undefined };
 
@@ -92,6 +112,9 @@ export interface StartRun {
   /** For a child run: its parent's. */
   authority?: Authority;
   tier?: Tier | undefined;
+  /** Results that it takes over from an earlier run. */
+  seeds?: Seed[] | undefined;
+  rewindOf?: Submission['rewindOf'];
 }
 
 export interface CancelRun {

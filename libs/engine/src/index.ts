@@ -16,6 +16,7 @@ export * from './machines.js';
 export { isHeldOut } from './patterns/verify.js';
 export * from './policy/barriers.js';
 export { changeBy, verdictOn } from './policy/decide.js';
+export { type Freeze, freezeKey } from './policy/freezes.js';
 export { policyMachine } from './policy/policy-machine.js';
 export * from './policy/policy.js';
 export { type Schedule, scheduleMachine, scheduleView } from './schedules/schedule-machine.js';

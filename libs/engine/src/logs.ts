@@ -54,6 +54,8 @@ export const INDEX = {
   inState: (state: string) => `runs:${state}`,
   closed: 'closed',
   reviews: 'reviews',
+  /** Runs that are frozen, or have a task that is. */
+  frozen: 'frozen',
   open: 'open',
   openOfWorkflow: (workflow: string) => `open:workflow:${workflow}`,
   openOfKey: (key: string) => `open:key:${key}`,

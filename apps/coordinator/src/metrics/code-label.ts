@@ -9,6 +9,7 @@ const WORK_CODES: Record<Exclude<ErrorCode, keyof typeof ERROR_STATUS>, true> = 
   'contract-breach': true,
   deadlock: true,
   'expression-error': true,
+  frozen: true,
   'hash-mismatch': true,
   impossible: true,
   interrupted: true,

@@ -1,6 +1,7 @@
 import { failure, formatDuration } from '#contracts';
 import { leafOf } from '../leaves/index.js';
 import { giveUpIfDue, type TaskNode } from '../leaves/task.js';
+import { followAgentFreeze } from './freeze.js';
 import { currentAttempt, lineageOf, type Node, openNodes, ROOT, type Run, runDeadline } from './run.js';
 import type { Tree } from './tree.js';
 
@@ -9,9 +10,10 @@ const isStarted = (run: Run): boolean => run.nodeCount > 0;
 /** When the run next has something to do by itself. */
 export function nextDeadline(run: Run): number | undefined {
   if (run.closed) return undefined;
+  if (run.freeze) return run.freeze.expiresAtMs;
   if (!isStarted(run)) return run.terms.startAtMs;
-  const earliest = (soonest: number, { expiresAt, dueAt }: Node): number =>
-    Math.min(soonest, expiresAt ?? Infinity, dueAt ?? Infinity);
+  const earliest = (soonest: number, { expiresAt, dueAt, freeze }: Node): number =>
+    Math.min(soonest, freeze?.expiresAtMs ?? Math.min(expiresAt ?? Infinity, dueAt ?? Infinity));
   const deadline = openNodes(run).reduce(earliest, runDeadline(run));
   return deadline === Infinity ? undefined : deadline;
 }
@@ -20,15 +22,17 @@ export function nextDeadline(run: Run): number | undefined {
 export function tick(tree: Tree): void {
   const { turn } = tree;
   const { run, context } = turn;
+  if (run.freeze) return;
   if (!isStarted(run) && (run.terms.startAtMs ?? 0) <= context.now) {
     turn.cause = run.submitted.seq;
     tree.start();
     return;
   }
+  for (const node of openNodes(run)) if (!node.outcome && !tree.isEnding) followAgentFreeze(tree, node);
   expireRun(tree);
   for (const node of openNodes(run)) {
     expireNode(tree, node);
-    if (!tree.isOpen(node)) continue;
+    if (!tree.isOpen(node) || node.freeze) continue;
     turn.cause = node.lastSeq;
     const attempt = currentAttempt(run, node);
     if ((node.dueAt ?? Infinity) <= context.now) tree.act(node, () => leafOf(node.step)?.due?.(turn, node));
@@ -52,6 +56,7 @@ function expireRun(tree: Tree): void {
 }
 
 function expireNode(tree: Tree, node: Node): void {
+  if (node.pausedAt !== undefined) return;
   if (node.expiresAt === undefined || node.expiresAt > tree.turn.context.now || !tree.isOpen(node)) return;
   tree.turn.cause = node.openedSeq;
   const what = node.review ? 'review' : node.path === ROOT ? 'run' : 'step';

@@ -14,9 +14,10 @@ import { deny, refusalOfSender } from './authority.js';
 import { overBudget } from './budget.js';
 import { expireAbove, nextDeadline, tick } from './deadlines.js';
 import { OUTBOX } from './effects.js';
-import type { RunFact } from './events.js';
+import type { RunFact, Seed } from './events.js';
 import { createRun } from './evolve.js';
 import { holdIfExpired } from './expiry.js';
+import { followFreezes, freezeTaskIfDue, isFrozen, takeBack } from './freeze.js';
 import {
   addressedNode,
   type Attempt,
@@ -28,6 +29,7 @@ import {
   type RunLog,
 } from './run.js';
 import { submit } from './submit.js';
+import { closeTakeover, compareTakeover, takeOver } from './takeover.js';
 import { Tree } from './tree.js';
 import { Turn } from './turn.js';
 
@@ -59,20 +61,27 @@ function decideFirst(id: string, start: StartRun, next: Command[], context: Cont
   const submitted = submit(start, context);
   if (submitted instanceof Refusal) return refused(submitted);
   const run = createRun(id, submitted.event);
-  const decision = conclude(new Turn(run, context, [submitted.event]), next, run);
+  const decision = conclude(new Turn(run, context, [submitted.event]), next, run, start.seeds);
   // A run that is born canceled passes no door.
   return { ...decision, ceilings: next[0]?.type === 'cancel' ? undefined : submitted.ceilings };
 }
 
-function conclude(turn: Turn, commands: Command[], before: Run): Decision<RunFact> {
+function conclude(turn: Turn, commands: Command[], before: Run, seeds?: Seed[]): Decision<RunFact> {
   const tree = new Tree(turn);
+  const { run, events, effects } = turn;
+  for (const seed of seeds ?? []) turn.record('result-kept', ROOT, seed);
+  // What a freeze held is settled first, so that the command meets the run as it then stands.
+  const wasFrozen = run.freeze !== undefined;
+  const hasFollowed = followFreezes(tree);
+  if (hasFollowed || tree.isEnding) tree.settle();
+  if (wasFrozen && !run.freeze && commands.at(-1)?.type !== 'tick') obey(tree, { type: 'tick' });
   const refusal = commands.map((command) => obey(tree, command)).at(-1);
-  if (!before.closed) tree.settle();
-  const { run, events, effects, unhalted } = turn;
-  if (commands.at(-1)?.type === 'tick') effects.push({ type: 'reset-timer', atMs: nextDeadline(run) });
+  if (!run.closed) tree.settle();
+  if (commands.at(-1)?.type === 'tick' || hasFollowed || run.frozenTasks !== before.frozenTasks)
+    effects.push({ type: 'reset-timer', atMs: nextDeadline(run) });
   if (run.usage !== before.usage || run.isStarved !== before.isStarved)
     effects.push(...starveChildren(run, before));
-  return { events, refusal, effects, unhalted };
+  return { events, refusal, effects, unhalted: turn.unhalted };
 }
 
 /** Children spend side by side, each within what was left when it began. So they are told when all is spent. */
@@ -112,6 +121,12 @@ function obey(tree: Tree, command: Command): Refusal | undefined {
       return receiveDecision(tree, command);
     case 'interrupt':
       return interrupt(tree, command);
+    case 'take-over':
+      return takeOver(tree, command);
+    case 'compare-takeover':
+      return compareTakeover(tree);
+    case 'close-takeover':
+      return closeTakeover(tree, command);
     case 'gathered':
       hearGathered(tree, command);
       return undefined;
@@ -153,7 +168,12 @@ function obeyAboutAttempt(tree: Tree, command: AboutAttempt): Refusal | undefine
     const denial = { action: 'answer', by: command.user ?? '', target: node.step.agent } as const;
     return attempt.end || attempt.wasImpersonated ? impersonation : deny(turn, node, denial, impersonation);
   }
+  freezeTaskIfDue(turn, node);
   if (wouldBegin && !attempt.end) expireAbove(tree, node);
+  // An ack that is repeated has not had its go yet, and must not get one now.
+  const isOwnAck =
+    command.type === 'reply' && command.reply.type === 'ack' && command.reply.nonce === attempt.ack?.nonce;
+  if (isOwnAck && !attempt.end && isFrozen(turn.run, node)) takeBack(turn, node, true);
   if (wouldBegin && !attempt.end && attempt.beganAt === undefined) holdIfExpired(tree, node);
   turn.cause = node.lastSeq;
   let refusal: Refusal | undefined;
@@ -202,7 +222,7 @@ function receiveSignal(tree: Tree, { id, name, body }: CommandOf<'signal'>): Ref
   if (run.signalIds.get(id)) return undefined;
   if (run.closed) return new Refusal('run-closed', `The run ${run.id} is ${run.state}, and takes no signal.`);
   const awaits = (node: Node): node is Node<SignalStep> =>
-    node.step.kind === 'signal' && node.step.signal === name;
+    node.step.kind === 'signal' && node.step.signal === name && !node.held;
   const wait = openNodes(run).find(awaits);
   if (!wait && run.signals.length >= maxRunSignals) {
     return new Refusal(

@@ -16,6 +16,7 @@ export const OUTBOX = {
   starveChild: (node: number) => `starve:${node}`,
   gather: (node: number, request: number) => `gather:${node}:${request}`,
   handIn: (node: number) => `hand-in:${node}`,
+  liftFreeze: 'lift-freeze:0',
   archiveThreads: 'archive-threads:0',
   report: (seq: number) => `report:${seq}`,
   failure: (seq: number) => `failure:${seq}`,
@@ -60,6 +61,17 @@ export function beginning({ seq, terms: { agent, fairnessKey = '' } }: Attempt):
   return { type: 'begin', agent, key: String(seq), fairnessKey };
 }
 
+const FREEZING = new Set<RunEvent['type']>(['run-frozen', 'run-resumed', 'task-frozen', 'task-resumed']);
+
+/** A lifted freeze finds its runs by this index. */
+export function freezeListing(run: Run): Effect[] {
+  const isListed = !run.closed && (run.freeze !== undefined || run.frozenTasks > 0);
+  return [
+    isListed ? indexing(run, INDEX.frozen) : { type: 'unindex', index: INDEX.frozen, member: run.id },
+    summarising(run),
+  ];
+}
+
 export function effectsOf(run: Run, event: RunEvent): Effect[] {
   const effects = ownEffects(run, event);
   const { state, previousState } = run;
@@ -68,6 +80,8 @@ export function effectsOf(run: Run, event: RunEvent): Effect[] {
   if (run.terms.origin && (run.closed ?? (run.terms.ancestors && (hasSpent || concernsOrigin)))) {
     effects.push(send(OUTBOX.report(event.seq)));
   }
+  if (FREEZING.has(event.type) || (event.type === 'run-closed' && run.wasFrozen))
+    effects.push(...freezeListing(run));
   if (state === previousState) return effects;
   if (previousState) effects.push({ type: 'unindex', index: INDEX.inState(previousState), member: run.id });
   if (needsPerson(previousState) && !run.closed) effects.push(...wake(runDeadline(run)));
@@ -87,6 +101,7 @@ function ownEffects(run: Run, event: RunEvent): Effect[] {
         { type: 'index', index: INDEX.closed, member: run.id, score: event.at },
         { type: 'reset-timer' },
         ...closing(run, run.nodes.get(event.node)),
+        ...(run.freeze ? [send(OUTBOX.liftFreeze)] : []),
         ...(run.ownThreads ? [send(OUTBOX.archiveThreads)] : []),
         ...(event.data.webhooks ?? []).map((webhook) => send(OUTBOX.closeWebhook(webhook))),
       ];

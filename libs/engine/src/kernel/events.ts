@@ -3,6 +3,7 @@ import type {
   Budget,
   Declaration,
   Failure,
+  FreezeScope,
   Grant,
   Json,
   JsonObject,
@@ -12,9 +13,9 @@ import type {
   Usage,
 } from '#contracts';
 import type { Step, Tier } from '#definitions';
-import type { Origin } from '../commands.js';
+import type { Origin, TakeoverAction } from '../commands.js';
 import type { Event, FactsOf } from '../machine.js';
-import type { Outcome } from './run.js';
+import type { Ending, Outcome } from './run.js';
 
 /** The version of the stored form of a run. */
 export const RUN_FORMAT = 1;
@@ -49,6 +50,7 @@ export type Submission = {
   principal: Principal;
   authority: Authority;
   tier: Tier;
+  rewindOf: { run: string; step: string; reason: string };
 }>;
 
 export type Opening = { step: number | Step; input: Payload } & Optional<{
@@ -106,6 +108,40 @@ export interface Denial {
   error: Failure;
 }
 
+/** What a step's result came with when it was first given, in the run `from`. */
+type Provenance = Optional<{
+  from: string;
+  /** By a person, and not kept from an earlier run. */
+  isSupplied: true;
+  handedOffTo: string;
+  decision: RunEvents['review-decided'];
+  declaration: Declaration;
+  worldModel: Payload;
+  validUntilMs: number;
+  /** What it used then, and has saved now. */
+  saving: Usage;
+}>;
+
+/** An outcome that stands ready for a step that has not begun. Without one, it only brings a task's checkpoints. */
+export type Seed = { path: string } & Partial<Ending> &
+  Provenance &
+  Optional<{ questionHash: string; saved: Payload }>;
+
+/** What a person did to a step. `expected` is what they gave, and `actual` what it took the place of. */
+export type Change = { path: string; action: TakeoverAction['action'] } & Optional<{
+  expected: Payload;
+  actual: Payload;
+  agent: string;
+}>;
+
+interface Freezing {
+  /** Its id in the policy. */
+  freeze: number;
+  reason: string;
+  sinceMs: number;
+  expiresAtMs: number;
+}
+
 type Used = Optional<{ usage: Usage }>;
 type Read = Optional<{ reads: string[] }>;
 type Notifying = Optional<{ webhooks: string[] }>;
@@ -122,7 +158,7 @@ interface RunEvents {
   'step-skipped': { step: number; because: 'when' | 'needs' } & Read;
   /** A pattern's own state has changed. */
   'step-advanced': { state: Json };
-  'step-closed': Outcome & Read;
+  'step-closed': Ending & Read;
   /** The step is set aside, to be done again. */
   'step-superseded': { because: Failure };
   /** A person lets the step use a result that has expired. */
@@ -165,6 +201,19 @@ interface RunEvents {
   'task-called': { key: string; op: string; result: Payload };
   'clock-skew-detected': { agent: string; aheadMs: number };
   'failure-recorded': FailureRecord;
+
+  'run-frozen': Freezing & { scope: FreezeScope; target: string } & Optional<{ by: string }>;
+  'run-resumed': Record<string, never>;
+  /** Its agent is frozen. */
+  'task-frozen': Freezing;
+  'task-resumed': Record<string, never>;
+  /** Once the freeze is lifted, the step closes with this outcome. With none, it begins. */
+  'step-held': Partial<Ending>;
+  'step-taken-over': Change;
+  'takeover-compared': Record<string, never>;
+  'takeover-closed': { reason: string };
+  'result-kept': Seed;
+  'step-reused': Provenance;
 
   'timer-set': { dueAtMs: number };
   'signal-awaited': { name: string };

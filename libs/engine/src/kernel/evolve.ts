@@ -1,6 +1,7 @@
 import { Payload, type RunState } from '#contracts';
 import { NO_USAGE } from './budget.js';
 import { type EventOf, type Opening, RUN_FORMAT, type RunEvent } from './events.js';
+import { evolveFreeze, thawTask } from './evolve-freeze.js';
 import { evolveTask, spend } from './evolve-task.js';
 import { inputValidity, settleValidity, supersede } from './generations.js';
 import { Plan, present } from './plan.js';
@@ -11,6 +12,7 @@ import {
   nodeAt,
   parentOf,
   parentPath,
+  pauseTtl,
   ROOT,
   type Run,
   SKIPPED,
@@ -37,7 +39,14 @@ export function createRun(id: string, submitted: EventOf<'run-submitted'>): Run 
     expiresAt: (terms.startAtMs ?? submitted.at) + terms.ttlMs,
     personWaits: 0,
     grantWaits: 0,
+    pauses: 0,
     pausedAt: 0,
+    freeze: undefined,
+    frozenTasks: 0,
+    wasFrozen: false,
+    takeover: undefined,
+    hasSeeds: false,
+    seeds: new Map(),
     usage: NO_USAGE,
     budget: terms.budget,
     isStarved: false,
@@ -77,6 +86,7 @@ export function evolveRun(run: Run, event: RunEvent): void {
 
 function stateOf(run: Run): RunState {
   if (run.closed) return run.closed.data.state;
+  if (run.freeze) return 'input-required';
   if (run.personWaits > 0) return run.grantWaits > 0 ? 'auth-required' : 'input-required';
   return run.hasBegun ? 'working' : 'submitted';
 }
@@ -100,6 +110,7 @@ function evolveTree(run: Run, event: RunEvent): void {
       const root = run.nodes.get(ROOT);
       if (root) closeNode(run, root, event.data, event.at);
       run.closed = event;
+      run.takeover = undefined;
       break;
     }
     case 'step-superseded':
@@ -121,7 +132,19 @@ function evolveTree(run: Run, event: RunEvent): void {
     case 'failure-recorded':
       run.failures.set(event.seq, event.data);
       break;
+    case 'step-reused': {
+      const { handedOffTo, decision, validUntilMs = Infinity } = event.data;
+      Object.assign(nodeAt(run, event.node), {
+        reuse: event.data,
+        handedOffTo,
+        decision,
+        validUntil: validUntilMs,
+      });
+      run.hasExpiringResults ||= validUntilMs !== Infinity;
+      break;
+    }
     default:
+      evolveFreeze(run, event);
   }
 }
 
@@ -135,6 +158,7 @@ function addNode(run: Run, event: RunEvent, opening: Opening): Node {
     openedSeq: event.seq,
     openedAt: event.at,
     expiresAt: opening.expiresAtMs,
+    pausedAt: run.freeze ? event.at : undefined,
     generation: Math.max(parent?.generation ?? 0, run.redone.get(event.node)?.seq ?? 0),
     inputValidUntil: inputValidity(run, opening, parent),
     validUntil: Infinity,
@@ -160,7 +184,9 @@ function addNode(run: Run, event: RunEvent, opening: Opening): Node {
 function closeNode(run: Run, node: Node, outcome: NonNullable<Node['outcome']>, at: number): void {
   node.outcome = outcome;
   node.dueAt = undefined;
+  node.held = undefined;
   setNeedsPerson(run, node, false, at);
+  thawTask(run, node, at);
   run.open.delete(node.path);
   run.queued.delete(node.path);
   if (node.task?.isCounted) run.tasksInFlight -= 1;
@@ -177,10 +203,9 @@ function closeNode(run: Run, node: Node, outcome: NonNullable<Node['outcome']>, 
 function setNeedsPerson(run: Run, node: Node, needsPerson: boolean, at: number): void {
   if (node.needsPerson === needsPerson) return;
   node.needsPerson = needsPerson;
-  if (needsPerson && run.personWaits === 0) run.pausedAt = at;
   run.personWaits += needsPerson ? 1 : -1;
   if (asksForGrant(node)) run.grantWaits += needsPerson ? 1 : -1;
-  if (run.personWaits === 0) run.expiresAt += at - run.pausedAt;
+  pauseTtl(run, needsPerson, at);
 }
 
 function evolveWait(run: Run, node: Node, event: RunEvent): void {

@@ -1,7 +1,7 @@
 import { type Effect, RUN_STATES } from '#contracts';
 import { INDEX } from '../logs.js';
 import { nextDeadline } from './deadlines.js';
-import { beginning, enqueuing, indexing, reviewIndexing, summarising } from './effects.js';
+import { beginning, enqueuing, freezeListing, indexing, reviewIndexing, summarising } from './effects.js';
 import { currentAttempt, openNodes, type Run } from './run.js';
 import { openIndexesOf } from './submit.js';
 
@@ -14,7 +14,7 @@ export function holdingsOf(run: Run, notBeforeMs: number): Effect[] {
   const unindexing = (index: string): Effect => ({ type: 'unindex', index, member: run.id });
   const effects = [
     indexing(run, INDEX.runs),
-    summarising(run),
+    ...(run.wasFrozen ? freezeListing(run) : [summarising(run)]),
     ...RUN_STATES.map((state) =>
       state === run.state ? indexing(run, INDEX.inState(state)) : unindexing(INDEX.inState(state)),
     ),

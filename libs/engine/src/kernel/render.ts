@@ -1,10 +1,10 @@
-import type { Json } from '#contracts';
+import { type Json, needsPerson } from '#contracts';
 import type { ChildStep } from '#definitions';
 import type { Command, RunReport } from '../commands.js';
 import { startOfChild } from '../leaves/child.js';
 import { gatheringOf, handInOf, ownThreadsOf } from '../leaves/task-boards.js';
 import { taskBody, traceparentOf } from '../leaves/task-message.js';
-import { INCIDENTS_LOG } from '../logs.js';
+import { INCIDENTS_LOG, POLICY_LOG } from '../logs.js';
 import type { Outgoing } from '../machine.js';
 import { reviewView } from '../views/review-view.js';
 import { summaryOf } from '../views/run-view.js';
@@ -30,6 +30,12 @@ export function renderRun(run: Run, key: string, namespace: string): Outgoing | 
       return handInOf(run, seq);
     case 'archive-threads':
       return ownThreadsOf(run);
+    case 'lift-freeze':
+      return {
+        type: 'command',
+        log: POLICY_LOG,
+        command: { type: 'resume', scope: 'run', target: run.id, reason: 'The run has closed.' },
+      };
     case 'report':
       return report(run);
     case 'failure':
@@ -96,7 +102,7 @@ function report(run: Run): Outgoing | undefined {
     node: origin.node,
     seq: run.seq,
     usage: run.usage,
-    needsPerson: run.personWaits > 0,
+    needsPerson: needsPerson(run.state),
     outcome: closing && ({ state: closing.state, output: closing.output, error: closing.error } as Outcome),
   };
   return { type: 'command', log: origin.log, command };

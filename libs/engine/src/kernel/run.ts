@@ -14,7 +14,16 @@ import type {
   Usage,
 } from '#contracts';
 import type { Step } from '#definitions';
-import type { DataOf, EventOf, FailureRecord, Opening, Scheduling, Submission } from './events.js';
+import type {
+  Change,
+  DataOf,
+  EventOf,
+  Seed,
+  FailureRecord,
+  Opening,
+  Scheduling,
+  Submission,
+} from './events.js';
 import { type Plan, present } from './plan.js';
 import { ScratchTable, type Stack, type Table } from './table.js';
 
@@ -23,6 +32,8 @@ export type Outcome =
   | { state: Exclude<ClosedState, 'completed'>; error: Failure; output?: undefined };
 
 export const SKIPPED = { state: 'skipped', output: undefined, error: undefined } as const;
+
+export type Ending = Outcome | typeof SKIPPED;
 
 /** The path of a run's root node. */
 export const ROOT = '';
@@ -45,20 +56,26 @@ export interface Checkpoint {
 
 export interface Node<S extends Step = Step> {
   readonly path: string;
-  readonly step: S;
-  readonly input: Payload;
+  /** Only a takeover changes either. */
+  step: S;
+  input: Payload;
   readonly opening: Opening;
   readonly openedSeq: number;
   readonly openedAt: number;
-  readonly expiresAt: number | undefined;
+  expiresAt: number | undefined;
+  /** Since when its deadlines stand still, for a freeze. */
+  pausedAt: number | undefined;
+  /** Its agent's. */
+  freeze?: { id: number; expiresAtMs: number } | undefined;
+  held?: DataOf<'step-held'> | undefined;
   /** 0, or the `seq` at which it or a step around it was last set aside. */
-  readonly generation: number;
+  generation: number;
   /** When the first of the results in its input expires, and when its own output does. */
   inputValidUntil: number;
   validUntil: number;
   /** The latest event about this node. */
   lastSeq: number;
-  outcome: Outcome | typeof SKIPPED | undefined;
+  outcome: Ending | undefined;
 
   /** For a pattern: its own state, and counts of its children. */
   state: Json | undefined;
@@ -72,7 +89,8 @@ export interface Node<S extends Step = Step> {
   dueAt: number | undefined;
   needsPerson: boolean;
   task: TaskProgress | undefined;
-  handedOffTo?: string;
+  handedOffTo?: string | undefined;
+  reuse?: DataOf<'step-reused'>;
   /** For a task that reads boards. `request` is the gathering that it waits for. */
   boards?: { request: number | undefined; cursors: JsonObject | undefined };
   review?: DataOf<'review-opened'>;
@@ -153,11 +171,19 @@ export interface Run {
   hasBegun: boolean;
   closed: EventOf<'run-closed'> | undefined;
   expiresAt: number;
-  /** While any node needs a person, the TTL stands still. */
+  /** Nodes that need a person. */
   personWaits: number;
   /** Those of them that are for a grant. */
   grantWaits: number;
+  /** The TTL stands still while there is any: a wait on a person, or a freeze. */
+  pauses: number;
   pausedAt: number;
+  freeze: { ids: number[]; expiresAtMs: number } | undefined;
+  frozenTasks: number;
+  wasFrozen: boolean;
+  takeover: { changes: Change[]; isCompared: boolean } | undefined;
+  hasSeeds: boolean;
+  seeds: Table<string, Seed>;
   usage: Required<Usage>;
   budget: Budget | undefined;
   isStarved: boolean;
@@ -195,8 +221,14 @@ export interface RunLog {
   run: Run | undefined;
 }
 
-/** When the run expires. Never, while its TTL stands still for a person, whose wait has a TTL of its own. */
-export const runDeadline = (run: Run): number => (run.personWaits > 0 ? Infinity : run.expiresAt);
+/** When the run expires. Never, while its TTL stands still for a person or a freeze, each of which has a TTL of its own. */
+export const runDeadline = (run: Run): number => (run.pauses > 0 ? Infinity : run.expiresAt);
+
+export function pauseTtl(run: Run, isPausing: boolean, at: number): void {
+  if (isPausing && run.pauses === 0) run.pausedAt = at;
+  run.pauses += isPausing ? 1 : -1;
+  if (run.pauses === 0) run.expiresAt += at - run.pausedAt;
+}
 
 export const nodeAt = (run: Run, path: string): Node => present(run.nodes.get(path), `node "${path}"`);
 
@@ -250,6 +282,7 @@ export function scratchCopy(run: Run): Run {
     addressed: new ScratchTable(run.addressed),
     failures: new ScratchTable(run.failures),
     validity: new ScratchTable(run.validity),
+    seeds: new ScratchTable(run.seeds),
     redone: new ScratchTable(run.redone),
     passedReviews: new ScratchTable(run.passedReviews),
   };

@@ -47,7 +47,7 @@ export function submit(
     budget: lowerBudget(workflow.budget, start.budget),
     origin: start.origin,
     ancestors: start.ancestors,
-    isUncounted: start.plan ? true : undefined,
+    isUncounted: start.plan && !start.rewindOf ? true : undefined,
     requestHash: start.requestHash,
     traceId: start.traceId,
     keyStem: start.keyStem,
@@ -57,6 +57,7 @@ export function submit(
     principal: (principal?.grants ?? plan.hasChildren) ? principal : undefined,
     authority: start.authority,
     tier: start.tier,
+    rewindOf: start.rewindOf,
   };
   return {
     event: { type: 'run-submitted', data, seq: 1, hlc, at: now, node: ROOT, cause: 0, actor },

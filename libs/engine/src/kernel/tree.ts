@@ -7,10 +7,22 @@ import type { Child, Closed, Move, Pattern, Scope } from '../patterns/pattern.js
 import { webhooksFor } from '../policy/policy.js';
 import { afterExpiry, EXPIRED, holdIfExpired } from './expiry.js';
 import { type FailedTask, recordFailure } from './failure-record.js';
+import { freezeTaskIfDue, isFrozen } from './freeze.js';
 import { recordOpening } from './opening.js';
 import { present } from './plan.js';
-import { childPath, isWithin, keyOf, type Node, nodeAt, type Outcome, parentOf, ROOT } from './run.js';
+import {
+  childPath,
+  type Ending,
+  isWithin,
+  keyOf,
+  type Node,
+  nodeAt,
+  type Outcome,
+  parentOf,
+  ROOT,
+} from './run.js';
 import { scopeOf } from './scope.js';
+import { sprout } from './seeds.js';
 import type { Turn } from './turn.js';
 
 /** Wrappers, scripts and waits are nodes too. A run may have this many for each task that it may have. */
@@ -22,15 +34,20 @@ const NODES_PER_TASK = 5;
  */
 export class Tree {
   private readonly work: (() => void)[] = [];
+  private done = 0;
   private readonly failedTasks: FailedTask[] = [];
   /** The run's outcome. It is recorded last, as nothing may follow it in the trace. */
   private ending: { outcome: Outcome; cause: number; reads: string[] | undefined } | undefined;
 
   constructor(readonly turn: Turn) {}
 
+  get isEnding(): boolean {
+    return this.ending !== undefined;
+  }
+
   /** Whether anything can still happen to this node. */
   isOpen(node: Node): boolean {
-    return !node.outcome && !this.ending;
+    return !node.outcome && !node.held?.state && !this.ending;
   }
 
   /** False once it has been set aside. */
@@ -44,10 +61,35 @@ export class Tree {
     this.open(ROOT, { key: ROOT, step: run.plan.workflow(run.name).root, thread, affinity });
   }
 
-  /** Does something for a leaf, and closes it if that gives an outcome or is refused. */
-  act(node: Node, action: () => Outcome | undefined): void {
-    const outcome = orRefusal(action);
-    if (outcome) this.close(node, outcome instanceof Refusal ? failed(outcome.failure) : outcome);
+  /** Does something for a leaf, and closes it if that gives an outcome or is refused. Under a freeze the outcome is held. */
+  act(node: Node, action: () => Ending | undefined): void {
+    const { turn } = this;
+    if (!this.ending) freezeTaskIfDue(turn, node);
+    const answer = orRefusal(action);
+    const outcome = answer instanceof Refusal ? failed(answer.failure) : answer;
+    if (!outcome) return;
+    if (isFrozen(turn.run, node)) turn.record('step-held', node.path, outcome);
+    else this.close(node, outcome);
+  }
+
+  /** Lifts a freeze, and goes on with what it held of these nodes: first the outcomes, in the order in which they came. */
+  release(nodes: Node[], lift: () => void): void {
+    const waiting = nodes
+      .flatMap((node) => (node.held ? [{ node, held: node.held }] : []))
+      .sort(
+        (one, other) =>
+          Number(!one.held.state) - Number(!other.held.state) || one.node.lastSeq - other.node.lastSeq,
+      );
+    lift();
+    const { cause } = this.turn;
+    for (const { node, held } of waiting) {
+      this.work.push(() => {
+        if (!this.isCurrent(node) || !this.isOpen(node)) return;
+        this.turn.cause = cause;
+        if (held.state) this.act(node, () => held as Ending);
+        else this.begin(node);
+      });
+    }
   }
 
   /** Closes a node from outside. */
@@ -87,15 +129,15 @@ export class Tree {
   /** Does all that follows from what has happened, and closes the run if it is over. */
   settle(): void {
     const { turn } = this;
-    for (let done = 0; !this.ending;) {
+    while (!this.ending) {
       const excess = this.excess();
-      const job = this.work[done];
+      const job = this.work[this.done];
       if (excess) this.end(failed(excess));
       else if (job) job();
       else if (!this.admitQueuedTask()) break;
-      if (job) done += 1;
+      if (job) this.done += 1;
     }
-    for (const failedTask of this.failedTasks.filter(({ task }) => this.isCurrent(task)))
+    for (const failedTask of this.failedTasks.splice(0).filter(({ task }) => this.isCurrent(task)))
       recordFailure(turn, failedTask, this.ending !== undefined);
     if (!this.ending) return;
     const { outcome, cause, reads } = this.ending;
@@ -118,7 +160,7 @@ export class Tree {
 
   private admitQueuedTask(): boolean {
     const { turn } = this;
-    if (turn.run.tasksInFlight >= turn.context.limits.runConcurrency) return false;
+    if (turn.run.freeze || turn.run.tasksInFlight >= turn.context.limits.runConcurrency) return false;
     const [path] = turn.run.queued.keys();
     if (path === undefined) return false;
     const node = nodeAt(turn.run, path) as TaskNode;
@@ -148,19 +190,29 @@ export class Tree {
       if (node.outcome?.state === 'skipped') this.tellParent(node);
       if (!this.isOpen(node)) return;
       turn.cause = node.lastSeq;
-      if (refusal) this.close(node, failed(refusal.failure));
+      if (refusal) this.act(node, () => failed(refusal.failure));
       else this.begin(node);
     });
   }
 
   private begin(node: Node): void {
+    const { turn } = this;
+    if (turn.run.freeze) {
+      turn.record('step-held', node.path, {});
+      return;
+    }
+    const kept = sprout(turn, node);
+    if (kept) {
+      this.close(node, kept);
+      return;
+    }
     if (holdIfExpired(this, node)) return;
     const leaf = leafOf(node.step);
     if (leaf) this.act(node, () => leaf.begin(this.turn, node));
     else this.move(node, (pattern, scope) => pattern.start(node.step, scope));
   }
 
-  private close(node: Node, closing: Outcome, reads?: string[]): void {
+  private close(node: Node, closing: Ending, reads?: string[]): void {
     const { turn } = this;
     const outcome = closing.error ? { ...closing, error: shortened(closing.error) } : closing;
     const { cause } = turn;
@@ -169,7 +221,7 @@ export class Tree {
       this.failedTasks.push({ task: node as TaskNode, errorType: outcome.error.code });
     }
     turn.cause = cause;
-    if (node.path === ROOT) {
+    if (node.path === ROOT && outcome.state !== 'skipped') {
       this.ending = { outcome, cause, reads };
       return;
     }

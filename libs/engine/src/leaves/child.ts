@@ -4,6 +4,7 @@ import type { RunReport, StartRun } from '../commands.js';
 import { authorityOfRun, deny, refusalToStart, submitterOf, tierOf } from '../kernel/authority.js';
 import { budgetLeft, hasGrown, overBudget } from '../kernel/budget.js';
 import type { Node, Outcome, Run } from '../kernel/run.js';
+import { seedsWithin } from '../kernel/seeds.js';
 import type { Turn } from '../kernel/turn.js';
 import { derivedRunId, runIdBeside } from '../logs.js';
 import type { Leaf } from './leaf.js';
@@ -49,6 +50,7 @@ export function startOfChild(run: Run, node: Node<ChildStep>): StartRun {
     principal,
     authority: authorityOfRun(run),
     tier: tierOf(run),
+    seeds: node.generation === 0 ? seedsWithin(run, node.path) : undefined,
     traceId: traceIdOf(run),
     keyStem: derivedRunId(idempotencyKeyOf(run, node)),
   };
@@ -61,7 +63,7 @@ export function hearChild(turn: Turn, node: Node, report: RunReport): Outcome | 
   if (node.outcome && !hasGrown(node.child.usage, usage)) return undefined;
   turn.cause = node.lastSeq;
   turn.record('child-reported', node.path, { childSeq, usage, needsPerson });
-  if (node.outcome) return undefined;
+  if (node.outcome || node.held) return undefined;
   if (outcome?.output) turn.admit(outcome.output);
   return outcome;
 }

@@ -97,7 +97,7 @@ function answerLate(turn: Turn, node: TaskNode, end: AttemptEnd, reply: AgentRep
 function isRepeat(turn: Turn, node: TaskNode, end: AttemptEnd, reply: AgentReply['reply']): boolean {
   const isOutput = (value: Json): boolean => {
     const output = Payload.check(value, 'output', turn.context.limits);
-    return output instanceof Payload && output.text === node.outcome?.output?.text;
+    return output instanceof Payload && output.text === (node.outcome ?? node.held)?.output?.text;
   };
   switch (reply.type) {
     case 'result':

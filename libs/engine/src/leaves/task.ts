@@ -18,6 +18,7 @@ import type { AttemptOptions, TaskStep } from '#definitions';
 import { authorityFor } from '../kernel/authority.js';
 import { overBudget } from '../kernel/budget.js';
 import { Evaluation } from '../kernel/evaluation.js';
+import { isFrozen } from '../kernel/freeze.js';
 import type { DataOf } from '../kernel/events.js';
 import {
   countsAgainstRun,
@@ -98,6 +99,10 @@ function option(
 
 /** Fixes the bytes of the task's next attempt, and brings it to the gate. */
 export function schedule(turn: Turn, node: TaskNode): Outcome | undefined {
+  if (isFrozen(turn.run, node)) {
+    turn.record('step-held', node.path, {});
+    return undefined;
+  }
   const contract = contractOf(turn, node);
   const error =
     reasonToGiveUp(turn, node) ??

@@ -7,6 +7,7 @@ import {
   type Limits,
 } from '#contracts';
 import type { BoundaryDefinition } from '#definitions';
+import { freezeKey } from './freezes.js';
 import type { Policy, Trip } from './policy.js';
 
 export interface BreakerSettings {
@@ -80,6 +81,9 @@ export interface Barrier {
 }
 
 export function barrierFor(policy: Policy, agent: string, { now }: { now: number }): Barrier | undefined {
+  const { freezes } = policy;
+  if (freezes.size > 0 && (freezes.has(freezeKey('namespace')) || freezes.has(freezeKey('agent', agent))))
+    return { kind: 'hold', failure: failure('frozen', `${agent} is frozen.`) };
   if (policy.breakers.size === 0 && policy.escalations.size === 0) return undefined;
   const breaker = breakerState(policy, agent, now);
   const boundary = boundaryOf(policy, agent);

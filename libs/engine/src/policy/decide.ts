@@ -12,6 +12,7 @@ import { derivedRunId } from '../logs.js';
 import { type Context, misdirected } from '../machine.js';
 import { boundaryOf, breakerSettings, freshUntilMs, shouldTrip } from './barriers.js';
 import type { PolicyFact } from './events.js';
+import { impose, lift } from './freezes.js';
 import type { Policy } from './policy.js';
 
 export const definitionsPayload = (definitions: Definition[]): Payload =>
@@ -39,6 +40,10 @@ export function policyFacts(policy: Policy, command: Command, context: Context):
         `There is no ${kind} ${quoted(name)}.${didYouMean(name, known.keys())}`,
       );
     }
+    case 'freeze':
+      return impose(policy, command, context);
+    case 'resume':
+      return lift(policy, command);
     case 'judge-breaker':
       return judge(policy, command, context);
     case 'reset-breaker':

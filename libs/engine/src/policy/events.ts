@@ -7,6 +7,7 @@ import {
   withDefinitions,
 } from '#definitions';
 import type { Event, FactsOf } from '../machine.js';
+import { type Freeze, freezeKey } from './freezes.js';
 import type { Escalation, Policy, Trip } from './policy.js';
 
 export type PolicyFact = FactsOf<{
@@ -17,7 +18,10 @@ export type PolicyFact = FactsOf<{
   'boundary-escalated': { boundary: string; run: string; tripped: string[] };
   /** With `shedUntilMs`, the person refused or never answered. */
   'boundary-resolved': { boundary: string; shedUntilMs?: number };
+  'freeze-imposed': Freeze;
+  'freeze-lifted': Pick<Freeze, 'scope' | 'target' | 'reason'>;
   'policy-restated': {
+    freezes: [string, Freeze][];
     definitions: Payload;
     breakers: [string, Trip][];
     windowsFromMs: [string, number][];
@@ -78,8 +82,13 @@ function changesBy(policy: Policy, { type, data, seq, at }: Event<PolicyFact>): 
         ),
       };
     }
+    case 'freeze-imposed':
+      return { freezes: changed(policy.freezes, freezeKey(data.scope, data.target), data) };
+    case 'freeze-lifted':
+      return { freezes: changed(policy.freezes, freezeKey(data.scope, data.target), undefined) };
     case 'policy-restated':
       return {
+        freezes: new Map(data.freezes),
         catalog: withDefinitions(EMPTY_CATALOG, definitionsIn(data.definitions)),
         breakers: new Map(data.breakers),
         windowsFromMs: new Map(data.windowsFromMs),

@@ -39,16 +39,18 @@ export const policyMachine: Machine<Policy, PolicyFact> = {
   render(policy, key) {
     const [kind, name = ''] = key.split(':');
     if (kind === 'sync') return commanding(scheduleLog(name), { type: 'sync-schedule' });
+    if (kind === 'tell') return commanding(name, { type: 'tick' });
     return kind === 'trip' ? tripReport(policy, name) : question(policy, name);
   },
 
-  snapshot: ({ catalog, breakers, windowsFromMs, escalations }) => ({
+  snapshot: ({ catalog, breakers, windowsFromMs, escalations, freezes }) => ({
     type: 'policy-restated',
     data: {
       definitions: definitionsPayload(definitionsOf(catalog)),
       breakers: [...breakers],
       windowsFromMs: [...windowsFromMs],
       escalations: [...escalations],
+      freezes: [...freezes],
     },
   }),
 };
@@ -89,6 +91,10 @@ function policyEffects(policy: Policy, { type, data, seq }: Event<PolicyFact>): 
       return [send('ask', data.boundary)];
     case 'boundary-resolved':
       return wakingGates(policy.catalog.Boundary.get(data.boundary)?.agents ?? []);
+    case 'freeze-imposed':
+    case 'freeze-lifted':
+      if (data.scope === 'run') return [send('tell', data.target)];
+      return data.scope === 'agent' ? wakingGates([data.target]) : allGates();
     case 'policy-restated':
       return [];
   }

@@ -1,5 +1,6 @@
 import type { Limits } from '#contracts';
 import { type Catalog, EMPTY_CATALOG, type WebhookEvent } from '#definitions';
+import type { Freeze } from './freezes.js';
 
 /** A breaker that is not closed. It is open until `untilMs`, and half-open from then on. */
 export interface Trip {
@@ -22,6 +23,8 @@ export interface Policy {
   /** When each agent's breaker last changed. Calls that began earlier don't count. */
   readonly windowsFromMs: ReadonlyMap<string, number>;
   readonly escalations: ReadonlyMap<string, Escalation>;
+  /** By `freezeKey`. */
+  readonly freezes: ReadonlyMap<string, Freeze>;
 }
 
 export const EMPTY_POLICY: Policy = {
@@ -30,6 +33,7 @@ export const EMPTY_POLICY: Policy = {
   breakers: new Map(),
   windowsFromMs: new Map(),
   escalations: new Map(),
+  freezes: new Map(),
 };
 
 export interface NamespaceLimits {

@@ -21,12 +21,12 @@ export function reviewView(run: Run, node: Node): ReviewView {
 
 export const openReviews = (run: Run): ReviewView[] =>
   openNodes(run)
-    .filter((node) => node.review)
+    .filter((node) => node.review && !node.held)
     .map((node) => reviewView(run, node));
 
 export function openReview(run: Run, seq: number): ReviewView | undefined {
   const node = addressedNode(run, seq);
-  return node?.review && !node.outcome ? reviewView(run, node) : undefined;
+  return node?.review && !node.outcome && !node.held ? reviewView(run, node) : undefined;
 }
 
 /** The child runs in which a person is needed. */

@@ -36,6 +36,8 @@ export function summaryOf(run: Run): RunSummary {
     fairnessKey,
     parent: ancestors?.at(-1),
     schedule: origin?.log.startsWith(SCHEDULE_PREFIX) ? origin.log.slice(SCHEDULE_PREFIX.length) : undefined,
+    frozen: run.freeze && !run.closed ? true : undefined,
+    rewindOf: run.terms.rewindOf?.run,
     errorCode: run.closed?.data.error?.code,
   };
 }
@@ -48,7 +50,7 @@ export function runView(run: Run): RunView {
     output: run.closed?.data.output?.value,
     error: run.closed?.data.error,
     startAt: timeOf(run.terms.startAtMs),
-    expiresAt: run.closed || run.personWaits > 0 ? undefined : formatTime(run.expiresAt),
+    expiresAt: run.closed || run.pauses > 0 ? undefined : formatTime(run.expiresAt),
     usage: run.usage,
     budget: run.budget,
     steps: stepViews(run),

@@ -8,6 +8,8 @@ export type Wait = StaleRun['waits'][number] & { unbegun?: { agent: string; key:
 /** What a run waits for, oldest first. */
 export function waitsOf(run: Run): Wait[] {
   if (run.closed) return [];
+  if (run.freeze)
+    return [{ node: ROOT, reason: 'freeze', detail: 'The run is frozen.', since: formatTime(run.pausedAt) }];
   if (run.nodeCount > 0) return openNodes(run).flatMap((node) => waitOf(run, node) ?? []);
   const detail = `It starts at ${formatTime(run.terms.startAtMs ?? 0)}.`;
   return [{ node: ROOT, reason: 'start', detail, since: formatTime(run.submitted.at) }];
@@ -33,6 +35,7 @@ function waitOf(run: Run, node: Node): Wait | undefined {
       if (!node.child) return undefined;
       return wait('child-run', `The run ${node.child.run} of ${step.workflow} is open.`);
     case 'task': {
+      if (node.freeze) return wait('freeze', `${step.agent} is frozen.`, node.pausedAt);
       const attempt = currentAttempt(run, node);
       // What a suspended task waits for are steps of their own.
       if (node.opened > node.closed) return undefined;

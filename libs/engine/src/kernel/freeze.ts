@@ -1,0 +1,95 @@
+import { type Failure, failure } from '#contracts';
+import { POLICY_LOG } from '../logs.js';
+import { type Freeze, freezeKey } from '../policy/freezes.js';
+import type { Policy } from '../policy/policy.js';
+import { currentAttempt, type Node, openNodes, ROOT, type Run } from './run.js';
+import type { Tree } from './tree.js';
+import type { Turn } from './turn.js';
+
+export const FROZEN = failure('frozen', 'It is frozen.');
+
+export const isFrozen = (run: Run, node: Node): boolean =>
+  run.freeze !== undefined || node.freeze !== undefined;
+
+function freezesOver({ freezes }: Policy, { id, terms }: Run): Freeze[] {
+  // The policy's own questions to a person must get through.
+  if (freezes.size === 0 || terms.origin?.log === POLICY_LOG) return [];
+  const keys = [
+    freezeKey('namespace'),
+    ...[...(terms.ancestors ?? []), id].map((run) => freezeKey('run', run)),
+  ];
+  return keys.flatMap((key) => freezes.get(key) ?? []);
+}
+
+/** A run's freeze fails it at its TTL. Any other stands, so what it holds is given one more period for a person to act. */
+const holdsUntil = ({ scope, expiresAtMs }: Freeze, { now, limits }: Turn['context']): number =>
+  scope === 'run' ? expiresAtMs : Math.max(expiresAtMs, now) + limits.freezeTtlMs;
+
+const expired = (what: string): { state: 'failed'; error: Failure } => ({
+  state: 'failed',
+  error: failure('ttl-expired', `The ${what} was still frozen after the freeze's TTL.`),
+});
+
+/**
+ * Brings a run in line with the policy's freezes. It comes before every command, so no command can slip past a freeze
+ * that the run has not been told of yet. Answers whether anything has changed.
+ */
+export function followFreezes(tree: Tree): boolean {
+  const { turn } = tree;
+  const { run, context } = turn;
+  const freezes = freezesOver(context.policy, run);
+  if (run.closed || (!run.freeze && freezes.length === 0)) return false;
+  const before = turn.events.length;
+  for (const freeze of freezes.filter(({ id }) => !run.freeze?.ids.includes(id))) {
+    const { id, scope, target, reason, by } = freeze;
+    const sinceMs = Math.max(freeze.sinceMs, run.submitted.at);
+    turn.record('run-frozen', ROOT, {
+      freeze: id,
+      scope,
+      target,
+      reason,
+      by,
+      sinceMs,
+      expiresAtMs: holdsUntil(freeze, context),
+    });
+    for (const node of openNodes(run)) takeBack(turn, node, freeze.interrupts);
+  }
+  if (run.freeze && run.freeze.expiresAtMs <= context.now) tree.end(expired('run'));
+  else if (freezes.length === 0 && !run.takeover)
+    tree.release(openNodes(run), () => turn.record('run-resumed', ROOT, {}));
+  return turn.events.length > before;
+}
+
+/** The same for a task, and the freeze of its agent. */
+export function freezeTaskIfDue(turn: Turn, node: Node): void {
+  const { context } = turn;
+  if (context.policy.freezes.size === 0 || node.step.kind !== 'task' || node.outcome) return;
+  const freeze = context.policy.freezes.get(freezeKey('agent', node.step.agent));
+  if (!freeze || freeze.id === node.freeze?.id) return;
+  const sinceMs = Math.max(freeze.sinceMs, node.openedAt);
+  turn.record('task-frozen', node.path, {
+    freeze: freeze.id,
+    reason: freeze.reason,
+    sinceMs,
+    expiresAtMs: holdsUntil(freeze, context),
+  });
+  takeBack(turn, node, freeze.interrupts);
+}
+
+export function followAgentFreeze(tree: Tree, node: Node): void {
+  const { turn } = tree;
+  const { policy, now } = turn.context;
+  freezeTaskIfDue(turn, node);
+  if (!node.freeze || node.step.kind !== 'task') return;
+  if (node.freeze.expiresAtMs <= now && !turn.run.freeze) tree.interrupt(node, expired('task'));
+  else if (!policy.freezes.has(freezeKey('agent', node.step.agent)))
+    tree.release([node], () => turn.record('task-resumed', node.path, {}));
+}
+
+/** Ends an attempt at no cost, and holds its task. One that has begun is left to finish, unless it is interrupted. */
+export function takeBack(turn: Turn, node: Node, interrupts: boolean): void {
+  const attempt = currentAttempt(turn.run, node);
+  if (!attempt || (attempt.beganAt !== undefined && !interrupts)) return;
+  turn.record('task-returned', node.path, { error: FROZEN });
+  turn.record('step-held', node.path, {});
+}

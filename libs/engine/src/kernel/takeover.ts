@@ -1,0 +1,195 @@
+import { didYouMean, type Payload, quoted, Refusal } from '#contracts';
+import { contractFor, type Step, stepsWithin, versionServed } from '#definitions';
+import type { CommandOf } from '../commands.js';
+import { leafOf } from '../leaves/index.js';
+import { breachOfSchema } from '../leaves/task-contract.js';
+import type { Context } from '../machine.js';
+import { deny, submitterOf, tierOf } from './authority.js';
+import type { Change } from './events.js';
+import { unknownAgent } from './plan.js';
+import {
+  isWithin,
+  lineageOf,
+  type Node,
+  openNodes,
+  parentOf,
+  ROOT,
+  type Run,
+  SKIPPED,
+  willVerify,
+} from './run.js';
+import type { Tree } from './tree.js';
+import type { Turn } from './turn.js';
+
+type TakeOver = CommandOf<'take-over'>;
+
+const MAX_CHANGES = 100;
+const TAKEN_OVER = 'A person took it over.';
+
+const invalid = (message: string): Refusal => new Refusal('invalid-request', message);
+
+/** Changes one step of a frozen run. The change is held with all else, and takes effect when the run resumes. */
+export function takeOver(tree: Tree, command: TakeOver): Refusal | undefined {
+  const { turn } = tree;
+  const { run } = turn;
+  if (!run.freeze || run.closed)
+    return new Refusal('not-frozen', `Freeze the run ${run.id} before taking it over.`);
+  if ((run.takeover?.changes.length ?? 0) >= MAX_CHANGES)
+    return new Refusal('limit-exceeded', `A takeover makes at most ${MAX_CHANGES} changes.`);
+  const path = command.step === run.terms.agent ? ROOT : command.step;
+  const node = run.nodes.get(path);
+  if (!node) return takeOverPending(turn, path, command);
+  if (node.outcome)
+    return new Refusal(
+      'step-closed',
+      `The step ${quoted(command.step)} has closed, and others may have built on it. Rewind the run to it.`,
+    );
+  const target = command.action === 'supply' || command.action === 'skip' ? node : soleTaskWithin(run, node);
+  if (target instanceof Refusal) return target;
+  const refusal = refusalOf(turn, target, command);
+  if (refusal) return refusal;
+
+  const actual = command.action === 'edit' ? target.input : target.held?.output;
+  tree.cancelChildren(target, TAKEN_OVER);
+  leafOf(target.step)?.abandon?.(turn, target, TAKEN_OVER);
+  record(turn, target.path, command, actual);
+  turn.record('step-held', target.path, outcomeOf(command) ?? {});
+  return undefined;
+}
+
+const outcomeOf = (command: TakeOver) =>
+  command.action === 'supply'
+    ? ({ state: 'completed', output: command.output } as const)
+    : command.action === 'skip'
+      ? SKIPPED
+      : undefined;
+
+function record(turn: Turn, path: string, command: TakeOver, actual: Payload | undefined): void {
+  const expected =
+    command.action === 'supply' ? command.output : command.action === 'edit' ? command.input : undefined;
+  const change: Change = {
+    path,
+    action: command.action,
+    actual,
+    expected: expected && turn.admit(expected),
+    agent: command.action === 'reassign' ? command.agent : undefined,
+  };
+  turn.record('step-taken-over', turn.run.nodes.get(path) ? path : ROOT, change);
+}
+
+function takeOverPending(turn: Turn, path: string, command: TakeOver): Refusal | undefined {
+  const { root } = turn.run.plan.workflow(turn.run.name);
+  const steps = root.kind === 'graph' ? root.members.map(({ step }) => step) : [];
+  const step = steps.find(({ name }) => name === path);
+  if (!step)
+    return new Refusal(
+      'not-found',
+      `The run has no step ${quoted(path)}.${didYouMean(
+        path,
+        steps.map(({ name }) => name),
+      )}`,
+    );
+  const outcome = outcomeOf(command);
+  if (!outcome)
+    return invalid(`The step ${path} has not opened yet, so it can only be skipped or given an output.`);
+  const refusal = outcome.output && breachOfSupplied(turn.context, step, outcome.output);
+  if (refusal) return refusal;
+  record(turn, path, command, undefined);
+  turn.record('result-kept', ROOT, { path, ...outcome, isSupplied: true });
+  return undefined;
+}
+
+/** A person names the step, and needn't know what wraps its task. */
+function soleTaskWithin(run: Run, node: Node): Node | Refusal {
+  if (node.step.kind === 'task') return node;
+  const tasks = openNodes(run).filter(
+    ({ step, path, opening }) =>
+      step.kind === 'task' && isWithin(path, node.path) && opening.request === undefined,
+  );
+  const [task, another] = tasks;
+  if (task && !another) return task;
+  const paths = tasks
+    .slice(0, 5)
+    .map(({ path }) => path)
+    .join(', ');
+  return invalid(
+    task ? `The step has several open tasks. Name one, such as: ${paths}.` : 'The step has no open task.',
+  );
+}
+
+/** What a person gives in an agent's place is held to the agent's contract. */
+export function breachOfSupplied(
+  { policy }: Pick<Context, 'policy'>,
+  step: Step,
+  output: Payload,
+): Refusal | undefined {
+  if (step.kind === 'recover' || step.kind === 'critical' || step.kind === 'verify')
+    return breachOfSupplied({ policy }, step.body, output);
+  if (step.kind !== 'task' && step.kind !== 'route') return undefined;
+  const breach = breachOfSchema(
+    contractFor(policy.catalog, step.kind === 'task' ? step.agent : '', step.contract),
+    'output',
+    output,
+  );
+  return breach && new Refusal('invalid-input', breach.message);
+}
+
+function refusalOf(turn: Turn, node: Node, command: TakeOver): Refusal | undefined {
+  const { run, context } = turn;
+  const isCritical =
+    [...lineageOf(run, node)].some(({ step }) => step.kind === 'critical') ||
+    stepsWithin(node.step).some(({ kind }) => kind === 'critical');
+  if (isCritical && tierOf(run) === 'high' && context.actor === submitterOf(run)) {
+    const refusal = new Refusal(
+      'forbidden',
+      "At the high tier a run's submitter can't take over its critical step.",
+    );
+    return deny(turn, node, { action: 'review', by: context.actor ?? '', target: node.step.name }, refusal);
+  }
+  if (node.review) return invalid('A review is decided, and not taken over.');
+  if (command.action === 'skip' && parentOf(run, node)?.step.kind !== 'graph')
+    return invalid('Only a step of a workflow or of a loop can be skipped.');
+  if (command.action === 'supply') return breachOfSupplied(context, node.step, command.output);
+  if (node.step.kind !== 'task') return undefined;
+  const { catalog } = context.policy;
+  if (command.action === 'edit') {
+    const breach = breachOfSchema(
+      contractFor(catalog, node.step.agent, node.step.contract),
+      'input',
+      command.input,
+    );
+    return breach && new Refusal('invalid-input', breach.message);
+  }
+  if (command.action !== 'reassign') return undefined;
+  const { agent } = command;
+  const held = contractFor(catalog, node.step.agent, node.step.contract);
+  if (!catalog.Agent.has(agent)) return unknownAgent(catalog, agent);
+  if (held && !versionServed(catalog, agent, held.name))
+    return invalid(`${agent} does not serve ${held.name}.`);
+  if (node.boards)
+    return invalid("A task that has read its agent's mail or thread can't go to another agent.");
+  return willVerify(run, node, agent)
+    ? invalid(`${agent} will verify this work, so it can have no part in it.`)
+    : undefined;
+}
+
+export function compareTakeover({ turn }: Tree): Refusal | undefined {
+  if (!turn.run.takeover) return new Refusal('not-found', 'The run has no open takeover.');
+  if (!turn.run.takeover.isCompared) turn.record('takeover-compared', ROOT, {});
+  return undefined;
+}
+
+/** With no takeover open there is nothing to close. */
+export function closeTakeover({ turn }: Tree, { reason }: CommandOf<'close-takeover'>): Refusal | undefined {
+  const { takeover, closed } = turn.run;
+  if (!/\S/.test(reason))
+    return new Refusal('reason-required', 'A reason is required to close a takeover, or to resume.');
+  if (!takeover || closed) return undefined;
+  if (!takeover.isCompared)
+    return new Refusal(
+      'comparison-required',
+      'Compare what was expected with what was actual, after the last change, before closing the takeover.',
+    );
+  turn.record('takeover-closed', ROOT, { reason });
+  return undefined;
+}
