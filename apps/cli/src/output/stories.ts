@@ -37,6 +37,27 @@ const STORIES = {
   ],
   'task-authorized': ({ grant, by }) => [`given the grant ${grant}${by && ` by ${by}`}`],
 
+  'run-frozen': ({ scope, reason, by }) => [
+    yellow(scope === 'run' ? 'frozen' : `frozen with its ${scope}`),
+    `: ${reason}`,
+    aside(by),
+  ],
+  'run-resumed': () => [green('resumed')],
+  'task-frozen': ({ reason }) => [yellow('frozen with its agent'), `: ${reason}`],
+  'task-resumed': () => [green('resumed with its agent')],
+  'step-held': ({ state }) => [state ? `is held, and will close as ${state}` : 'is held before it starts'],
+  'step-taken-over': ({ path, action, expected, agent }) => [
+    yellow(`${path || 'the task'} taken over`),
+    `: ${action}`,
+    aside(agent ?? glimpse(expected)),
+  ],
+  'takeover-compared': () => ['expected has been compared with actual'],
+  'takeover-closed': ({ reason }) => [`takeover closed: ${reason}`],
+  'result-kept': () => undefined,
+  'step-reused': ({ from, isSupplied }) => [
+    isSupplied ? 'has the output that a person gave' : `keeps its result from ${from ?? 'before'}`,
+  ],
+
   'handoff-refused': ({ to, error }) => [red(`handoff to ${glimpse(to, 40)} refused`), `: ${error.message}`],
   'control-returned': ({ from, to, because, detail }) => [
     `control returns to ${to}: ${from} `,
