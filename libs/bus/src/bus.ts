@@ -19,7 +19,7 @@ export interface Bus {
   inspect(queue: string): Promise<{ ready: number; consumers: number } | undefined>;
 
   publishTask(to: TaskTarget, message: Message): Promise<void>;
-  /** `route` is a task's `replyTo`. Verdicts on the replies come to `onVerdicts`. */
+  /** `route` is a task's `replyTo`. Their `userId` is always the connection's user. Verdicts come to `onVerdicts`. */
   publishReplies(route: string, message: Message): Promise<void>;
   /** Joins the same queue as the partition's replies, through an exchange that agents can't write to. */
   publishCommands(partition: number, message: Message): Promise<void>;
@@ -35,6 +35,10 @@ export interface Bus {
    */
   consumeOwn(queue: string, handler: (delivery: Delivery) => void, onOpen: () => void): Consumer;
 
+  /** One for each address that it was given. */
+  readonly logins?: readonly Login[] | undefined;
+  /** By namespace: those that don't live on the shared vhost. */
+  readonly ownVhosts?: ReadonlyMap<string, Vhost>;
   /** Absent on the twin, and while disconnected. */
   readonly brokerVersion?: string | undefined;
   /** Not ok while disconnected, or blocked by a broker alarm, which the reason then names. */
@@ -43,6 +47,18 @@ export interface Bus {
   onHealth(listener: (health: Health) => void): () => void;
   /** Deliveries that are still held return to their queues. */
   close(): Promise<void>;
+}
+
+export interface Login {
+  user: string;
+  /** With neither the user nor the password. Absent on the twin. */
+  url?: string;
+}
+
+export interface Vhost {
+  readonly bus: Bus;
+  /** Its bus's, and not ok either while the fleet's queues can't be declared there. */
+  health(): Health;
 }
 
 export interface Message {
@@ -58,6 +74,8 @@ export interface Delivery extends Message {
   routingKey: string;
   /** The broker user that published it, if the publisher set it: the broker validates it. */
   userId?: string;
+  /** The namespace through whose own vhost it came. Absent for the shared one. */
+  vhostOf?: string;
   /** The first call to either settles the delivery. Once its channel is gone, both do nothing. */
   ack(): void;
   requeue(): void;

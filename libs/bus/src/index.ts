@@ -4,3 +4,5 @@ export { MemoryBroker, type MemoryBrokerOptions } from './memory/memory-broker.j
 export type { MemoryBus, MessageKind } from './memory/memory-bus.js';
 export { MAX_MESSAGE_BYTES } from './refusals.js';
 export * from './topology.js';
+export { RoutingBus } from './vhosts/routing-bus.js';
+export * from './vhosts/whereabouts.js';

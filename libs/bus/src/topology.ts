@@ -18,6 +18,10 @@ export const agentQueue = (namespace: string, agent: string): string => `muster.
 export const instanceQueue = (namespace: string, agent: string, instance: string): string =>
   `${agentQueue(namespace, agent)}.${hash('sha256', instance).slice(0, 32)}`;
 
+/** Undefined for a queue of the fleet's. */
+export const namespaceOfQueue = (queue: string): string | undefined =>
+  /^muster\.([^.]+)\.agent\./.exec(queue)?.[1];
+
 export const partitionQueue = (partition: number): string => `muster.partition.${partition}`;
 
 /** The routing key of a partition's replies and commands. */

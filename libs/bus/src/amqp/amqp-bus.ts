@@ -2,7 +2,7 @@ import { readFileSync } from 'node:fs';
 import type { ConfirmChannel, ConsumeMessage, Options } from 'amqplib';
 import type { Clock, Random } from '#clock';
 import { type Health, type Logger, messageOf } from '#contracts';
-import type { Bus, Consumer, Delivery, Message } from '../bus.js';
+import type { Bus, Consumer, Delivery, Login, Message } from '../bus.js';
 import { HealthSignal } from '../health-signal.js';
 import { CLOSED, unavailable } from '../refusals.js';
 import { DEFAULT_EXCHANGE, DIRECT_REPLY_TO, taskRoute, type TaskTarget } from '../routes.js';
@@ -43,6 +43,7 @@ const DURABLE: Options.Publish = { contentType: 'application/json', persistent: 
  * reading any connection that publishes. Calls made while it first connects wait for the outcome.
  */
 export class AmqpBus implements Bus {
+  readonly logins: readonly Login[];
   private readonly publisher: Publisher;
   private readonly verdicts: VerdictSender;
   private readonly consuming: Link;
@@ -60,7 +61,9 @@ export class AmqpBus implements Bus {
   /** Throws only for settings that could never work: a malformed address, or a file that can't be read. */
   constructor(private readonly options: AmqpBusOptions) {
     const { urls, name, clock, random, logger, tlsCaFile } = options;
-    const shared = { endpoints: parseEndpoints(urls), ca: readCa(tlsCaFile), clock, random, logger };
+    const endpoints = parseEndpoints(urls);
+    this.logins = endpoints.map(({ user, address }) => ({ user, url: address }));
+    const shared = { endpoints, ca: readCa(tlsCaFile), clock, random, logger };
     const link = (duty: string, onChange = () => this.refresh()): LinkOptions => ({
       ...shared,
       name: `${name} (${duty})`,

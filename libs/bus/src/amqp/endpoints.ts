@@ -7,6 +7,8 @@ const HEARTBEAT_SECONDS = 5;
 export interface Endpoint {
   /** Without the credentials, so that no error or log can repeat them. */
   url: string;
+  /** The same, without its query, which is this process's own business. */
+  address: string;
   host: string;
   user: string;
   password: string;
@@ -26,7 +28,8 @@ export function parseEndpoints(urls: string[]): Endpoint[] {
     const user = isAnonymous ? 'guest' : unescape(url.username);
     const password = isAnonymous ? 'guest' : unescape(url.password);
     url.username = url.password = '';
+    const address = `${url.protocol}//${url.host}${url.pathname}`;
     if (!url.searchParams.has('heartbeat')) url.searchParams.set('heartbeat', `${HEARTBEAT_SECONDS}`);
-    return { url: url.href, host: url.host, user, password };
+    return { url: url.href, address, host: url.host, user, password };
   });
 }

@@ -1,5 +1,5 @@
 import type { Health } from '#contracts';
-import type { Bus, Consumer, Delivery, Message } from '../bus.js';
+import type { Bus, Consumer, Delivery, Login, Message } from '../bus.js';
 import { HealthSignal } from '../health-signal.js';
 import { CLOSED, MAX_MESSAGE_BYTES, oversized, unavailable, unroutable } from '../refusals.js';
 import { DEFAULT_EXCHANGE, DIRECT_REPLY_TO, taskRoute, type TaskTarget } from '../routes.js';
@@ -52,6 +52,10 @@ export class MemoryBus implements Bus {
   ) {
     broker.connections.add(this);
     this.refresh();
+  }
+
+  get logins(): Login[] {
+    return [{ user: this.user }];
   }
 
   declareFleet(partitions: number): Promise<void> {
