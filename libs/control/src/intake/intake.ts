@@ -7,6 +7,7 @@ import type { Spaces } from '../commit/spaces.js';
 import { isUnavailable } from '../routines.js';
 import { decodeOrders, type Order } from './orders.js';
 import { Replies } from './replies.js';
+import { refusalOfVhost, type Sender } from './senders.js';
 
 const RETRY_MS = 250;
 
@@ -55,12 +56,13 @@ export class Intake {
     });
   }
 
-  async orders({ body, headers }: Message): Promise<void> {
+  async orders(message: Message & Sender): Promise<void> {
+    const { body, headers } = message;
     const { hlc, limits } = this.commons.surroundings;
     const stamp = headers[HEADERS.hlc];
     if (isStamp(stamp)) hlc.observeWithin(stamp, limits.maxSkewMs);
     try {
-      await Promise.all(decodeOrders(body).map((order) => this.obey(order)));
+      await Promise.all(decodeOrders(body).map((order) => this.obey(order, message)));
     } catch (error) {
       if (isUnavailable(error)) throw error;
       const cause =
@@ -75,7 +77,9 @@ export class Intake {
     await Promise.allSettled(this.pending);
   }
 
-  private async obey(order: Order): Promise<void> {
+  private async obey(order: Order, sender: Sender): Promise<void> {
+    const refusal = refusalOfVhost(sender, order.namespace, this.commons.surroundings.bus);
+    if (refusal) throw refusal;
     const { loop, store } = this.spaces.get(order.namespace);
     if (order.type === 'work-gate') {
       loop.workGate(order.agent);

@@ -1,4 +1,4 @@
-import type { Message } from '#bus';
+import { busOf, type Message } from '#bus';
 import { isStamp } from '#clock';
 import {
   decodeReplies,
@@ -22,6 +22,7 @@ import type { Spaces } from '../commit/spaces.js';
 import { isUnavailable } from '../routines.js';
 import { performCall } from './calls.js';
 import { hearHello } from './presence.js';
+import { refusalOfVhost, type Sender, senderOf, standingOf } from './senders.js';
 
 type Item = TaskReply | Hello | InvalidReply;
 
@@ -51,7 +52,9 @@ export class Replies {
   ) {}
 
   /** Rejects only during an outage. All of it is safe to do again. */
-  async handle({ body, headers, replyTo }: Message): Promise<void> {
+  async handle(message: Message & Sender): Promise<void> {
+    const { body, headers, replyTo } = message;
+    const sender = senderOf(message);
     const { bus, hlc, limits, observer } = this.commons.surroundings;
     const items = decodeReplies(body);
     if (items instanceof Refusal)
@@ -59,14 +62,14 @@ export class Replies {
     const stamp = headers[HEADERS.hlc];
     const skewMs = isStamp(stamp) ? hlc.observeWithin(stamp, limits.maxSkewMs) : undefined;
     const verdicts = await Promise.all(
-      items.map(async (item) => verdictOn(item, await this.apply(item, skewMs))),
+      items.map(async (item) => verdictOn(item, await this.apply(item, sender, skewMs))),
     );
     for (const [index, { verdict }] of verdicts.entries())
       observer.replyHandled?.(items[index]?.type ?? '', verdict);
 
     const isAnswered = replyTo?.startsWith(DIRECT_REPLY_TO) === true;
     if (isAnswered) {
-      bus.publishVerdicts(replyTo, {
+      busOf(bus, sender.vhostOf).publishVerdicts(replyTo, {
         body: Buffer.from(JSON.stringify(verdicts)),
         headers: { [HEADERS.hlc]: hlc.tick() },
       });
@@ -79,10 +82,12 @@ export class Replies {
     if (error) await this.commons.parking.park({ kind: 'reply', error }, body);
   }
 
-  private async apply(item: Item, skewMs: number | undefined): Promise<Handled> {
+  private async apply(item: Item, sender: Sender, skewMs: number | undefined): Promise<Handled> {
     try {
-      if (item.type !== 'hello') return await this.applyToTask(item, skewMs);
-      return refusedBy(await hearHello(this.spaces.get(item.namespace ?? DEFAULT_NAMESPACE), item, skewMs));
+      if (item.type !== 'hello') return await this.applyToTask(item, sender, skewMs);
+      return refusedBy(
+        await hearHello(this.spaceFor(sender, item.namespace ?? DEFAULT_NAMESPACE), item, skewMs),
+      );
     } catch (error) {
       if (isUnavailable(error)) throw error;
       return refusedBy(
@@ -91,11 +96,23 @@ export class Replies {
     }
   }
 
-  private async applyToTask(reply: TaskReply | InvalidReply, skewMs: number | undefined): Promise<Handled> {
+  /** Throws a refusal. */
+  private spaceFor(sender: Sender, namespace: string): Space {
+    const refusal = refusalOfVhost(sender, namespace, this.commons.surroundings.bus);
+    if (refusal) throw refusal;
+    return this.spaces.get(namespace);
+  }
+
+  private async applyToTask(
+    reply: TaskReply | InvalidReply,
+    sender: Sender,
+    skewMs: number | undefined,
+  ): Promise<Handled> {
     const address = parseAttemptId(reply.id ?? '');
     if (!address) return reply.type === 'invalid' ? { error: reply.error } : refusedBy(unknownAttempt());
-    const space = this.spaces.get(address.namespace);
-    const command = { type: 'reply', attempt: address.seq, reply, skewMs } as const;
+    const space = this.spaceFor(sender, address.namespace);
+    const standing = standingOf(sender, this.commons.surroundings);
+    const command = { type: 'reply', attempt: address.seq, reply, skewMs, ...standing } as const;
     const { refusal, attempt, caller } = await space.loop.execute(
       address.run,
       command,
