@@ -4,7 +4,7 @@ export { incidentMachine, type Incidents, incidentView } from './incidents/incid
 export { nextDeadline } from './kernel/deadlines.js';
 export { noSuchRun, unknownAttempt } from './kernel/decide.js';
 export { creationScore } from './kernel/effects.js';
-export type { RunEvent } from './kernel/events.js';
+export type { Freezing, RunEvent } from './kernel/events.js';
 export { holdingsOf } from './kernel/holdings.js';
 export { unknownAgent } from './kernel/plan.js';
 export { runMachine } from './kernel/run-machine.js';

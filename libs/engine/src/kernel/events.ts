@@ -134,7 +134,7 @@ export type Change = { path: string; action: TakeoverAction['action'] } & Option
   agent: string;
 }>;
 
-interface Freezing {
+export interface Freezing {
   /** Its id in the policy. */
   freeze: number;
   reason: string;
