@@ -45,6 +45,11 @@ export const COMMANDS: Record<string, Entry[]> = {
     ['schedules', 'List schedules', () => import('./commands/schedules.js')],
     ['parked', 'List, show, resend or drop parked messages', () => import('./commands/parked.js')],
   ],
+  'Access:': [
+    ['tokens', 'List, create or revoke API tokens', () => import('./commands/tokens.js')],
+    ['whoami', 'Show whom the token stands for, and what it may do', () => import('./commands/whoami.js')],
+    ['actions', 'List what operators did and why, and denials', () => import('./commands/actions.js')],
+  ],
   'One service each:': [
     ['coordinator', 'Run a coordinator', () => import('./commands/coordinator.js')],
     ['gateway', 'Run a gateway for the agents in a folder', () => import('./commands/gateway.js')],

@@ -1,3 +1,4 @@
+import { MAX_RECORDED_REASON_LENGTH } from '#contracts';
 import { MusterClient } from '#sdk';
 import { nearestOf, runningDevs } from './dev/records.js';
 import { loadEnvironment } from './environment.js';
@@ -12,8 +13,8 @@ export interface Whereabouts {
   amqpUrls?: string[] | undefined;
 }
 
-export const connect = async (options: GlobalOptions): Promise<MusterClient> =>
-  new MusterClient(await locate(options));
+export const connect = async (options: GlobalOptions & { reason?: string }): Promise<MusterClient> =>
+  new MusterClient({ ...(await locate(options)), reason: asHeader(options.reason) });
 
 /** The coordinator that the options or the environment name, or else the local `muster dev`. */
 export async function locate(options: GlobalOptions): Promise<Whereabouts> {
@@ -42,6 +43,12 @@ export async function locate(options: GlobalOptions): Promise<Whereabouts> {
   const choices = devs.map((one) => `--url ${one.url}  (started in ${one.folder})`);
   throw new CliError('several-fleets', ['Several fleets are running. Choose one:', ...choices].join('\n'));
 }
+
+const asHeader = (reason = ''): string | undefined =>
+  reason
+    .replace(/[\s\p{Cc}]+/gu, ' ')
+    .slice(0, MAX_RECORDED_REASON_LENGTH)
+    .trim() || undefined;
 
 const isSameOrigin = (devUrl: string, url: string): boolean =>
   URL.canParse(url) && new URL(url).origin.replace('//localhost:', '//127.0.0.1:') === new URL(devUrl).origin;

@@ -18,6 +18,9 @@ export const portOption = (byDefault: number): Option =>
     wholeNumber(0, 65_535),
   );
 
+/** For a command whose route takes no reason of its own. `withClient` sends it. */
+export const reasonOption = (): Option => new Option('--reason <text>', 'why, for the record of actions');
+
 export const addPaging = (command: Command): Command =>
   command
     .option('--limit <n>', 'list at most this many', wholeNumber(1, 100_000), 50)

@@ -1,6 +1,7 @@
 import { type DynamicModule, Module } from '@nestjs/common';
 import { Coordinator } from '#control';
 import { IntakeController } from './intake.controller.js';
+import { AccessController } from './routes/access.controller.js';
 import { DefinitionsController } from './routes/definitions.controller.js';
 import { FleetController } from './routes/fleet.controller.js';
 import { MailController } from './routes/mail.controller.js';
@@ -22,6 +23,7 @@ import { TracesController } from './routes/traces.controller.js';
     TopicsController,
     ThreadsController,
     ParkedController,
+    AccessController,
     IntakeController,
   ],
 })

@@ -3,7 +3,10 @@ import { systemClock as clock, systemRandom as random } from '#clock';
 import type { Health } from '#contracts';
 import { connect, type Connections, Coordinator } from '#control';
 import { BusTransport, type Service, type Settings, startService } from '#service';
+import { AccessControl } from './access/access-control.js';
+import { oidcSettingsIn } from './access/oidc/settings.js';
 import { CoordinatorModule } from './coordinator.module.js';
+import type { Identifier } from './http/bearer-guard.js';
 import { Edge } from './http/edge.js';
 import { CoordinatorMetrics } from './metrics/coordinator-metrics.js';
 import { FleetGauges } from './metrics/fleet-gauges.js';
@@ -23,6 +26,7 @@ export async function startCoordinator(options: StartCoordinatorOptions): Promis
   const { settings, logger } = options;
   const { token, limits, partitions, cacheBytes, webhookSecret, webhookAllow = [] } = settings;
   if (!token) throw new Error('The coordinator needs MUSTER_TOKEN.');
+  const jwts = await jwtVerifierFor(options);
   const { store, bus, release } = await connect('coordinator', options);
   const registry = new Registry();
   const metrics = new CoordinatorMetrics(registry);
@@ -42,7 +46,8 @@ export async function startCoordinator(options: StartCoordinatorOptions): Promis
     subscribe: (inlet, queue, prefetch) => transport.subscribe(inlet, queue, prefetch),
   });
   new FleetGauges(registry, { coordinator, store, clock, logger });
-  const edge = new Edge({ coordinator, token, limits, clock, logger, registry });
+  const access = new AccessControl({ coordinator, token, jwts, clock, registry });
+  const edge = new Edge({ coordinator, access, limits, clock, logger, registry });
   const check = (name: keyof ReturnType<Coordinator['health']>) => (): Health => coordinator.health()[name];
 
   return startService({
@@ -61,4 +66,15 @@ export async function startCoordinator(options: StartCoordinatorOptions): Promis
       await coordinator.stop().finally(release);
     },
   });
+}
+
+/** jose is loaded only where an issuer is set. */
+async function jwtVerifierFor({
+  settings,
+  logger,
+}: StartCoordinatorOptions): Promise<Identifier | undefined> {
+  const oidc = oidcSettingsIn(settings);
+  if (!oidc) return undefined;
+  const { OidcVerifier } = await import('./access/oidc/oidc-verifier.js');
+  return new OidcVerifier(oidc, clock, logger);
 }

@@ -351,7 +351,8 @@ export interface FleetStatus {
   leases: number;
   outbox: number;
   reviews: number;
-  parked: number;
+  /** Of the whole fleet, so only for a caller that reaches all namespaces. */
+  parked?: number | undefined;
 }
 
 /** One thing that the doctor checked. */

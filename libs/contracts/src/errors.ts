@@ -15,6 +15,7 @@ export const ERROR_STATUS = {
   'unknown-agent': 404,
   'unknown-workflow': 404,
   'idempotency-conflict': 409,
+  'name-taken': 409,
   'run-closed': 409,
   'review-closed': 409,
   'not-running': 409,

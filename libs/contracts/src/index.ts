@@ -1,3 +1,4 @@
+export * from './access.js';
 export type * from './api.js';
 export * from './authority.js';
 export * from './batch.js';

@@ -1,5 +1,7 @@
 import { type Consumer, DEAD_LETTER_QUEUE, type Delivery } from '#bus';
 import type { Health } from '#contracts';
+import { ActionLog } from './access/action-log.js';
+import { FleetAccess } from './access/fleet-access.js';
 import { type Boards, boardsOf } from './boards/boards.js';
 import { Calm } from './calm.js';
 import { Changes } from './commit/changes.js';
@@ -50,12 +52,14 @@ export interface Operations extends Boards {
   reviews: Reviews;
   fleet: Fleet;
   doctor: Doctor;
+  actions: ActionLog;
 }
 
 /** The only writer of logs. Any number can run side by side. */
 export class Coordinator {
   readonly intake: Intake;
   readonly parked: Parked;
+  readonly access: FleetAccess;
   private readonly commons: Commons;
   private readonly clock: StoreClock;
   private readonly spaces: Spaces;
@@ -79,6 +83,7 @@ export class Coordinator {
     this.spaces = new Spaces(this.commons);
     this.intake = new Intake(this.spaces, this.commons);
     this.parked = new Parked(this.commons, this.intake);
+    this.access = new FleetAccess(this.spaces);
     this.partitions = new Partitions(surroundings, (queue) =>
       this.subscribe('partition', queue, PARTITION_PREFETCH),
     );
@@ -107,6 +112,7 @@ export class Coordinator {
       reviews: new Reviews(space, runs),
       fleet: new Fleet(space),
       doctor: new Doctor(space, this.clock),
+      actions: new ActionLog(space),
     };
   }
 
@@ -127,6 +133,7 @@ export class Coordinator {
       logFailure(this.options.logger, error, 'The coordinator could not say that it is leaving.'),
     );
     await this.intake.stop();
+    await this.access.denials.flush();
     for (const { loop, outbox } of this.spaces.all) {
       await outbox.settled();
       await loop.flush().catch(() => undefined);
@@ -140,7 +147,7 @@ export class Coordinator {
     const { changes } = this.commons;
     await this.clock.follow();
     this.stopListening ??= await store.listen(
-      (namespace, notice) => this.spaces.get(namespace).hear(notice),
+      (namespace, notice) => this.spaces.hear(namespace, notice),
       () => changes.wakeAll(),
     );
     await bus.declareFleet(partitions);

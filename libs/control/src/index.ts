@@ -1,3 +1,5 @@
+export type { ActionLog } from './access/action-log.js';
+export type { ApiTokens } from './access/api-tokens.js';
 export type { WebhookSettings } from './commit/webhooks.js';
 export { connect, type Connections } from './connections.js';
 export * from './coordinator.js';

@@ -13,6 +13,7 @@ import type {
   Usage,
 } from '#contracts';
 import type { Parsed, Tier } from '#definitions';
+import type { AccessCommand } from './access/commands.js';
 import type { BoardCommand } from './boards/commands.js';
 import type { Seed, Submission } from './kernel/events.js';
 import type { Outcome } from './kernel/run.js';
@@ -63,6 +64,7 @@ export type Command =
   /** The schedule's definition may have changed. */
   | { type: 'sync-schedule' }
   | BoardCommand
+  | AccessCommand
   | FailureReport;
 
 export type CommandOf<Type extends Command['type']> = Extract<Command, { type: Type }>;

@@ -3,6 +3,8 @@ import { hash } from 'node:crypto';
 /** A run's log is named by the run's id. These are the others. */
 export const POLICY_LOG = 'policy';
 export const INCIDENTS_LOG = 'incidents';
+export const ACTIONS_LOG = 'actions';
+export const TOKENS_LOG = 'tokens';
 export const SCHEDULE_PREFIX = 'schedule:';
 export const scheduleLog = (name: string): string => SCHEDULE_PREFIX + name;
 

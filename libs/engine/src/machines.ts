@@ -1,7 +1,9 @@
+import { actionMachine } from './access/action-machine.js';
+import { tokenMachine } from './access/token-machine.js';
 import { boardMachine } from './boards/board-machine.js';
 import { incidentMachine } from './incidents/incident-machine.js';
 import { runMachine } from './kernel/run-machine.js';
-import { INCIDENTS_LOG, isBoardLog, POLICY_LOG, SCHEDULE_PREFIX } from './logs.js';
+import { ACTIONS_LOG, INCIDENTS_LOG, isBoardLog, POLICY_LOG, SCHEDULE_PREFIX, TOKENS_LOG } from './logs.js';
 import type { Machine } from './machine.js';
 import { policyMachine } from './policy/policy-machine.js';
 import { scheduleMachine } from './schedules/schedule-machine.js';
@@ -10,6 +12,8 @@ import { scheduleMachine } from './schedules/schedule-machine.js';
 export function machineOf(log: string): Machine<unknown> {
   if (log === POLICY_LOG) return policyMachine;
   if (log === INCIDENTS_LOG) return incidentMachine;
+  if (log === ACTIONS_LOG) return actionMachine;
+  if (log === TOKENS_LOG) return tokenMachine;
   if (isBoardLog(log)) return boardMachine;
   return log.startsWith(SCHEDULE_PREFIX) ? scheduleMachine : runMachine;
 }

@@ -1,5 +1,6 @@
 import { type Context, printList, withClient } from '../action.js';
 import type { Define } from '../commands.js';
+import { reasonOption } from '../options.js';
 import { glimpse } from '../output/format.js';
 import { printTable } from '../output/table.js';
 import { green, red, stdout, yellow } from '../output/terminal.js';
@@ -12,6 +13,7 @@ export const define: Define = (command) => {
     .command('reset-breaker')
     .description("Close an agent's breaker now")
     .argument('<name>', "the agent's name")
+    .addOption(reasonOption())
     .action(withClient(resetBreaker));
 };
 

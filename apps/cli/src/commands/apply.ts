@@ -4,6 +4,7 @@ import type { Define } from '../commands.js';
 import { readDefinitionFiles } from '../input/definition-files.js';
 import { impliedFiles, newToFleet } from '../input/implied-definitions.js';
 import { noDefinitions } from '../input/no-definitions.js';
+import { reasonOption } from '../options.js';
 import { printTable } from '../output/table.js';
 import { dim, exit, green, yellow } from '../output/terminal.js';
 import { printWarnings } from '../output/warnings.js';
@@ -14,6 +15,7 @@ export const define: Define = (command) =>
   command
     .argument('<path...>', 'YAML or JSON files, folders of them, or - for stdin')
     .option('--agents', 'also import agent modules, and apply their agents and contracts')
+    .addOption(reasonOption())
     .action(withClient(apply));
 
 type ApplyContext = Context<{ agents?: true }>;

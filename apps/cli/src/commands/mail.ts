@@ -3,7 +3,7 @@ import { type Act, ACTS, CLIENT_ADDRESS, type Listed, type MailDraft, type MailM
 import { type Context, type ListOptions, printList, withClient } from '../action.js';
 import type { Define } from '../commands.js';
 import { addMessageOptions, addThrough, bodyIn, type MessageOptions } from '../input/message-options.js';
-import { addPaging, duration } from '../options.js';
+import { addPaging, duration, reasonOption } from '../options.js';
 import { count, formatFailure, fromNow } from '../output/format.js';
 import { BACKLOG_COLUMNS, MESSAGE_COLUMNS } from '../output/message-table.js';
 import { printTable } from '../output/table.js';
@@ -38,6 +38,7 @@ export const define: Define = (command) => {
   addThrough(command.command('mark-read').description('Move the cursor of a mailbox'))
     .argument('[address]', "an agent's name", CLIENT_ADDRESS)
 
+    .addOption(reasonOption())
     .action(withClient(markRead));
 };
 

@@ -2,7 +2,7 @@ import type { Command } from 'commander';
 import type { ParkedView } from '#sdk';
 import { type Context, type ListOptions, printList, withClient } from '../action.js';
 import type { Define } from '../commands.js';
-import { addPaging } from '../options.js';
+import { addPaging, reasonOption } from '../options.js';
 import { formatBytes, formatFailure, fromNow, glimpse } from '../output/format.js';
 import { printFields, printTable } from '../output/table.js';
 import { dim, stdout } from '../output/terminal.js';
@@ -13,8 +13,8 @@ export const define: Define = (command) => {
     command.command(name).description(summary).argument('<id>', "the message's id");
 
   about('show', 'Show one, with its body').action(withClient(show));
-  about('resend', 'Send one again').action(withClient(resend));
-  about('drop', 'Drop one for good').action(withClient(drop));
+  about('resend', 'Send one again').addOption(reasonOption()).action(withClient(resend));
+  about('drop', 'Drop one for good').addOption(reasonOption()).action(withClient(drop));
 };
 
 const list = (context: Context<ListOptions>): Promise<void> =>

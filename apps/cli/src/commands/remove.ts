@@ -3,12 +3,17 @@ import type { RemovableKind } from '#sdk';
 import { type Context, withClient } from '../action.js';
 import type { Define } from '../commands.js';
 import { usageError } from '../errors.js';
+import { reasonOption } from '../options.js';
 import { stdout } from '../output/terminal.js';
 
 const KINDS: RemovableKind[] = ['schedule', 'webhook', 'boundary', 'subscription'];
 
 export const define: Define = (command) =>
-  command.argument('<kind>', KINDS.join(', ')).argument('<name>').action(withClient(remove));
+  command
+    .argument('<kind>', KINDS.join(', '))
+    .argument('<name>')
+    .addOption(reasonOption())
+    .action(withClient(remove));
 
 async function remove({ client, print }: Context<object>, typed: string, name: string): Promise<void> {
   const kind = KINDS.find((one) => one === typed.toLowerCase());

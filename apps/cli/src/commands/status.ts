@@ -21,5 +21,5 @@ const printStatus = (status: FleetStatus): void =>
     Timers: status.timers,
     Outbox: status.outbox,
     'Open reviews': needingCare(status.reviews, 'reviews'),
-    'Parked messages': needingCare(status.parked, 'parked'),
+    'Parked messages': status.parked && needingCare(status.parked, 'parked'),
   });

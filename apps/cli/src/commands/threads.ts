@@ -2,6 +2,7 @@ import type { Command } from 'commander';
 import type { ThreadView } from '#contracts';
 import { type Context, printList, withClient } from '../action.js';
 import type { Define } from '../commands.js';
+import { reasonOption } from '../options.js';
 import { formatBytes, formatFailure, fromNow, glimpse } from '../output/format.js';
 import { printFields, printTable } from '../output/table.js';
 import { dim, stdout } from '../output/terminal.js';
@@ -24,6 +25,7 @@ export const define: Define = (command) => {
     );
   about('archive', "Archive a thread that is idle, which frees its place under the agent's ceiling")
     .argument('<thread>')
+    .addOption(reasonOption())
     .action(
       withClient(async ({ client, print }, agent: string, thread: string) =>
         print(await client.threads.archive(agent, thread), () =>

@@ -3,7 +3,7 @@ import type { Failure, Page, TopicMessage } from '#contracts';
 import { type Context, type ListOptions, printList, withClient } from '../action.js';
 import type { Define } from '../commands.js';
 import { addMessageOptions, addThrough, bodyIn, type MessageOptions } from '../input/message-options.js';
-import { addPaging } from '../options.js';
+import { addPaging, reasonOption } from '../options.js';
 import { count, formatFailure, listed } from '../output/format.js';
 import { BACKLOG_COLUMNS, MESSAGE_COLUMNS } from '../output/message-table.js';
 import { printTable } from '../output/table.js';
@@ -38,6 +38,7 @@ export const define: Define = (command) => {
     );
   addThrough(command.command('mark-read').description('Have a subscription pass over messages'))
     .argument('<subscription>')
+    .addOption(reasonOption())
     .action(withClient(markRead));
 };
 

@@ -3,18 +3,32 @@ import type { FastifyReply, FastifyRequest } from 'fastify';
 import { BATCH_BYTES, checkRequest, type Json, MAX_BATCH_ITEMS, Refusal, type Shape } from '#contracts';
 import type { Operations } from '#control';
 import type { Source } from '#definitions';
-import { ADMIN } from './bearer-guard.js';
+import type { Caller } from '../access/caller.js';
+import { callerOf } from '../access/request-parts.js';
 import { jsonIn, linesIn, sourcesIn } from './body-formats.js';
 import type { Edge } from './edge.js';
 import { type Batches, sendEvents } from './event-stream.js';
-import { idempotencyKeyOf, lastEventIdOf, namespaceOf, traceIdIn } from './headers.js';
+import { idempotencyKeyOf, lastEventIdOf, traceIdIn } from './headers.js';
 import { LineStream } from './line-stream.js';
 import { problemOf, refusalToShow, retryAfterMsOf } from './problems.js';
 import { checkQuery } from './queries.js';
 
+/** Undefined when there is no body. It can be asked again, as the record of an action and its route both do. */
+export async function jsonOf(request: FastifyRequest): Promise<Json | undefined> {
+  const { raw } = request;
+  if (!raw.readableEnded) {
+    const { bodies, options } = request.getDecorator<Edge>('edge');
+    const cargo = { name: 'a payload', maxBytes: options.limits.maxPayloadBytes };
+    request.body = jsonIn(await bodies.read(raw, cargo), raw.headers);
+  }
+  return request.body as Json | undefined;
+}
+
 /** One request as a controller sees it. Whatever it gives has been checked; what is wrong is thrown as a refusal. */
 export class Call<Query = unknown> {
-  readonly actor = ADMIN;
+  readonly caller: Caller;
+  /** The caller's name. */
+  readonly actor: string;
   /** What can be asked of the request's namespace. */
   readonly namespace: Operations;
   private readonly edge: Edge;
@@ -25,7 +39,9 @@ export class Call<Query = unknown> {
     readonly query: Query,
   ) {
     this.edge = request.getDecorator<Edge>('edge');
-    this.namespace = this.edge.options.coordinator.in(namespaceOf(request.raw));
+    this.caller = callerOf(request);
+    this.actor = this.caller.identity.name;
+    this.namespace = this.edge.options.coordinator.in(this.caller.namespace);
   }
 
   get idempotencyKey(): string | undefined {
@@ -41,10 +57,8 @@ export class Call<Query = unknown> {
   }
 
   /** Undefined when there is no body. */
-  async json(): Promise<Json | undefined> {
-    const { raw } = this.request;
-    const cargo = { name: 'a payload', maxBytes: this.edge.options.limits.maxPayloadBytes };
-    return jsonIn(await this.edge.bodies.read(raw, cargo), raw.headers);
+  json(): Promise<Json | undefined> {
+    return jsonOf(this.request);
   }
 
   async body<Body extends object>(shape: Shape<Body>): Promise<Body> {
@@ -82,6 +96,7 @@ export class Call<Query = unknown> {
       lines.add({ index, ...outcome });
     };
     const refuse = (index: number, error: unknown): void => {
+      this.caller.noteDenial(error);
       const refusal = refusalToShow(error, this.request, options.logger);
       settle(index, { problem: problemOf(refusal), retryAfterMs: retryAfterMsOf(refusal) });
     };

@@ -4,11 +4,11 @@ import type { Registry } from 'prom-client';
 import { type Clock, sleep } from '#clock';
 import type { Limits, Logger, Refusal } from '#contracts';
 import type { Coordinator } from '#control';
+import type { AccessControl } from '../access/access-control.js';
 import { HttpMetrics } from '../metrics/http-metrics.js';
-import { BearerGuard } from './bearer-guard.js';
 import { BodyReader } from './body-reader.js';
 import { Holds, MAX_OPEN_STREAMS, MAX_OPEN_WAITS, stopping } from './holds.js';
-import { pathOf, ProblemFilter, sendProblem } from './problems.js';
+import { pathOf, ProblemFilter, refusalToShow, sendProblem } from './problems.js';
 import { checkUrl, refuseClient } from './unroutable.js';
 
 const OPEN_ROUTES = new Set<string | undefined>(['/healthz', '/readyz', '/metrics']);
@@ -17,7 +17,7 @@ const DRAIN_LIMIT_MS = 5000;
 
 export interface EdgeOptions {
   coordinator: Coordinator;
-  token: string;
+  access: AccessControl;
   limits: Limits;
   clock: Clock;
   logger: Logger;
@@ -29,26 +29,31 @@ export class Edge {
   readonly bodies = new BodyReader();
   readonly waits = new Holds('wait', MAX_OPEN_WAITS);
   readonly streams = new Holds('stream', MAX_OPEN_STREAMS);
-  private readonly guard: BearerGuard;
   private readonly metrics: HttpMetrics;
   private underWay = 0;
   /** Set once the service is stopping, and aborted when no request is left. */
   private draining: AbortController | undefined;
 
   constructor(readonly options: EdgeOptions) {
-    this.guard = new BearerGuard(options.token);
     this.metrics = new HttpMetrics(options.registry, [this.waits, this.streams]);
   }
 
   attach(app: NestFastifyApplication): void {
     const fastify = app.getHttpAdapter().getInstance();
-    app.useGlobalFilters(new ProblemFilter(this.options.logger));
+    const { access, logger } = this.options;
+    app.useGlobalFilters(new ProblemFilter(logger));
+    access.attach(app);
     fastify.decorateRequest<Edge>('edge', { getter: () => this });
     // A hook rather than a Nest guard, so that it also covers routes that don't exist.
     fastify.addHook('onRequest', (request, reply, proceed) => {
-      const refusal = this.admit(request.routeOptions.url, reply.raw);
-      if (refusal) sendProblem(reply.hijack().raw, refusal);
-      else proceed();
+      const route = request.routeOptions.url;
+      const refuse = (error: unknown): void =>
+        sendProblem(reply.hijack().raw, refusalToShow(error, request, logger));
+      if (OPEN_ROUTES.has(route)) proceed();
+      else {
+        this.track(reply.raw, route);
+        access.admit(request, reply).then(() => proceed(), refuse);
+      }
     });
     // Each route reads its own body, by its own limit.
     fastify.removeAllContentTypeParsers();
@@ -77,12 +82,6 @@ export class Edge {
     if (!this.draining || OPEN_ROUTES.has(pathOf(request.url ?? ''))) return checkUrl(request);
     response.setHeader('connection', 'close');
     return stopping();
-  }
-
-  private admit(route: string | undefined, response: ServerResponse): Refusal | undefined {
-    if (OPEN_ROUTES.has(route)) return undefined;
-    this.track(response, route);
-    return this.guard.check(response.req.headers.authorization);
   }
 
   private track(response: ServerResponse, route: string | undefined): void {

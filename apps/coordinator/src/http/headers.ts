@@ -1,8 +1,19 @@
 import { isUtf8 } from 'node:buffer';
 import type { IncomingMessage } from 'node:http';
-import { DEFAULT_NAMESPACE, mistakeIn, quoted, Refusal, type Rule, rules } from '#contracts';
+import {
+  DEFAULT_NAMESPACE,
+  didYouMean,
+  MAX_MESSAGE_LENGTH,
+  mistakeIn,
+  quoted,
+  Refusal,
+  type Rule,
+  rules,
+} from '#contracts';
 
 const TRACEPARENT = /^(?!ff)[\da-f]{2}-(?!0{32})([\da-f]{32})-(?!0{16})[\da-f]{16}-[\da-f]{2}(?:-|$)/;
+const OWN_HEADERS = ['Muster-Namespace', 'Muster-Reason'];
+const REASON = rules.label(MAX_MESSAGE_LENGTH);
 const BEYOND_ASCII = /[\x80-\xff]/;
 
 export const SEQ: Rule = {
@@ -16,12 +27,15 @@ export const invalid = (path: string, message: string): Refusal =>
 /** A misspelt header would send the request to the default namespace, so no other `Muster-` header passes. */
 export function namespaceOf(request: IncomingMessage): string {
   for (const name in request.headers) {
-    if (name.startsWith('muster-') && name !== 'muster-namespace') {
-      throw invalid(name, `${quoted(name)} is not a known header. Did you mean "Muster-Namespace"?`);
+    if (name.startsWith('muster-') && !OWN_HEADERS.some((own) => own.toLowerCase() === name)) {
+      throw invalid(name, `${quoted(name)} is not a known header.${didYouMean(name, OWN_HEADERS)}`);
     }
   }
   return header(request, 'Muster-Namespace', rules.PLAIN_NAME) ?? DEFAULT_NAMESPACE;
 }
+
+export const reasonOf = (request: IncomingMessage): string | undefined =>
+  header(request, 'Muster-Reason', REASON);
 
 export const idempotencyKeyOf = (request: IncomingMessage): string | undefined =>
   header(request, 'Idempotency-Key', rules.KEY);

@@ -31,17 +31,21 @@ class ItemShape {
 
 /** What it rejects with concerns this line alone. */
 export async function answerItem(
-  { namespace: { runs }, actor, traceId }: Call,
+  { namespace: { runs }, actor, caller, traceId }: Call,
   line: string,
   patience: Patience | undefined,
 ): Promise<{ run: RunView; replayed?: true | undefined }> {
   const item = checkRequest(ItemShape, parseJson(line, 'The item'), 'The item');
   if (item instanceof Refusal) throw item;
   const { start, run: id, idempotencyKey, traceparent } = item;
-  if (id !== undefined) return { run: await (patience ? runs.waitWith(id, patience) : runs.get(id)) };
+  if (id !== undefined) {
+    await caller.checkMayRead(id);
+    return { run: await (patience ? runs.waitWith(id, patience) : runs.get(id)) };
+  }
   const request = checkRequest(StartRequestShape, start, 'The request');
   if (request instanceof Refusal) throw request;
-  const options = { idempotencyKey, traceId: traceIdIn(traceparent) ?? traceId, actor };
+  const principal = caller.principalFor(request);
+  const options = { idempotencyKey, traceId: traceIdIn(traceparent) ?? traceId, actor, principal };
   const { run, isRepeat } = await runs.start(request, options, patience);
   return { run, replayed: isRepeat || undefined };
 }

@@ -1,5 +1,14 @@
 import { Controller, Get, HttpCode, Param, Post } from '@nestjs/common';
-import type { AgentView, BoundaryView, Finding, FleetStatus, IncidentView, Page } from '#contracts';
+import {
+  type AgentView,
+  ALL_NAMESPACES,
+  type BoundaryView,
+  type Finding,
+  type FleetStatus,
+  type IncidentView,
+  type Page,
+  reaches,
+} from '#contracts';
 import { type Call, Checked } from '../http/call.js';
 import { IncidentsQuery, ListQuery } from '../http/queries.js';
 import { pageOf } from './page-of.js';
@@ -41,7 +50,8 @@ export class FleetController {
   }
 
   @Get('status')
-  status(@Checked() { namespace }: Call): Promise<FleetStatus> {
-    return namespace.fleet.status();
+  async status(@Checked() { namespace, caller }: Call): Promise<FleetStatus> {
+    const status = await namespace.fleet.status();
+    return reaches(caller.identity, ALL_NAMESPACES) ? status : { ...status, parked: undefined };
   }
 }

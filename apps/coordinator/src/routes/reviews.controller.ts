@@ -21,6 +21,7 @@ export class ReviewsController {
   @Post(':id/decision')
   @HttpCode(200)
   async decide(@Checked() call: Call, @Param('id') id: string): Promise<RunView> {
-    return call.namespace.reviews.decide(id, await call.body(ReviewDecisionShape), call.actor);
+    const { name, grants } = call.caller.identity;
+    return call.namespace.reviews.decide(id, await call.body(ReviewDecisionShape), name, grants);
   }
 }

@@ -6,4 +6,5 @@ export * as rules from './rules.js';
 export type { Rule } from './rules.js';
 export { mistakeIn, Nested, Opaque, Optional, Required, type Shape } from './shape.js';
 export * from './task-requests.js';
+export * from './token-shape.js';
 export { DeclarationShape, MAX_ERROR_CODE_LENGTH, MAX_USAGE, UsageShape } from './wire-shapes.js';

@@ -2,15 +2,21 @@ import { NAME, quoted, Refusal } from '#contracts';
 import { type Commons, Space } from './space.js';
 
 export const MAX_NAMESPACES = 1000;
+/** No namespace can have this name. */
+const FLEET = '_fleet';
 
 /** The namespaces that a coordinator has met. One exists from the first definitions that are applied to it. */
 export class Spaces {
+  /** Holds the logs that belong to no namespace. */
+  readonly fleet: Space;
   private readonly known = new Map<string, Space>();
   private refreshing: Promise<void> | undefined;
   /** Names that were asked about and don't exist, the latest only. Their loops find nothing and write nothing. */
   private readonly guessed = new Map<string, Space>();
 
-  constructor(private readonly commons: Commons) {}
+  constructor(private readonly commons: Commons) {
+    this.fleet = new Space(FLEET, commons);
+  }
 
   get all(): Space[] {
     return [...this.known.values()];
@@ -32,6 +38,15 @@ export class Spaces {
     const guessed = new Space(name, this.commons);
     this.guessed.set(name, guessed);
     return guessed;
+  }
+
+  /** As of the last refresh. */
+  exists(name: string): boolean {
+    return this.known.has(name);
+  }
+
+  hear(name: string, notice: string): void {
+    (name === FLEET ? this.fleet : this.get(name)).hear(notice);
   }
 
   refresh(): Promise<void> {

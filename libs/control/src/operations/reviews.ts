@@ -42,17 +42,18 @@ export class Reviews {
     return review;
   }
 
-  /** Of two people who decide at once, the second is told `review-closed`. */
+  /** Of two people who decide at once, the second is told `review-closed`. `grants` are the decider's own. */
   async decide(
     id: string,
     { verdict, output, reason, grant }: ReviewDecision,
     actor?: string,
+    grants?: string[],
   ): Promise<RunView> {
     const address = parseReviewId(id);
     if (!address) throw noSuchReview(id);
     return this.runs.execute(
       address.run,
-      { type: 'decide-review', review: address.seq, verdict, output, reason, grant },
+      { type: 'decide-review', review: address.seq, verdict, output, reason, grant, grants },
       actor,
       runView,
     );

@@ -7,6 +7,7 @@ import {
   needsPerson,
   parseDuration,
   Payload,
+  type Principal,
   quoted,
   Refusal,
   RUN_ID,
@@ -26,6 +27,8 @@ export interface StartOptions {
   /** From the caller's `traceparent`. */
   traceId?: string | undefined;
   actor?: string | undefined;
+  /** Whom the run acts for. Its idempotency keys are its own, so that no other's can lead to its run. */
+  principal?: Principal | undefined;
 }
 
 export interface Started {
@@ -57,9 +60,12 @@ export class Runs {
 
   /** Resolves once the run is on disk, or with `patience`, as `wait` does. */
   async start(request: StartRequest, options: StartOptions = {}, patience?: Patience): Promise<Started> {
-    const { idempotencyKey: key, actor } = options;
+    const { idempotencyKey: key, actor, principal } = options;
     const command = this.startCommand(request, options);
-    const id = key === undefined ? this.newId() : derivedRunId(this.space.name, 'idempotency key', key);
+    const id =
+      key === undefined
+        ? this.newId()
+        : derivedRunId(this.space.name, 'idempotency key', principal?.name ?? '', key);
     const vigil = patience && this.vigil(id, patience);
     try {
       const started = await this.execute(id, command, actor, (run, hasWritten) => ({
@@ -133,7 +139,7 @@ export class Runs {
     id: string,
     name: string,
     body: Json,
-    options: Omit<StartOptions, 'traceId'> = {},
+    options: Pick<StartOptions, 'idempotencyKey' | 'actor'> = {},
   ): Promise<RunView> {
     if (!SIGNAL_NAME.test(name)) {
       throw new Refusal(
@@ -173,8 +179,7 @@ export class Runs {
   private vigil(id: string, patience: Patience): Vigil {
     let view: RunView | undefined;
     const look = (run: Run): RunView | undefined => {
-      if (isClosedState(run.state) || needsPerson(run.state) || patience.isOver)
-        view ??= runView(run);
+      if (isClosedState(run.state) || needsPerson(run.state) || patience.isOver) view ??= runView(run);
       return view;
     };
     const isWorthWaking = (run: Run): boolean => look(run) !== undefined;
@@ -201,7 +206,10 @@ export class Runs {
     };
   }
 
-  private startCommand(request: StartRequest, { idempotencyKey, traceId }: StartOptions): StartRun {
+  private startCommand(
+    request: StartRequest,
+    { idempotencyKey, traceId, principal }: StartOptions,
+  ): StartRun {
     const { workflow, agent, input = null, ttl, delay, startAt, priority, fairnessKey, budget } = request;
     const target =
       workflow === undefined ? agent !== undefined && { agent } : agent === undefined && { workflow };
@@ -220,6 +228,7 @@ export class Runs {
       thread: request.thread,
       affinity: request.affinity,
       traceId,
+      principal,
     };
   }
 

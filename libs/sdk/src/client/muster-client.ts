@@ -1,6 +1,7 @@
 import { type Clock, type Random, systemClock, systemRandom } from '#clock';
 import type * as api from '#contracts';
 import { isClosedState, type Json, type Page, type PageQuery } from '#contracts';
+import { TokenRoutes } from './access.js';
 import { MailRoutes, ThreadRoutes, TopicRoutes } from './boards.js';
 import { bodyOf } from './muster-error.js';
 import { route, runRoute, withQuery } from './paths.js';
@@ -14,6 +15,8 @@ export interface MusterClientOptions {
   token: string;
   /** @default 'default' */
   namespace?: string;
+  /** One line that says why, for the record of each operator action that has no reason of its own. */
+  reason?: string;
   /**
    * How long the server may stay silent, besides any `wait`.
    * @default 30_000
@@ -72,18 +75,24 @@ export class MusterClient {
   readonly mail: MailRoutes;
   readonly topics: TopicRoutes;
   readonly threads: ThreadRoutes;
+  readonly tokens: TokenRoutes;
   private readonly transport: Transport;
   private readonly batcher: RunBatcher;
   private readonly clock: Clock;
   private readonly random: Random;
 
   constructor(options: MusterClientOptions) {
-    const { url, token, namespace, timeoutMs = 30_000, maxConnections = 1024 } = options;
-    const headers = { Authorization: `Bearer ${token}`, 'Muster-Namespace': namespace };
+    const { url, token, namespace, reason, timeoutMs = 30_000, maxConnections = 1024 } = options;
+    const headers = {
+      Authorization: `Bearer ${token}`,
+      'Muster-Namespace': namespace,
+      'Muster-Reason': reason,
+    };
     this.transport = new Transport({ url, headers, timeoutMs, maxConnections });
     this.mail = new MailRoutes(this.transport);
     this.topics = new TopicRoutes(this.transport);
     this.threads = new ThreadRoutes(this.transport);
+    this.tokens = new TokenRoutes(this.transport);
     this.clock = options.clock ?? systemClock;
     this.random = options.random ?? systemRandom;
     this.batcher = new RunBatcher(this.transport, this.clock);
@@ -246,6 +255,18 @@ export class MusterClient {
 
   async dropParked(id: string): Promise<void> {
     await this.transport.json({ method: 'DELETE', path: route`/v1/parked/${id}` });
+  }
+
+  /** Whom the token stands for, and what it may do. */
+  async whoami(): Promise<api.Identity> {
+    return this.get('/v1/whoami');
+  }
+
+  /** Operators' actions and denials, newest first: the namespace's, or with `fleet`, those of no one namespace. */
+  async actions({ fleet, ...query }: PageQuery & api.ActionFilter & { fleet?: boolean } = {}): Promise<
+    Page<api.ActionView>
+  > {
+    return this.get(fleet ? '/v1/fleet/actions' : '/v1/actions', query);
   }
 
   async status(): Promise<api.FleetStatus> {

@@ -12,6 +12,7 @@ import {
   time,
   wholeNumber,
 } from './forms.js';
+import { algorithms, claim, privateUrl } from './oidc-forms.js';
 import { amqpUrls, httpUrl, origins, redisUrl } from './url-forms.js';
 
 /** `dev` is all three in one process. It makes its own servers and token, so it requires nothing. */
@@ -70,6 +71,17 @@ export const SETTINGS = {
   restoredAtMs: { variable: 'MUSTER_RESTORED_AT', form: time },
   webhookSecret: { variable: 'MUSTER_WEBHOOK_SECRET', form: credential },
   webhookAllow: { variable: 'MUSTER_WEBHOOK_ALLOW', form: origins, default: '' },
+  oidcIssuer: { variable: 'MUSTER_OIDC_ISSUER', form: privateUrl },
+  oidcAudience: { variable: 'MUSTER_OIDC_AUDIENCE', form: label },
+  oidcJwksUrl: { variable: 'MUSTER_OIDC_JWKS_URL', form: privateUrl },
+  oidcAlgorithms: { variable: 'MUSTER_OIDC_ALGORITHMS', form: algorithms, default: 'RS256,ES256' },
+  oidcRolesClaim: { variable: 'MUSTER_OIDC_ROLES_CLAIM', form: claim, default: 'muster_roles' },
+  oidcNamespacesClaim: {
+    variable: 'MUSTER_OIDC_NAMESPACES_CLAIM',
+    form: claim,
+    default: 'muster_namespaces',
+  },
+  oidcGrantsClaim: { variable: 'MUSTER_OIDC_GRANTS_CLAIM', form: claim },
 } as const satisfies Record<string, Setting>;
 
 /** Limits whose range is not simply "above 0". */

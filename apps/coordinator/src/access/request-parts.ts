@@ -1,0 +1,22 @@
+import type { FastifyRequest } from 'fastify';
+import type { Caller } from './caller.js';
+import { routeName } from './route-rules.js';
+
+/** A token that is pasted where a name or an id belongs must not reach the record. */
+const TOKEN_SECRET = /(?<=muster_[0-9a-f]{16}_)[0-9a-f]+/g;
+
+const paramsOf = ({ params }: FastifyRequest): Record<string, string> => params as Record<string, string>;
+
+export const callerOf = (request: FastifyRequest): Caller => request.getDecorator<Caller>('caller');
+
+/** Undefined if no route matches. */
+export const routeOf = ({ method, routeOptions: { url } }: FastifyRequest): string | undefined =>
+  url === undefined ? undefined : routeName(method, url);
+
+export const targetOf = (request: FastifyRequest): string | undefined =>
+  Object.values(paramsOf(request)).join('/').replace(TOKEN_SECRET, '***') || undefined;
+
+export function runIn(request: FastifyRequest): string | undefined {
+  const run = paramsOf(request).id ?? (request.query as Record<string, unknown>).run;
+  return typeof run === 'string' ? run : undefined;
+}

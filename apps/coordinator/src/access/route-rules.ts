@@ -1,0 +1,123 @@
+import type { ActionDetails, Applied, NewToken, Page, Role, RunSummary } from '#contracts';
+
+/** Who may call a route, and what is recorded of it. */
+export interface RouteRule {
+  /** The least role, in the request's namespace. With `any` one will do, and with `none` a valid token does. */
+  role: Role | 'any' | 'none';
+  /** A submitter may too, for its own run: the one in the path's `:id`, or else in `?run`. */
+  own?: 'run' | 'root-run';
+  /** It shows or changes what all namespaces share, so the caller must reach them all. */
+  isFleetWide?: true;
+  /** It can set off work that carries none of the caller's limits, so the caller must have none. */
+  isUnlimited?: true;
+  /** Query flags that need a higher role. */
+  flags?: Record<string, Role>;
+  /** Its name in the record of actions. The path's parameters are its target. */
+  action?: string;
+  /** The fleet's record has it, though a caller of one namespace may take it. */
+  isFleetAction?: true;
+  /** The fields of the JSON body that are recorded. Never one that can hold a payload. */
+  fields?: string[];
+  summarise?: (answer: never) => ActionDetails;
+}
+
+const VIEW: RouteRule = { role: 'viewer' };
+const VIEW_OWN: RouteRule = { role: 'viewer', own: 'run' };
+const OPERATE_FLEET: RouteRule = { role: 'operator', isFleetWide: true };
+
+function changes({ items }: Page<Applied>): ActionDetails {
+  const named = (wanted: Applied['change']): string | undefined =>
+    items.flatMap(({ kind, name, change }) => (change === wanted ? `${kind}/${name}` : [])).join(' ') ||
+    undefined;
+  return { definitions: items.length, created: named('created'), updated: named('updated') };
+}
+
+/** Every route of the API. A coordinator that has any other does not start. */
+export const ROUTE_RULES: Record<string, RouteRule | undefined> = {
+  'GET /v1/whoami': { role: 'none' },
+  'GET /v1/tokens': { role: 'admin' },
+  'POST /v1/tokens': {
+    role: 'admin',
+    action: 'create-token',
+    isFleetAction: true,
+    fields: ['name'],
+    summarise: ({ id, roles, namespaces }: NewToken) => ({
+      id,
+      roles: roles.join(' '),
+      namespaces: namespaces.join(' '),
+    }),
+  },
+  'DELETE /v1/tokens/:token': { role: 'admin', action: 'revoke-token', isFleetAction: true },
+  'GET /v1/actions': { role: 'operator' },
+  'GET /v1/fleet/actions': OPERATE_FLEET,
+
+  'GET /v1/definitions': { role: 'any' },
+  'GET /v1/contracts': { role: 'any' },
+  'POST /v1/definitions': { role: 'admin', isUnlimited: true, action: 'apply', summarise: changes },
+  'DELETE /v1/definitions/:kind/:name': { role: 'admin', action: 'remove' },
+  'GET /v1/schedules': VIEW,
+
+  'POST /v1/runs': { role: 'submitter' },
+  // Each item is checked as its own call would be.
+  'POST /v1/runs/batch': { role: 'any' },
+  'GET /v1/runs': VIEW,
+  'GET /v1/runs/stale': VIEW,
+  'GET /v1/runs/:id': VIEW_OWN,
+  'GET /v1/runs/:id/tasks': VIEW_OWN,
+  'GET /v1/runs/:id/events': { ...VIEW_OWN, flags: { heldOut: 'operator' } },
+  'GET /v1/runs/:id/stream': VIEW_OWN,
+  'POST /v1/runs/:id/signals/:name': { role: 'operator', own: 'run' },
+  // By canceling a child run, a submitter could skip a part of its workflow.
+  'POST /v1/runs/:id/cancel': { role: 'operator', own: 'root-run', action: 'cancel', fields: ['reason'] },
+  'POST /v1/runs/:id/interrupt': { role: 'operator', action: 'interrupt', fields: ['reason', 'step'] },
+  'POST /v1/runs/cancel': {
+    role: 'operator',
+    action: 'bulk-cancel',
+    fields: ['reason', 'state', 'workflow', 'agent', 'olderThan', 'dryRun'],
+    summarise: ({ items }: Page<RunSummary>) => ({ runs: items.length }),
+  },
+
+  'GET /v1/reviews': VIEW_OWN,
+  'GET /v1/reviews/:id': VIEW,
+  'POST /v1/reviews/:id/decision': {
+    role: 'reviewer',
+    action: 'decide-review',
+    fields: ['reason', 'verdict'],
+  },
+
+  'GET /v1/agents': VIEW,
+  'GET /v1/agents/:name': VIEW,
+  'POST /v1/agents/:name/reset-breaker': { role: 'operator', action: 'reset-breaker' },
+  'GET /v1/boundaries': VIEW,
+  'GET /v1/incidents': VIEW,
+  'GET /v1/status': VIEW,
+  'GET /v1/doctor': OPERATE_FLEET,
+  'GET /v1/parked': OPERATE_FLEET,
+  'GET /v1/parked/:id': OPERATE_FLEET,
+  'POST /v1/parked/:id/resend': { ...OPERATE_FLEET, action: 'resend-parked' },
+  'DELETE /v1/parked/:id': { ...OPERATE_FLEET, action: 'drop-parked' },
+
+  'POST /v1/mail': { role: 'submitter', isUnlimited: true },
+  'GET /v1/mailboxes': VIEW,
+  'GET /v1/mailboxes/:address/messages': VIEW,
+  'POST /v1/mailboxes/:address/read': { role: 'operator', action: 'mark-mail-read', fields: ['through'] },
+  'POST /v1/topics': { role: 'submitter', isUnlimited: true },
+  'GET /v1/topics': VIEW,
+  'GET /v1/subscriptions': VIEW,
+  'GET /v1/subscriptions/:name/messages': VIEW,
+  'GET /v1/subscriptions/:name/rejected': VIEW,
+  'POST /v1/subscriptions/:name/read': { role: 'operator', action: 'skip-messages', fields: ['through'] },
+  'GET /v1/agents/:agent/threads': VIEW,
+  'GET /v1/agents/:agent/threads/:name': VIEW,
+  'POST /v1/agents/:agent/threads/:name/archive': { role: 'operator', action: 'archive-thread' },
+};
+
+/** Fastify answers HEAD by the route for GET. */
+export const routeName = (method: string, template: string): string =>
+  `${method === 'HEAD' ? 'GET' : method} ${template}`;
+
+export function ruleOf(route: string): RouteRule {
+  const rule = ROUTE_RULES[route];
+  if (!rule) throw new Error(`The route ${route} has no rule. Say in route-rules.ts who may call it.`);
+  return rule;
+}
