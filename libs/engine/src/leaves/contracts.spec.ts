@@ -152,6 +152,12 @@ steps:
     },
   );
 
+  it('keeps its question through an interrupt, since the task that it holds is not running', () => {
+    const { desk } = approvedLate(flow('onExpiry: escalate'));
+    expect(desk.send({ type: 'interrupt', reason: 'Wait.' }).refusal?.code).toBe('not-running');
+    expect(desk.reviews).toMatchObject([{ reason: 'result-expired' }]);
+  });
+
   it('never repeats items that have begun', () => {
     const desk = running(
       'steps:\n  q: { agent: a }\n  use: { agent: b, forEach: [1, 2], concurrency: 1, input: "${{ steps.q.output }}" }',

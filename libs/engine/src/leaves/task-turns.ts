@@ -1,6 +1,7 @@
 import { failure, type Payload, Refusal } from '#contracts';
 import { UNPLANNED } from '#definitions';
 import type { CommandOf } from '../commands.js';
+import { EXPIRED } from '../kernel/expiry.js';
 import {
   asksForGrant,
   childPath,
@@ -11,6 +12,7 @@ import {
   type Outcome,
   parentPath,
   ROOT,
+  type Run,
 } from '../kernel/run.js';
 import { newestFirst } from '../kernel/table.js';
 import type { Tree } from '../kernel/tree.js';
@@ -47,6 +49,10 @@ function recordAnswer(turn: Turn, node: TaskNode, key: string, { state, output, 
 
 const instructionsKey = (node: Node): string => `interrupt-${node.task?.interrupts ?? 0}`;
 
+/** It has not been let start, and only the person who is asked can change that. */
+const isHeldForExpiry = (run: Run, node: Node): boolean =>
+  run.open.get(childPath(node.path, EXPIRED)) !== undefined;
+
 /** Reaches the outermost tasks at or within a path that are running, suspended, or interrupted already. */
 export function interrupt(
   tree: Tree,
@@ -60,6 +66,7 @@ export function interrupt(
   const path = step === run.terms.agent ? ROOT : step;
   const isBusy = (node: Node): node is TaskNode =>
     node.step.kind === 'task' &&
+    !isHeldForExpiry(run, node) &&
     (node.opened > node.closed || currentAttempt(run, node)?.beganAt !== undefined);
   const tasks = openNodes(run)
     .filter(isBusy)
