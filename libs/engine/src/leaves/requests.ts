@@ -14,7 +14,7 @@ import {
 import { flawInSchema, UNPLANNED } from '#definitions';
 import { deny } from '../kernel/authority.js';
 import { checked } from '../kernel/evaluation.js';
-import { childPath, type Run, segmentFor, willVerify } from '../kernel/run.js';
+import { childPath, lineageOf, type Node, type Run, segmentFor, willVerify } from '../kernel/run.js';
 import type { Turn } from '../kernel/turn.js';
 import type { Child } from '../patterns/pattern.js';
 import { isHeldOut } from '../patterns/verify.js';
@@ -131,7 +131,7 @@ function childFor(turn: Turn, node: TaskNode, request: TaskRequest): Omit<Child,
   }
 }
 
-function checkDelegation(turn: Turn, node: TaskNode, { agent, outputFormat }: Delegation): void {
+function checkDelegation(turn: Turn, node: TaskNode, { agent, outputFormat, thread }: Delegation): void {
   const { roster, isTooDeep } = colleaguesOf(turn, node);
   const own = node.step.agent;
   if (isTooDeep)
@@ -148,8 +148,20 @@ function checkDelegation(turn: Turn, node: TaskNode, { agent, outputFormat }: De
     throw deny(turn, node, { action: 'delegate', by: own, target: agent }, refusal);
   }
   refuseVerifier(turn.run, node, agent);
+  if (thread !== undefined) refuseNestedThread(turn.run, node);
   const flaw = typeof outputFormat === 'string' ? undefined : flawInSchema(outputFormat);
   if (flaw) throw new Refusal('incomplete-brief', `outputFormat is no valid schema: ${flaw}`);
+}
+
+/** A subtask keeps its thread's turn while it is suspended, so two that wait for each other's would never end. */
+function refuseNestedThread(run: Run, node: TaskNode): void {
+  const holdsTurn = ({ opening }: Node): boolean =>
+    opening.request !== undefined && opening.thread !== undefined;
+  if ([...lineageOf(run, node)].some(holdsTurn))
+    throw new Refusal(
+      'not-allowed',
+      "This subtask has a thread's turn, so its own subtasks can name no thread.",
+    );
 }
 
 function refuseVerifier(run: Run, node: TaskNode, agent: string): void {

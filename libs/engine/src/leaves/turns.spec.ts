@@ -167,6 +167,17 @@ describe('a task that suspends', () => {
     expect(task.suspend({ x: brief() })).toMatchObject({ events: [], refusal: { code: 'stale-attempt' } });
   });
 
+  it("can't wait for a thread's turn while it has one, which could be for ever", () => {
+    const desk = team(undefined, {}, 'kind: Agent\nname: a\nroster: [a]\ndelegationDepth: 2');
+    const inThread = brief({ agent: 'a', thread: 'notes' });
+    desk.task('s').suspend({ outer: inThread });
+    const [opened, gathering] = [desk.events('step-opened').at(-1), desk.events('task-gathering').at(-1)];
+    const result = { briefing: Payload.of({}), cursors: {} };
+    desk.send({ type: 'gathered', node: opened.seq, request: gathering.seq, result });
+    expect(desk.task('s/@outer').suspend({ inner: inThread }).refusal?.code).toBe('not-allowed');
+    expect(desk.task('s/@outer').suspend({ inner: brief({ agent: 'a' }) }).refusal).toBeUndefined();
+  });
+
   it("can't delegate to one who will verify its work", () => {
     const desk = team('steps: { s: { agent: a, verify: { objective: x, artefact: y, verifiers: [b] } } }');
     expect(desk.task('s/work-1').suspend({ x: brief() }).refusal?.code).toBe('not-allowed');
