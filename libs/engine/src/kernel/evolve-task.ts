@@ -121,7 +121,7 @@ function evolveTurns(run: Run, node: Node, task: TaskProgress, event: RunEvent):
       carry(node, { saved: pushed(saved, event.data) });
       break;
     case 'task-suspended':
-      end(run, node, { at: event.at, outcome: 'suspended' }, event.data.usage);
+      end(run, node, { at: event.at, outcome: 'suspended', requests: event.data.requests }, event.data.usage);
       pause(run, node, task);
       break;
     case 'task-interrupted':

@@ -154,6 +154,8 @@ export interface AttemptEnd {
   declaration?: Declaration | undefined;
   /** A receiver's hash that did not match. */
   hash?: string | undefined;
+  /** The keys that it was suspended for. */
+  requests?: string[];
 }
 
 /** A run that has been submitted. */

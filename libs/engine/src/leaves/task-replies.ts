@@ -14,7 +14,7 @@ import {
 } from '#contracts';
 import type { AgentReply } from '../commands.js';
 import { hasGrown } from '../kernel/budget.js';
-import { type Attempt, type AttemptEnd, childPath, type Outcome, segmentFor } from '../kernel/run.js';
+import { type Attempt, type AttemptEnd, type Outcome } from '../kernel/run.js';
 import { newestFirst } from '../kernel/table.js';
 import type { Turn } from '../kernel/turn.js';
 import type { Child } from '../patterns/pattern.js';
@@ -106,8 +106,7 @@ function isRepeat(turn: Turn, node: TaskNode, end: AttemptEnd, reply: AgentReply
       return end.outcome === 'handed-off' && reply.to === node.handedOffTo && isOutput(reply.input);
     case 'suspend':
       return (
-        end.outcome === 'suspended' &&
-        Object.keys(reply.requests).every((key) => turn.run.nodes.get(childPath(node.path, segmentFor(key))))
+        end.outcome === 'suspended' && Object.keys(reply.requests).every((key) => end.requests?.includes(key))
       );
     case 'failure':
     case 'nack':

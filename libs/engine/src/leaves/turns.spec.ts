@@ -26,6 +26,15 @@ function team(body = 'steps: { s: { agent: a } }', limits: Partial<Limits> = {},
 }
 
 describe('a task that suspends', () => {
+  it('is not told that a suspend counted because a later turn asked under its key', () => {
+    const desk = team();
+    const first = desk.task('s');
+    first.suspend({ one: brief() });
+    desk.task('s/@one').complete(1);
+    desk.task('s').suspend({ two: brief() });
+    expect(first.suspend({ one: brief(), two: brief() }).refusal?.code).toBe('stale-attempt');
+  });
+
   it("holds no slot, and comes back with each child's outcome, at no cost in attempts", () => {
     const desk = team(undefined, { runConcurrency: 1 });
     const first = desk.task('s');
