@@ -41,6 +41,7 @@ export async function startCoordinator(options: StartCoordinatorOptions): Promis
     partitions,
     cacheBytes,
     restoredAtMs: settings.restoredAtMs,
+    trustedBrokerUsers: settings.trustedBrokerUsers,
     observer: metrics,
     webhooks: { secret: webhookSecret, allow: webhookAllow },
     subscribe: (inlet, queue, prefetch) => transport.subscribe(inlet, queue, prefetch),

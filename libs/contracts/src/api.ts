@@ -289,6 +289,10 @@ export interface AgentView {
   blockedBy?: GateBlock;
   breaker: BreakerState;
   boundary?: string;
+  /** The broker user from which alone its replies count. */
+  identity?: string;
+  /** Its queue's name, the user that Muster would make for it, and its vhost's URLs. Not in lists, nor in memory. */
+  broker?: { queue: string; user: string; urls: string[] };
   /** Absent while the broker can't be asked, or the queue is missing. */
   queue?: { ready: number; consumers: number };
   instances: InstanceView[];

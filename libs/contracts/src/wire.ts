@@ -141,6 +141,8 @@ export interface HandoffReply extends About {
   type: 'handoff';
   to: string;
   input: Json;
+  /** Its verdict echoes it, which tells that from a late copy of the verdict on an earlier handoff. */
+  nonce?: string;
   usage?: Usage;
 }
 
@@ -148,6 +150,8 @@ export interface SuspendReply extends About {
   type: 'suspend';
   /** Each is a `TaskRequest`. They are taken or refused together, and a refusal names the key at fault. */
   requests: JsonObject;
+  /** As a handoff's. */
+  nonce?: string;
   usage?: Usage;
 }
 
@@ -200,7 +204,7 @@ export interface Verdict {
   /** The reply's `id`, or a hello's `instance`. */
   id: string;
   type: string;
-  /** Echoes an ack's. */
+  /** Echoes an ack's, a handoff's or a suspend's. */
   nonce?: string;
   /** Echoes a checkpoint's or a call's. For a refused suspend, the request at fault. */
   key?: string;

@@ -1,4 +1,4 @@
-import { type Consumer, DEAD_LETTER_QUEUE, type Delivery } from '#bus';
+import { type Consumer, DEAD_LETTER_QUEUE, type Delivery, healthOfVhosts } from '#bus';
 import type { Health } from '#contracts';
 import { ActionLog } from './access/action-log.js';
 import { FleetAccess } from './access/fleet-access.js';
@@ -123,7 +123,7 @@ export class Coordinator {
 
   health(): Record<'redis' | 'rabbitmq' | 'partitions', Health> {
     const { store, bus } = this.options;
-    return { redis: store.health(), rabbitmq: bus.health(), partitions: this.partitions.health() };
+    return { redis: store.health(), rabbitmq: healthOfVhosts(bus), partitions: this.partitions.health() };
   }
 
   /** Hands its partitions over, and finishes what it has begun. What is left stays in the store for the others. */

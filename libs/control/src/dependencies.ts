@@ -17,6 +17,8 @@ export interface Dependencies {
   partitions: number;
   /** Attempts from before this time are never cleared to start, since a backup doesn't know which of them have. */
   restoredAtMs?: number | undefined;
+  /** Broker users that may answer for any agent, besides the bus's own. */
+  trustedBrokerUsers?: readonly string[] | undefined;
   observer?: Observer;
 }
 

@@ -1,3 +1,4 @@
+import { busOf, healthOfVhosts } from '#bus';
 import type { Health } from '#contracts';
 import { type Policy, POLICY_LOG } from '#engine';
 import { Calm } from './calm.js';
@@ -64,7 +65,7 @@ export class Watchdog {
   }
 
   health(): Record<'redis' | 'rabbitmq', Health> {
-    return { redis: this.options.store.health(), rabbitmq: this.options.bus.health() };
+    return { redis: this.options.store.health(), rabbitmq: healthOfVhosts(this.options.bus) };
   }
 
   async stop(): Promise<void> {
@@ -88,9 +89,9 @@ export class Watchdog {
   async pass(name: PatrolName): Promise<number> {
     const { bus, logger, observer } = this.surroundings;
     const { needs } = PATROLS[name];
-    if ((needs !== 'store' && !bus.health().ok) || (needs === 'coordinator' && !this.hasCoordinator))
-      return 0;
+    if (needs === 'coordinator' && !this.hasCoordinator) return 0;
     const counts = [...this.beats].map(async ([namespace, patrols]) => {
+      if (needs !== 'store' && !busOf(bus, namespace).health().ok) return 0;
       try {
         const count = await patrols[name].runOnce(this.clock.now());
         observer.patrolled?.(name, namespace, count);

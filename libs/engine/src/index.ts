@@ -2,7 +2,7 @@ export * from './access/index.js';
 export * from './boards/index.js';
 export type * from './commands.js';
 export { incidentMachine, type Incidents, incidentView } from './incidents/incident-machine.js';
-export { submitterOf } from './kernel/authority.js';
+export { refusalOfSender, submitterOf } from './kernel/authority.js';
 export { nextDeadline } from './kernel/deadlines.js';
 export { noSuchRun, unknownAttempt } from './kernel/decide.js';
 export { creationScore } from './kernel/effects.js';

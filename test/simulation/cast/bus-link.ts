@@ -79,6 +79,7 @@ export function linkBus({ world, referee }: Stage, host: Host, bus: MemoryBus, r
     consume: (queue, prefetch, handler) => linked(bus.consume(queue, prefetch, entering(queue, handler))),
     consumeOwn: (queue, handler, onOpen) =>
       linked(bus.consumeOwn(queue, entering(queue, handler), () => host.enter(onOpen))),
+    logins: bus.logins,
     health: () => bus.health(),
     onHealth: (listener) => bus.onHealth((health) => host.enter(() => listener(health))),
     close: () => bus.close(),

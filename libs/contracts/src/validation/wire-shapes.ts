@@ -117,6 +117,7 @@ export class HandoffShape {
   @Required(ATTEMPT_ID) id!: string;
   @Required(KEY) token!: string;
   @Required(KEY) to!: string;
+  @Optional(KEY) nonce?: string;
   @Opaque() input?: Json;
   @Nested(UsageShape) usage?: Usage;
 }
@@ -125,6 +126,7 @@ export class SuspendShape {
   @Required(ATTEMPT_ID) id!: string;
   @Required(KEY) token!: string;
   @Required(OBJECT) requests!: JsonObject;
+  @Optional(KEY) nonce?: string;
   @Nested(UsageShape) usage?: Usage;
 }
 

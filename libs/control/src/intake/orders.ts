@@ -1,4 +1,4 @@
-import { Unroutable } from '#bus';
+import { busOf, Unroutable } from '#bus';
 import { CLIENT_ADDRESS, HEADERS, isObject, NAME, parseJson, Refusal, RUN_ID } from '#contracts';
 import {
   INCIDENTS_LOG,
@@ -47,8 +47,12 @@ export function decodeOrders(body: Buffer): Order[] {
   throw new Refusal('invalid-request', 'The message is no list of commands that this release knows.');
 }
 
-/** Each goes to its log's partition, behind the replies that were sent before it. */
-export async function sendOrders(orders: Order[], { bus, hlc, partitions }: Surroundings): Promise<void> {
+/** Each goes to its log's partition on the namespace's vhost, behind the replies that were sent before it. */
+export async function sendOrders(
+  namespace: string,
+  orders: Order[],
+  { bus, hlc, partitions }: Surroundings,
+): Promise<void> {
   const byPartition = new Map<number, Order[]>();
   for (const order of orders) {
     const partition = 'log' in order ? partitionOf(order.log, partitions) : 0;
@@ -57,7 +61,7 @@ export async function sendOrders(orders: Order[], { bus, hlc, partitions }: Surr
     else byPartition.set(partition, [order]);
   }
   const send = ([partition, batch]: [number, Order[]]): Promise<void> =>
-    bus.publishCommands(partition, {
+    busOf(bus, namespace).publishCommands(partition, {
       body: Buffer.from(JSON.stringify(batch)),
       headers: { [HEADERS.hlc]: hlc.tick() },
     });

@@ -1,10 +1,11 @@
 import { randomHex } from '#clock';
 import { type Failure, formatTime, type ParkedView } from '#contracts';
 import type { Surroundings } from '../dependencies.js';
+import type { Sender } from './senders.js';
 
 /** Why a message was parked, and what is needed to send it again. */
 export type Ticket = { error: Failure } & (
-  | { kind: 'reply' | 'command' }
+  | { kind: 'reply' | 'command'; sender?: Sender }
   | { kind: 'task'; routingKey: string; headers: Record<string, string>; replyTo: string | undefined }
   | { kind: 'webhook'; webhook: { name: string; url: string; id: string } }
 );

@@ -1,5 +1,11 @@
-import { agentQueue } from '#bus';
-import type { AgentView, BoundaryView, FleetStatus, IncidentView } from '#contracts';
+import { agentQueue, busOf } from '#bus';
+import {
+  type AgentView,
+  type BoundaryView,
+  brokerUserOf,
+  type FleetStatus,
+  type IncidentView,
+} from '#contracts';
 import type { AgentDefinition } from '#definitions';
 import {
   boundaryOf,
@@ -30,7 +36,7 @@ export class Fleet {
     const policy = await this.space.policy();
     const definition = policy.catalog.Agent.get(name);
     if (!definition) throw unknownAgent(policy.catalog, name);
-    return this.viewOf(definition, policy);
+    return { ...(await this.viewOf(definition, policy)), broker: this.brokerOf(name) };
   }
 
   /** Closes the agent's breaker without waiting for a probe. */
@@ -74,12 +80,22 @@ export class Fleet {
     return { openRuns, maxOpenRuns, maxBytes, slots, waiting, reviews, parked, ...totals };
   }
 
-  private async viewOf({ name, description, ceiling }: AgentDefinition, policy: Policy): Promise<AgentView> {
+  private brokerOf(agent: string): AgentView['broker'] {
+    const { name, commons } = this.space;
+    const urls = busOf(commons.surroundings.bus, name).logins?.flatMap(({ url }) => url ?? []) ?? [];
+    if (urls.length === 0) return undefined;
+    return { queue: agentQueue(name, agent), user: brokerUserOf(name, agent), urls };
+  }
+
+  private async viewOf(definition: AgentDefinition, policy: Policy): Promise<AgentView> {
+    const { name, description, ceiling, identity } = definition;
     const { bus, clock, limits } = this.space.commons.surroundings;
     const [{ inFlight, waiting, blockedBy }, instances, queue] = await Promise.all([
       this.space.store.gate(name),
       instancesOf(this.space, name),
-      bus.health().ok ? bus.inspect(agentQueue(this.space.name, name)).catch(() => undefined) : undefined,
+      busOf(bus, this.space.name).health().ok
+        ? bus.inspect(agentQueue(this.space.name, name)).catch(() => undefined)
+        : undefined,
     ]);
     return {
       name,
@@ -90,6 +106,7 @@ export class Fleet {
       blockedBy,
       breaker: breakerState(policy, name, clock.now()),
       boundary: boundaryOf(policy, name)?.name,
+      identity: identity === true ? brokerUserOf(this.space.name, name) : identity,
       queue,
       instances,
     };

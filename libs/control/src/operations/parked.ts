@@ -59,9 +59,9 @@ export class Parked {
     };
     switch (ticket.kind) {
       case 'reply':
-        return this.intake.replies.handle({ body, headers: {} });
+        return this.intake.replies.handle({ body, headers: {}, ...ticket.sender });
       case 'command':
-        return this.intake.orders({ body, headers: {} });
+        return this.intake.orders({ body, headers: {}, ...ticket.sender });
       case 'task': {
         const [namespace = '', agent = ''] = ticket.routingKey.split('.');
         const { headers, replyTo } = ticket;

@@ -18,6 +18,7 @@ export function barrierPatrol(beat: Beat): Patrol {
     for await (const pointers of pagesOf(store, { of: 'waiting', agent })) {
       const runs = new Set(pointers.map((pointer) => splitPointer(pointer).log));
       await sendOrders(
+        beat.namespace,
         [...runs].map((log) => ({ type: 'tick', namespace, log })),
         surroundings,
       );

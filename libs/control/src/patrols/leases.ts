@@ -1,4 +1,4 @@
-import { partitionQueue } from '#bus';
+import { busOf, partitionQueue } from '#bus';
 import { splitPointer } from '#contracts';
 import type { Order } from '../intake/orders.js';
 import { type Beat, orderAllDue, type Patrol } from './patrol.js';
@@ -16,7 +16,7 @@ export function leasePatrol(beat: Beat): Patrol {
 
   async function lapses(pointers: string[]): Promise<Order[]> {
     const askedMs = clock.now();
-    await bus.inspect(partitionQueue(0));
+    await busOf(bus, namespace).inspect(partitionQueue(0));
     if (clock.now() - askedMs > STALL_MS) calm.disturb();
     return pointers.map(splitPointer).map(({ log, key }) => ({
       type: 'lapse',

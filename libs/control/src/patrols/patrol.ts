@@ -35,7 +35,7 @@ export async function orderAllDue(
 ): Promise<number> {
   for (let count = 0; ;) {
     const members = await beat.store.claim(queue, now, beat.surroundings.clock.now() + claimMs, CLAIM_SIZE);
-    if (members.length > 0) await sendOrders(await orderFor(members), beat.surroundings);
+    if (members.length > 0) await sendOrders(beat.namespace, await orderFor(members), beat.surroundings);
     count += members.length;
     if (members.length < CLAIM_SIZE) return count;
   }

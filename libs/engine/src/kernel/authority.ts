@@ -69,9 +69,9 @@ export function refusalToStart(
 
 /** An agent with an `identity` is heard only from that broker user, and no agent's user is heard for another. */
 export function refusalOfSender(
-  { policy, namespace }: Context,
+  { policy, namespace }: Pick<Context, 'policy' | 'namespace'>,
   agent: string,
-  { user, isTrusted }: AgentReply,
+  { user, isTrusted }: Pick<AgentReply, 'user' | 'isTrusted'>,
 ): Refusal | undefined {
   const identity = policy.catalog.Agent.get(agent)?.identity;
   if (isTrusted || (identity === undefined && (user === undefined || !isAgentsBrokerUser(user))))

@@ -1,4 +1,5 @@
 import { DEFAULT_LIMITS, DEFAULT_NAMESPACE, formatDuration, type Limits, NAME } from '#contracts';
+import { namespaceUrls, trustedUsers } from './broker-forms.js';
 import {
   certificateFile,
   duration,
@@ -44,6 +45,13 @@ export const SETTINGS = {
     variable: 'MUSTER_AMQP_URL',
     form: amqpUrls,
     requiredBy: ['coordinator', 'gateway', 'watchdog'],
+  },
+  namespaceAmqpUrls: { variable: 'MUSTER_NAMESPACE_AMQP_URLS', form: namespaceUrls, ignoredBy: ['gateway'] },
+  trustedBrokerUsers: { variable: 'MUSTER_TRUSTED_BROKER_USERS', form: trustedUsers },
+  managementUrl: {
+    variable: 'MUSTER_MANAGEMENT_URL',
+    form: httpUrl,
+    ignoredBy: ['coordinator', 'gateway', 'watchdog', 'dev'],
   },
   redisUrl: {
     variable: 'MUSTER_REDIS_URL',
