@@ -1,4 +1,4 @@
-import type { Budget, Json } from '#contracts';
+import type { Budget, ContractView, Json } from '#contracts';
 import type { Step, Template } from './step.js';
 
 /** Checked and compiled definitions. They are plain JSON, and are stored as they stand here. */
@@ -62,31 +62,13 @@ export interface AgentDefinition extends AttemptOptions {
   mayWriteTo?: string[];
 }
 
-export interface Deprecation {
-  /** A path such as `output.label`. Absent means the whole version. */
-  field?: string;
-  /** Such as `2030-06-30`. From that day on, in UTC, nothing new may use it. */
-  sunset: string;
-  note?: string;
+/** One version of a contract. It is never removed, and only `description` and `deprecated` can change. */
+export interface ContractDefinition extends Omit<ContractView, 'servedBy' | 'usedBy'> {
+  kind: 'Contract';
 }
 
-/** One version of a contract. It is never removed, and only `description` and `deprecated` can change. */
-export interface ContractDefinition {
-  kind: 'Contract';
-  /** Such as `ticket.triage@1.0.0`. */
-  name: string;
-  contract: string;
-  version: string;
-  description?: string;
-  financial?: true;
-  /** JSON Schemas. Without one, any JSON goes. */
-  input?: Json;
-  output?: Json;
-  declaration?: { required?: boolean; minConfidence?: number };
-  /** Paths in its input or output, for `parseSensitivePath`. */
-  sensitive?: string[];
-  deprecated?: Deprecation[];
-}
+/** From the day of its `sunset`, in UTC, nothing new may use the version or the field. */
+export type Deprecation = NonNullable<ContractView['deprecated']>[number];
 
 /** Follows topics with a cursor of its own. */
 export interface SubscriptionDefinition {
