@@ -67,10 +67,8 @@ describe('definitions', () => {
   test('are applied, applied again, listed and removed', async () => {
     const client = await emptyNamespace('defining');
     const schedule = '{ kind: Schedule, name: yearly, cron: "0 0 1 1 *", agent: idle }';
-    expect((await client.apply(schedule)).items).toEqual([
-      { kind: 'Schedule', name: 'yearly', change: 'created' },
-    ]);
-    expect((await client.apply(schedule)).items).toMatchObject([{ change: 'unchanged' }]);
+    expect(await client.apply(schedule)).toEqual([{ kind: 'Schedule', name: 'yearly', change: 'created' }]);
+    expect(await client.apply(schedule)).toMatchObject([{ change: 'unchanged' }]);
     expect((await client.get('/v1/schedules')).body.items).toMatchObject([
       { name: 'yearly', nextAt: expect.stringContaining('-01-01T00:00') },
     ]);
