@@ -2,7 +2,7 @@ import type { Authority } from './authority.js';
 import type { Failure, Mistake } from './errors.js';
 import type { Json } from './json.js';
 import type { RunState, StepState } from './states.js';
-import type { Declaration, Usage } from './wire.js';
+import type { Declaration, Usage, WorldModel } from './wire.js';
 
 /** What the HTTP API takes and gives. Times are RFC 3339 strings, and durations read like `30s`. */
 
@@ -163,6 +163,7 @@ export interface AttemptView {
   error?: Failure;
   usage?: Usage;
   declaration?: Declaration;
+  worldModel?: WorldModel;
 }
 
 export interface EventView {

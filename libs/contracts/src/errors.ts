@@ -44,6 +44,7 @@ type WorkErrorCode =
   | 'canceled'
   | 'contract-breach'
   | 'deadlock'
+  | 'drift'
   | 'expression-error'
   | 'frozen'
   | 'hash-mismatch'
@@ -67,7 +68,8 @@ type WorkErrorCode =
   | 'undeliverable'
   | 'unknown-attempt'
   | 'verification-failed'
-  | 'vetoed';
+  | 'vetoed'
+  | 'wrong-build';
 
 export type ErrorCode = keyof typeof ERROR_STATUS | WorkErrorCode;
 

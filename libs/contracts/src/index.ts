@@ -17,3 +17,4 @@ export * from './states.js';
 export * from './task-error.js';
 export * from './validation/index.js';
 export * from './wire.js';
+export * from './world-model.js';

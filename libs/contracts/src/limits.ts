@@ -50,6 +50,9 @@ export const DEFAULT_LIMITS = {
   runConcurrency: 25,
   runTtlMs: 24 * HOUR,
   reviewTtlMs: 72 * HOUR,
+  /** For an agent's instances to confirm a reload, before a person is asked. */
+  reloadTimeoutMs: 60 * SECOND,
+  rolloutGraceMs: 600 * SECOND,
   freezeTtlMs: 72 * HOUR,
   /** Standing at once in a namespace, past which no more runs can be frozen one by one. */
   maxFreezes: 1000,

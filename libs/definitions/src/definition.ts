@@ -49,6 +49,9 @@ export interface AgentDefinition extends AttemptOptions {
   /** Whether it can be sent mail, with which its tasks then arrive. */
   mailbox?: boolean;
   maxThreads?: number;
+  /** Absent means `alert`. */
+  onDrift?: DriftAction;
+  rolloutGraceMs?: number;
   /** References such as `ticket.triage@1`, one for each major at most. */
   serves?: string[];
   /** Its own word for it, which a namespace can demand. */
@@ -81,6 +84,9 @@ export interface SubscriptionDefinition {
   workflow?: string;
 }
 
+export const DRIFT_ACTIONS = ['alert', 'reload'] as const;
+export type DriftAction = (typeof DRIFT_ACTIONS)[number];
+
 export const TIERS = ['low', 'medium', 'high'] as const;
 export type Tier = (typeof TIERS)[number];
 
@@ -99,6 +105,10 @@ export interface WorkflowDefinition {
   input?: Json;
   /** Absent means low. */
   tier?: Tier;
+  /** In place of its agents' own. */
+  onDrift?: DriftAction;
+  /** Each agent's tasks in a run go to the build that took its first. */
+  pinBuilds?: boolean;
   /** Paths in its input, for `parseSensitivePath`, or every payload of its runs. */
   sensitive?: string[] | 'all';
   /** Sees only `input`, and gives the id of the person that the data is about. */
@@ -141,7 +151,13 @@ export interface RateLimitDefinition extends Rate {
   name: string;
 }
 
-export const WEBHOOK_EVENTS = ['run-closed', 'review-opened', 'incident-opened', 'incident-closed'] as const;
+export const WEBHOOK_EVENTS = [
+  'run-closed',
+  'review-opened',
+  'drift-detected',
+  'incident-opened',
+  'incident-closed',
+] as const;
 export type WebhookEvent = (typeof WEBHOOK_EVENTS)[number];
 
 export interface WebhookDefinition {

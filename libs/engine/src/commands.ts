@@ -17,6 +17,7 @@ import type { AccessCommand } from './access/commands.js';
 import type { BoardCommand } from './boards/commands.js';
 import type { Seed, Submission } from './kernel/events.js';
 import type { Outcome } from './kernel/run.js';
+import type { WorldCommand } from './policy/worlds.js';
 
 /** Every command is safe to repeat. */
 export type Command =
@@ -65,6 +66,9 @@ export type Command =
   | { type: 'sync-schedule' }
   | BoardCommand
   | AccessCommand
+  | WorldCommand
+  /** The policy has taken a run's request to reload this agent. */
+  | { type: 'reload-begun'; agent: string }
   | FailureReport;
 
 export type CommandOf<Type extends Command['type']> = Extract<Command, { type: Type }>;

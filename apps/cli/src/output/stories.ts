@@ -37,6 +37,13 @@ const STORIES = {
   ],
   'task-authorized': ({ grant, by }) => [`given the grant ${grant}${by && ` by ${by}`}`],
 
+  'drift-detected': ({ agent, name, believed, current, peer }) => [
+    red('drift'),
+    `: ${agent} has ${name} at ${believed}, and ${peer === undefined ? `${current} is published` : `${peer} at ${current}`}`,
+  ],
+  'reload-wanted': ({ agent }) => [yellow(`${agent} must reload`)],
+  'reload-begun': ({ agent }) => [`${agent} is paused until it has reloaded`],
+
   'run-frozen': ({ scope, reason, by }) => [
     yellow(scope === 'run' ? 'frozen' : `frozen with its ${scope}`),
     `: ${reason}`,

@@ -8,6 +8,7 @@ const WORK_CODES: Record<Exclude<ErrorCode, keyof typeof ERROR_STATUS>, true> = 
   canceled: true,
   'contract-breach': true,
   deadlock: true,
+  drift: true,
   'expression-error': true,
   frozen: true,
   'hash-mismatch': true,
@@ -32,6 +33,7 @@ const WORK_CODES: Record<Exclude<ErrorCode, keyof typeof ERROR_STATUS>, true> = 
   'unknown-attempt': true,
   'verification-failed': true,
   vetoed: true,
+  'wrong-build': true,
 };
 
 const OWN_CODES = new Set(Object.keys({ ...ERROR_STATUS, ...WORK_CODES }));

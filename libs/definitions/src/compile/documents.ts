@@ -1,6 +1,7 @@
 import { didYouMean, quoted } from '#contracts';
 import { cronFlaw, isTimeZone, TIME_ZONES } from '../cron.js';
 import {
+  DRIFT_ACTIONS,
   WEBHOOK_EVENTS,
   type AgentDefinition,
   type Definition,
@@ -94,6 +95,8 @@ const KINDS: { [Kind in DefinitionKind]: (keys: Keys, name: string) => Extract<D
       delegationDepth: keys.optional('delegationDepth', read.whole(1, MAX_DELEGATION_DEPTH)),
       advisor: keys.optional('advisor', read.reference('Agent')),
       mailbox: keys.optional('mailbox', read.flag),
+      onDrift: keys.optional('onDrift', read.oneOf(...DRIFT_ACTIONS)),
+      rolloutGraceMs: keys.optional('rolloutGrace', read.durationOrZero),
       maxThreads: keys.optional('maxThreads', read.count),
       serves: keys.optional('serves', servedContracts),
       transport: keys.optional('transport', read.oneOf('grpc')),

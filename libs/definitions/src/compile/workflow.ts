@@ -1,12 +1,12 @@
 import { parseDuration } from '#contracts';
-import { TIERS, type WorkflowDefinition } from '../definition.js';
+import { DRIFT_ACTIONS, TIERS, type WorkflowDefinition } from '../definition.js';
 import { hasExpression } from '../expressions/template.js';
 import { longestChain } from '../longest-chain.js';
 import { stepsWithin, type Step, type Template } from '../step.js';
 import { grants, submitters } from './authority.js';
 import { fieldPaths } from './contract.js';
 import { compact, map, type Keys, type Reader } from './field.js';
-import { amount, count, duration, largeCount, oneOf, priority, text } from './readers.js';
+import { amount, count, duration, flag, largeCount, oneOf, priority, text } from './readers.js';
 import { schema } from './schema.js';
 import { rootScope, template, type Scope } from './scope.js';
 import { graph } from './steps.js';
@@ -50,6 +50,8 @@ export function workflow(keys: Keys, name: string): WorkflowDefinition {
     priority: keys.optional('priority', priority),
     input: keys.optional('input', schema),
     tier: keys.optional('tier', oneOf(...TIERS)),
+    onDrift: keys.optional('onDrift', oneOf(...DRIFT_ACTIONS)),
+    pinBuilds: keys.optional('pinBuilds', flag),
     sensitive: keys.optional('sensitive', sensitive),
     subject: keys.optional('subject', subject(scope)),
     submitters: keys.optional('submitters', submitters),

@@ -13,6 +13,7 @@ import { type Context, type Decision, misdirected, refused } from '../machine.js
 import { deny, refusalOfSender } from './authority.js';
 import { overBudget } from './budget.js';
 import { expireAbove, nextDeadline, tick } from './deadlines.js';
+import { hearReloadBegun, redoStale } from './drift.js';
 import { OUTBOX } from './effects.js';
 import type { RunFact, Seed } from './events.js';
 import { createRun } from './evolve.js';
@@ -127,6 +128,9 @@ function obey(tree: Tree, command: Command): Refusal | undefined {
       return compareTakeover(tree);
     case 'close-takeover':
       return closeTakeover(tree, command);
+    case 'reload-begun':
+      hearReloadBegun(tree, command.agent);
+      return undefined;
     case 'gathered':
       hearGathered(tree, command);
       return undefined;
@@ -181,7 +185,8 @@ function obeyAboutAttempt(tree: Tree, command: AboutAttempt): Refusal | undefine
     const answer = answerAbout(turn, node, attempt, command);
     refusal = answer.refusal;
     if (answer.open) tree.openChildren(node, answer.open);
-    return answer.outcome;
+    const { outcome, stale } = answer;
+    return stale && outcome?.state === 'completed' ? redoStale(tree, node, outcome, stale) : outcome;
   });
   return refusal;
 }

@@ -16,6 +16,8 @@ export const OUTBOX = {
   starveChild: (node: number) => `starve:${node}`,
   gather: (node: number, request: number) => `gather:${node}:${request}`,
   handIn: (node: number) => `hand-in:${node}`,
+  reload: (seq: number) => `reload:${seq}`,
+  driftWebhook: (seq: number, webhook: string) => `drift-detected:${seq}:${webhook}`,
   liftFreeze: 'lift-freeze:0',
   archiveThreads: 'archive-threads:0',
   report: (seq: number) => `report:${seq}`,
@@ -138,6 +140,10 @@ function ownEffects(run: Run, event: RunEvent): Effect[] {
       return attempt().end?.outcome === 'interrupted' ? [releasing(attempt())] : [];
     case 'failure-recorded':
       return event.data.isReported ? [send(OUTBOX.failure(event.seq))] : [];
+    case 'drift-detected':
+      return (event.data.webhooks ?? []).map((webhook) => send(OUTBOX.driftWebhook(event.seq, webhook)));
+    case 'reload-wanted':
+      return [send(OUTBOX.reload(event.seq))];
     case 'timer-set':
       return wake(event.data.dueAtMs);
     case 'review-opened': {

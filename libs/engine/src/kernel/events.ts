@@ -1,5 +1,6 @@
 import type {
   Authority,
+  Belief,
   Budget,
   Declaration,
   Failure,
@@ -11,8 +12,9 @@ import type {
   Principal,
   ReviewDecision,
   Usage,
+  WorldModel,
 } from '#contracts';
-import type { Step, Tier } from '#definitions';
+import type { DriftAction, Step, Tier } from '#definitions';
 import type { Origin, TakeoverAction } from '../commands.js';
 import type { Event, FactsOf } from '../machine.js';
 import type { Ending, Outcome } from './run.js';
@@ -134,6 +136,19 @@ export type Change = { path: string; action: TakeoverAction['action'] } & Option
   agent: string;
 }>;
 
+/** `agent` and `path` are those of the stale result, which may be an earlier one. */
+export interface Drift extends Pick<Belief, 'of' | 'name'> {
+  agent: string;
+  path: string;
+  believed: string;
+  current: string;
+  /** The agent that it disagrees with. Absent where it is behind what is published. */
+  peer: string | undefined;
+  action: DriftAction;
+  /** When the deviation began, as far as is known. */
+  sinceMs: number;
+}
+
 export interface Freezing {
   /** Its id in the policy. */
   freeze: number;
@@ -185,7 +200,12 @@ interface RunEvents {
       feedback: Payload;
     }>;
   /** The work came back at no cost in attempts. */
-  'task-returned': { error: Failure } & Used & Optional<{ retryAtMs: number; holdUntilMs: number }>;
+  'task-returned': { error: Failure } & Used &
+    Optional<{
+      retryAtMs: number;
+      holdUntilMs: number; /** Of a result that was stale. */
+      worldModel: Payload;
+    }>;
   'task-canceled': Record<string, never>;
   'task-handed-off': { from: string; to: string } & Used;
   'handoff-refused': { from: string; to: string; error: Failure };
@@ -201,6 +221,11 @@ interface RunEvents {
   'task-called': { key: string; op: string; result: Payload };
   'clock-skew-detected': { agent: string; aheadMs: number };
   'failure-recorded': FailureRecord;
+
+  'drift-detected': Drift & Notifying;
+  /** The agent's tasks in this run are held until the policy has taken the request. */
+  'reload-wanted': { agent: string; wanted: WorldModel };
+  'reload-begun': { agent: string };
 
   'run-frozen': Freezing & { scope: FreezeScope; target: string } & Optional<{ by: string }>;
   'run-resumed': Record<string, never>;

@@ -24,6 +24,7 @@ const UNTRIED: TaskProgress = {
   isBetweenTurns: false,
   hasBegun: false,
   interrupts: 0,
+  staleResults: 0,
   breaches: [],
   calls: undefined,
   carried: {},
@@ -75,7 +76,12 @@ export function evolveTask(run: Run, node: Node, event: RunEvent): void {
       openAttempt(run, node).refusedHandoffs += 1;
       break;
     case 'task-completed':
-      end(run, node, { at, outcome: 'completed', declaration: event.data.declaration }, event.data.usage);
+      end(
+        run,
+        node,
+        { at, outcome: 'completed', declaration: event.data.declaration, worldModel: event.data.worldModel },
+        event.data.usage,
+      );
       node.task = counted(task);
       node.validUntil = event.data.validUntilMs ?? Infinity;
       run.hasExpiringResults ||= node.validUntil !== Infinity;
@@ -101,8 +107,18 @@ export function evolveTask(run: Run, node: Node, event: RunEvent): void {
       break;
     }
     case 'task-returned':
-      end(run, node, { at, outcome: 'returned', error: event.data.error }, event.data.usage);
-      node.task = { ...task, returns: task.returns + 1, hasFailed: false };
+      end(
+        run,
+        node,
+        { at, outcome: 'returned', error: event.data.error, worldModel: event.data.worldModel },
+        event.data.usage,
+      );
+      node.task = {
+        ...task,
+        returns: task.returns + 1,
+        hasFailed: false,
+        staleResults: task.staleResults + (event.data.worldModel ? 1 : 0),
+      };
       node.dueAt = event.data.retryAtMs;
       break;
     case 'task-canceled':

@@ -1,6 +1,7 @@
 import { Payload, type RunState } from '#contracts';
 import { NO_USAGE } from './budget.js';
 import { type EventOf, type Opening, RUN_FORMAT, type RunEvent } from './events.js';
+import { evolveBeliefs } from './evolve-beliefs.js';
 import { evolveFreeze, thawTask } from './evolve-freeze.js';
 import { evolveTask, spend } from './evolve-task.js';
 import { inputValidity, settleValidity, supersede } from './generations.js';
@@ -45,6 +46,10 @@ export function createRun(id: string, submitted: EventOf<'run-submitted'>): Run 
     frozenTasks: 0,
     wasFrozen: false,
     takeover: undefined,
+    beliefs: new Map(),
+    notices: new Map(),
+    awaitedReloads: [],
+    pinnedBuilds: undefined,
     hasSeeds: false,
     seeds: new Map(),
     usage: NO_USAGE,
@@ -77,6 +82,7 @@ export function evolveRun(run: Run, event: RunEvent): void {
   if (node) {
     evolveTask(run, node, event);
     evolveWait(run, node, event);
+    evolveBeliefs(run, node, event);
     node.lastSeq = event.seq;
   }
   run.seq = event.seq;

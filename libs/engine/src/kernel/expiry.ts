@@ -1,14 +1,13 @@
 import { failure, formatTime } from '#contracts';
-import { type GraphStep, type Step, stepsWithin, UNPLANNED } from '#definitions';
-import { linksOf } from '../patterns/graph.js';
+import { UNPLANNED } from '#definitions';
 import type { Closed } from '../patterns/pattern.js';
 import { present } from './plan.js';
+import { doesWork, hasBegunWork, mayRedo, nodesWithin } from './redo.js';
 import {
   isWithin,
   keyOf,
   lineageOf,
   type Node,
-  nodeAt,
   type Outcome,
   parentOf,
   parentPath,
@@ -17,15 +16,7 @@ import {
 import type { Tree } from './tree.js';
 import type { Turn } from './turn.js';
 
-/** A result that is stale again each time it is redone needs a person. */
-const MAX_REDOS = 2;
-
 export const EXPIRED = 'result-expired';
-
-const has = (step: Step, test: (part: Step) => boolean): boolean => stepsWithin(step).some(test);
-
-export const doesWork = (step: Step): boolean =>
-  has(step, ({ kind }) => kind === 'task' || kind === 'route' || kind === 'child');
 
 /**
  * Keeps a task or a child run from starting on a result that has expired, and answers whether it did.
@@ -50,7 +41,7 @@ export function holdIfExpired(tree: Tree, node: Node): boolean {
   });
   const message = `A result that this step uses expired at ${formatTime(node.inputValidUntil)}.`;
   const error = failure(EXPIRED, message);
-  if (!canRedo(run, user, stale)) {
+  if (hasBegunWork(run, user) || ![user, ...stale].every((member) => mayRedo(run, member))) {
     const step = { kind: 'review', id: UNPLANNED, name: node.step.name } as const;
     tree.pause(node, { key: EXPIRED, step, input: node.input, asking: error });
   } else tree.redo([...stale, user], error);
@@ -97,18 +88,4 @@ function userOf(run: Run, node: Node, origins: string[]): Node {
     [...lineageOf(run, node)].findLast((outer) => parentOf(run, outer) && graphs.has(parentPath(outer.path))),
     'user of a result',
   );
-}
-
-const nodesWithin = (run: Run, outer: string): Node[] =>
-  [...run.nodes.keys()].filter((path) => isWithin(path, outer)).map((path) => nodeAt(run, path));
-
-function canRedo(run: Run, user: Node, stale: Node[]): boolean {
-  const members = linksOf(nodeAt(run, parentPath(user.path)).step as GraphStep);
-  const isRepeatable = ({ step }: Node): boolean =>
-    members.get(step.name)?.member.onExpiry !== 'escalate' &&
-    !has(step, (part) => part.kind === 'critical' || part.compensate !== undefined);
-  const hasBegun = nodesWithin(run, user.path).some(
-    ({ task, child }) => child !== undefined || task?.hasBegun === true,
-  );
-  return !hasBegun && (run.redone.get(user.path)?.times ?? 0) < MAX_REDOS && stale.every(isRepeatable);
 }

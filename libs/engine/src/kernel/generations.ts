@@ -30,6 +30,8 @@ export function supersede(run: Run, { node: path, seq }: EventOf<'step-supersede
     if (old !== path) run.redone.delete(old);
     if (run.addressed.get(inner.openedSeq) !== undefined) run.addressed.set(inner.openedSeq, moved(old));
   }
+  for (const key of [...run.beliefs.keys()])
+    if (isWithin(run.beliefs.get(key)?.path ?? '', path)) run.beliefs.delete(key);
   for (const each of [...run.attempts.keys()]) {
     const attempt = run.attempts.get(each);
     if (attempt && isWithin(attempt.path, path))

@@ -3,7 +3,7 @@ import { UNPLANNED } from '#definitions';
 import type { Child } from '../patterns/pattern.js';
 import { checked, Evaluation } from './evaluation.js';
 import type { Opening } from './events.js';
-import { doesWork } from './expiry.js';
+import { doesWork } from './redo.js';
 import { type Node, ROOT } from './run.js';
 import type { Turn } from './turn.js';
 

@@ -36,6 +36,9 @@ export function renderRun(run: Run, key: string, namespace: string): Outgoing | 
         log: POLICY_LOG,
         command: { type: 'resume', scope: 'run', target: run.id, reason: 'The run has closed.' },
       };
+    case 'reload':
+    case 'drift-detected':
+      return notice(run, seq, webhook);
     case 'report':
       return report(run);
     case 'failure':
@@ -123,4 +126,27 @@ function failureReport(run: Run, seq: number): Outgoing | undefined {
     boundaryBreach,
   };
   return { type: 'command', log: INCIDENTS_LOG, command };
+}
+
+function notice(run: Run, seq: number, webhook: string): Outgoing | undefined {
+  const event = run.notices.get(seq);
+  if (event?.type === 'reload-wanted') {
+    const begun: Command = { type: 'reload-begun', agent: event.data.agent };
+    return {
+      type: 'command',
+      log: POLICY_LOG,
+      command: { type: 'request-reload', ...event.data },
+      ifTaken: begun,
+      ifRefused: () => begun,
+    };
+  }
+  if (!event) return undefined;
+  const { webhooks, sinceMs, ...drift } = event.data;
+  return {
+    type: 'webhook',
+    webhook,
+    event: event.type,
+    atMs: event.at,
+    data: { run: run.id, ...drift } as Json,
+  };
 }

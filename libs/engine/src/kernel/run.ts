@@ -3,6 +3,7 @@ import type { Stamp } from '#clock';
 import type {
   AttemptView,
   Authority,
+  Belief,
   Budget,
   ClosedState,
   Declaration,
@@ -112,6 +113,8 @@ export interface TaskProgress {
   readonly isBetweenTurns: boolean;
   readonly hasBegun: boolean;
   readonly interrupts: number;
+  /** Results that did not count, since their agent had to reload. */
+  readonly staleResults: number;
   /** The messages of the breaches so far. */
   readonly breaches: readonly string[];
   readonly calls: Stack<DataOf<'task-called'>>;
@@ -152,6 +155,7 @@ export interface AttemptEnd {
   outcome: NonNullable<AttemptView['outcome']>;
   error?: Failure;
   declaration?: Declaration | undefined;
+  worldModel?: Payload | undefined;
   /** A receiver's hash that did not match. */
   hash?: string | undefined;
   /** The keys that it was suspended for. */
@@ -184,6 +188,13 @@ export interface Run {
   frozenTasks: number;
   wasFrozen: boolean;
   takeover: { changes: Change[]; isCompared: boolean } | undefined;
+  /** By `beliefKey`: what the latest result that named it believed. */
+  beliefs: Table<string, { agent: string; path: string; version: string; wasBehind: boolean }>;
+  /** `drift-detected` and `reload-wanted` events, by their `seq`. */
+  notices: Table<number, EventOf<'drift-detected' | 'reload-wanted'>>;
+  awaitedReloads: readonly string[];
+  /** By agent, in a workflow that pins builds. */
+  pinnedBuilds: ReadonlyMap<string, string> | undefined;
   hasSeeds: boolean;
   seeds: Table<string, Seed>;
   usage: Required<Usage>;
@@ -264,6 +275,8 @@ export function countsAgainstRun(run: Run, node: Node): boolean {
   return true;
 }
 
+export const beliefKey = ({ of, name }: Pick<Belief, 'of' | 'name'>): string => `${of}:${name}`;
+
 export const asksForGrant = ({ opening }: Node): boolean =>
   opening.request !== undefined && opening.asking?.code === 'auth-required';
 
@@ -284,6 +297,8 @@ export function scratchCopy(run: Run): Run {
     addressed: new ScratchTable(run.addressed),
     failures: new ScratchTable(run.failures),
     validity: new ScratchTable(run.validity),
+    beliefs: new ScratchTable(run.beliefs),
+    notices: new ScratchTable(run.notices),
     seeds: new ScratchTable(run.seeds),
     redone: new ScratchTable(run.redone),
     passedReviews: new ScratchTable(run.passedReviews),

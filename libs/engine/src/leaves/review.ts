@@ -3,6 +3,7 @@ import { type ReviewStep, UNPLANNED } from '#definitions';
 import type { CommandOf } from '../commands.js';
 import { deny, submitterOf, tierOf } from '../kernel/authority.js';
 import { overBudget, raisedBudget } from '../kernel/budget.js';
+import { DRIFT } from '../kernel/drift.js';
 import { Evaluation } from '../kernel/evaluation.js';
 import { EXPIRED } from '../kernel/expiry.js';
 import { addressedNode, asksForGrant, lineageOf, type Node, type Outcome, ROOT } from '../kernel/run.js';
@@ -57,7 +58,7 @@ export const grantAskedIn = ({ input }: Node): string => (input.value as JsonObj
 
 /** A task's own question has no result to deviate from: a correction is simply its answer, and an approval a yes. */
 const isQuestion = ({ step, opening }: Node): boolean =>
-  step.id === UNPLANNED && opening.asking?.code !== EXPIRED;
+  step.id === UNPLANNED && opening.asking?.code !== EXPIRED && opening.asking?.code !== DRIFT;
 
 export function decideReview(turn: Turn, node: Node, decision: Decision): Outcome | Refusal {
   const { verdict, grant } = decision;
@@ -90,6 +91,7 @@ function flawIn(node: Node, { verdict, output }: Decision, reason: string | unde
 function actToExplain(node: Node, verdict: Decision['verdict']): string | undefined {
   if (verdict !== 'approve') return verdict === 'correct' && isQuestion(node) ? undefined : verdict;
   if (node.opening.asking?.code === EXPIRED) return 'let a step use a result that has expired';
+  if (node.step.id === UNPLANNED && node.opening.asking?.code === DRIFT) return 'go on in spite of drift';
   const expected = node.review?.expected;
   const deviates =
     expected !== undefined && canonicalJson(expected.value) !== canonicalJson(node.input.value);

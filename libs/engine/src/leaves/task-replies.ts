@@ -14,13 +14,15 @@ import {
 } from '#contracts';
 import type { AgentReply } from '../commands.js';
 import { hasGrown } from '../kernel/budget.js';
-import { type Attempt, type AttemptEnd, type Outcome } from '../kernel/run.js';
+import type { Attempt, AttemptEnd, Outcome } from '../kernel/run.js';
+import type { Drift } from '../kernel/events.js';
 import { newestFirst } from '../kernel/table.js';
 import type { Turn } from '../kernel/turn.js';
 import type { Child } from '../patterns/pattern.js';
 import { barrierFor } from '../policy/barriers.js';
 import { childrenFor } from './requests.js';
 import { refusalOfCall } from './task-boards.js';
+import { reasonToPassOver } from './task-builds.js';
 import { answerHandoff } from './task-handoff.js';
 import { answerResult } from './task-result.js';
 import { failAttempt, giveUpIfDue, returnAttempt, type TaskNode } from './task.js';
@@ -29,6 +31,8 @@ import { failAttempt, giveUpIfDue, returnAttempt, type TaskNode } from './task.j
 export interface Answer {
   outcome?: Outcome | undefined;
   open?: Child[];
+  /** Earlier results that must be redone before this outcome is passed on. */
+  stale?: Drift[] | undefined;
   refusal?: Refusal | undefined;
 }
 
@@ -128,6 +132,9 @@ function answerAck(turn: Turn, node: TaskNode, attempt: Attempt, reply: AckReply
     }
     const obstacle = stopAtObstacle(turn, node, attempt);
     if (obstacle) return obstacle;
+    const error = reasonToPassOver(turn, node.step.agent, build);
+    if (error)
+      return { outcome: returnAttempt(turn, node, { error, retryAfterMs: 0 }), refusal: refusalOf(error) };
     turn.record('task-acked', node.path, { nonce, hash, instance, build, user });
   } else {
     keepAlive(turn, attempt);

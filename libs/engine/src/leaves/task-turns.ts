@@ -14,6 +14,7 @@ import {
   ROOT,
   type Run,
 } from '../kernel/run.js';
+import { DRIFT } from '../kernel/drift.js';
 import { newestFirst } from '../kernel/table.js';
 import type { Tree } from '../kernel/tree.js';
 import type { Turn } from '../kernel/turn.js';
@@ -28,7 +29,7 @@ export function hearAnswer(turn: Turn, node: TaskNode, child: Closed): Outcome |
   if (asksForGrant(child) && outcome.output)
     turn.record('task-authorized', node.path, { grant: grantAskedIn(child), by: turn.context.actor ?? '' });
   if (request !== undefined) recordAnswer(turn, node, request, outcome);
-  else if (outcome.error) return outcome;
+  else if (outcome.error || child.key === DRIFT) return outcome;
   else if (child.decision?.verdict === 'correct')
     turn.record('task-instructed', node.path, { instructions: outcome.output });
   return node.opened === node.closed ? beginTurn(turn, node) : undefined;

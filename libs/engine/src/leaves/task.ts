@@ -99,7 +99,7 @@ function option(
 
 /** Fixes the bytes of the task's next attempt, and brings it to the gate. */
 export function schedule(turn: Turn, node: TaskNode): Outcome | undefined {
-  if (isFrozen(turn.run, node)) {
+  if (isFrozen(turn.run, node) || turn.run.awaitedReloads.includes(node.step.agent)) {
     turn.record('step-held', node.path, {});
     return undefined;
   }

@@ -84,6 +84,8 @@ export function barrierFor(policy: Policy, agent: string, { now }: { now: number
   const { freezes } = policy;
   if (freezes.size > 0 && (freezes.has(freezeKey('namespace')) || freezes.has(freezeKey('agent', agent))))
     return { kind: 'hold', failure: failure('frozen', `${agent} is frozen.`) };
+  if (policy.worlds.reloads.has(agent))
+    return { kind: 'hold', failure: failure('drift', `${agent} is reloading.`) };
   if (policy.breakers.size === 0 && policy.escalations.size === 0) return undefined;
   const breaker = breakerState(policy, agent, now);
   const boundary = boundaryOf(policy, agent);

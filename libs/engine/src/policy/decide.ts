@@ -14,6 +14,7 @@ import { boundaryOf, breakerSettings, freshUntilMs, shouldTrip } from './barrier
 import type { PolicyFact } from './events.js';
 import { impose, lift } from './freezes.js';
 import type { Policy } from './policy.js';
+import { hearAboutReload, overdueReloads, worldFacts } from './worlds.js';
 
 export const definitionsPayload = (definitions: Definition[]): Payload =>
   Payload.of(definitions as unknown as Json);
@@ -44,6 +45,13 @@ export function policyFacts(policy: Policy, command: Command, context: Context):
       return impose(policy, command, context);
     case 'resume':
       return lift(policy, command);
+    case 'publish-source':
+    case 'request-reload':
+    case 'confirm-reload':
+    case 'fail-reload':
+    case 'note-build':
+    case 'retire-build':
+      return worldFacts(policy, command, context);
     case 'judge-breaker':
       return judge(policy, command, context);
     case 'reset-breaker':
@@ -51,9 +59,9 @@ export function policyFacts(policy: Policy, command: Command, context: Context):
         ? closing(policy, [command.agent])
         : unknownAgent(policy.catalog, command.agent);
     case 'run-report':
-      return resolveEscalation(policy, command, context);
+      return [...resolveEscalation(policy, command, context), ...hearAboutReload(policy, command, context)];
     case 'tick':
-      return [];
+      return overdueReloads(policy, context);
     default:
       return misdirected(command, 'the policy');
   }

@@ -9,25 +9,29 @@ import {
 import type { Event, FactsOf } from '../machine.js';
 import { type Freeze, freezeKey } from './freezes.js';
 import type { Escalation, Policy, Trip } from './policy.js';
+import { evolveWorlds, restoredWorlds, type StoredWorlds, type WorldFact } from './worlds.js';
 
-export type PolicyFact = FactsOf<{
-  'definitions-applied': { definitions: Payload };
-  'definition-removed': { kind: DefinitionKind; name: string };
-  'breaker-opened': { agent: string } & Omit<Trip, 'seq'>;
-  'breaker-closed': { agent: string };
-  'boundary-escalated': { boundary: string; run: string; tripped: string[] };
-  /** With `shedUntilMs`, the person refused or never answered. */
-  'boundary-resolved': { boundary: string; shedUntilMs?: number };
-  'freeze-imposed': Freeze;
-  'freeze-lifted': Pick<Freeze, 'scope' | 'target' | 'reason'>;
-  'policy-restated': {
-    freezes: [string, Freeze][];
-    definitions: Payload;
-    breakers: [string, Trip][];
-    windowsFromMs: [string, number][];
-    escalations: [string, Escalation][];
-  };
-}>;
+export type PolicyFact =
+  | WorldFact
+  | FactsOf<{
+      'definitions-applied': { definitions: Payload };
+      'definition-removed': { kind: DefinitionKind; name: string };
+      'breaker-opened': { agent: string } & Omit<Trip, 'seq'>;
+      'breaker-closed': { agent: string };
+      'boundary-escalated': { boundary: string; run: string; tripped: string[] };
+      /** With `shedUntilMs`, the person refused or never answered. */
+      'boundary-resolved': { boundary: string; shedUntilMs?: number };
+      'freeze-imposed': Freeze;
+      'freeze-lifted': Pick<Freeze, 'scope' | 'target' | 'reason'>;
+      'policy-restated': {
+        freezes: [string, Freeze][];
+        worlds: StoredWorlds;
+        definitions: Payload;
+        breakers: [string, Trip][];
+        windowsFromMs: [string, number][];
+        escalations: [string, Escalation][];
+      };
+    }>;
 
 export const definitionsIn = (payload: Payload): Definition[] => payload.value as unknown as Definition[];
 
@@ -46,7 +50,8 @@ export function evolvePolicy(policy: Policy, event: Event<PolicyFact>): Policy {
   return { ...policy, ...changesBy(policy, event), seq: event.seq };
 }
 
-function changesBy(policy: Policy, { type, data, seq, at }: Event<PolicyFact>): Partial<Policy> {
+function changesBy(policy: Policy, event: Event<PolicyFact>): Partial<Policy> {
+  const { type, data, seq, at } = event;
   switch (type) {
     case 'definitions-applied':
       return { catalog: withDefinitions(policy.catalog, definitionsIn(data.definitions)) };
@@ -89,10 +94,13 @@ function changesBy(policy: Policy, { type, data, seq, at }: Event<PolicyFact>): 
     case 'policy-restated':
       return {
         freezes: new Map(data.freezes),
+        worlds: restoredWorlds(data.worlds),
         catalog: withDefinitions(EMPTY_CATALOG, definitionsIn(data.definitions)),
         breakers: new Map(data.breakers),
         windowsFromMs: new Map(data.windowsFromMs),
         escalations: new Map(data.escalations),
       };
+    default:
+      return { worlds: evolveWorlds(policy.worlds, event) };
   }
 }

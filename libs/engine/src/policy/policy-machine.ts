@@ -1,19 +1,14 @@
-import { type Effect, Payload, Refusal } from '#contracts';
+import { type Effect, Refusal } from '#contracts';
 import { type Definition, definitionsOf } from '#definitions';
 import type { Command } from '../commands.js';
-import { Plan } from '../kernel/plan.js';
 import { INCIDENTS_LOG, POLICY_LOG, scheduleLog } from '../logs.js';
 import { type Event, type Machine, type Outgoing, refused, stamped } from '../machine.js';
 import { boundaryOf, trippedUntilMs } from './barriers.js';
 import { definitionsPayload, policyFacts } from './decide.js';
 import { definitionsIn, evolvePolicy, type PolicyFact } from './events.js';
 import { EMPTY_POLICY, type Policy } from './policy.js';
-
-/** The question about a boundary is a run of one review, so that it is listed, decided and expired like any other. */
-const QUESTION = 'boundary-tripped';
-const QUESTION_PLAN = Plan.of([
-  { kind: 'Workflow', name: QUESTION, root: { kind: 'review', id: 0, name: QUESTION } },
-]);
+import { question } from './questions.js';
+import { reloadDeadlines, reloadQuestion, storedWorlds } from './worlds.js';
 
 export const policyMachine: Machine<Policy, PolicyFact> = {
   empty: () => EMPTY_POLICY,
@@ -39,11 +34,12 @@ export const policyMachine: Machine<Policy, PolicyFact> = {
   render(policy, key) {
     const [kind, name = ''] = key.split(':');
     if (kind === 'sync') return commanding(scheduleLog(name), { type: 'sync-schedule' });
+    if (kind === 'ask-reload') return reloadQuestion(policy, name);
     if (kind === 'tell') return commanding(name, { type: 'tick' });
-    return kind === 'trip' ? tripReport(policy, name) : question(policy, name);
+    return kind === 'trip' ? tripReport(policy, name) : boundaryQuestion(policy, name);
   },
 
-  snapshot: ({ catalog, breakers, windowsFromMs, escalations, freezes }) => ({
+  snapshot: ({ catalog, breakers, windowsFromMs, escalations, freezes, worlds }) => ({
     type: 'policy-restated',
     data: {
       definitions: definitionsPayload(definitionsOf(catalog)),
@@ -51,6 +47,7 @@ export const policyMachine: Machine<Policy, PolicyFact> = {
       windowsFromMs: [...windowsFromMs],
       escalations: [...escalations],
       freezes: [...freezes],
+      worlds: storedWorlds(worlds),
     },
   }),
 };
@@ -60,6 +57,7 @@ const wakingGates = (agents: Iterable<string>): Effect[] =>
 
 function nextRelease(policy: Policy, now: number): number | undefined {
   const ends = [
+    ...reloadDeadlines(policy).map((untilMs) => Math.max(untilMs, now + 1)),
     ...[...policy.catalog.Boundary.values()].map((boundary) => trippedUntilMs(policy, boundary)),
     ...[...policy.escalations.values()].map((escalation) =>
       'run' in escalation ? 0 : escalation.shedUntilMs,
@@ -95,6 +93,13 @@ function policyEffects(policy: Policy, { type, data, seq }: Event<PolicyFact>): 
     case 'freeze-lifted':
       if (data.scope === 'run') return [send('tell', data.target)];
       return data.scope === 'agent' ? wakingGates([data.target]) : allGates();
+    case 'reload-failed':
+      return [send('ask-reload', data.agent)];
+    case 'reload-ended':
+      return wakingGates([data.agent]);
+    case 'source-published':
+    case 'reload-requested':
+    case 'builds-changed':
     case 'policy-restated':
       return [];
   }
@@ -118,14 +123,8 @@ function tripReport(policy: Policy, agent: string): Outgoing | undefined {
   });
 }
 
-function question(policy: Policy, boundary: string): Outgoing | undefined {
+function boundaryQuestion(policy: Policy, boundary: string): Outgoing | undefined {
   const escalation = policy.escalations.get(boundary);
   if (!escalation || !('run' in escalation)) return undefined;
-  return commanding(escalation.run, {
-    type: 'start',
-    target: { workflow: QUESTION },
-    plan: QUESTION_PLAN.payload,
-    input: Payload.of({ boundary, tripped: escalation.tripped }),
-    origin: { log: POLICY_LOG, node: boundary },
-  });
+  return question('boundary-tripped', escalation.run, boundary, { boundary, tripped: escalation.tripped });
 }

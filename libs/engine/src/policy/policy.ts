@@ -1,6 +1,7 @@
 import type { Limits } from '#contracts';
 import { type Catalog, EMPTY_CATALOG, type WebhookEvent } from '#definitions';
 import type { Freeze } from './freezes.js';
+import type { Worlds } from './worlds.js';
 
 /** A breaker that is not closed. It is open until `untilMs`, and half-open from then on. */
 export interface Trip {
@@ -25,6 +26,7 @@ export interface Policy {
   readonly escalations: ReadonlyMap<string, Escalation>;
   /** By `freezeKey`. */
   readonly freezes: ReadonlyMap<string, Freeze>;
+  readonly worlds: Worlds;
 }
 
 export const EMPTY_POLICY: Policy = {
@@ -34,6 +36,7 @@ export const EMPTY_POLICY: Policy = {
   windowsFromMs: new Map(),
   escalations: new Map(),
   freezes: new Map(),
+  worlds: { sources: new Map(), reloads: new Map(), builds: new Map() },
 };
 
 export interface NamespaceLimits {
@@ -60,7 +63,7 @@ export function webhooksFor(
   workflow?: string,
 ): string[] | undefined {
   if (catalog.Webhook.size === 0) return undefined;
-  const isAboutRun = event === 'run-closed' || event === 'review-opened';
+  const isAboutRun = event === 'run-closed' || event === 'review-opened' || event === 'drift-detected';
   const names = [...catalog.Webhook.values()]
     .filter(
       ({ events, workflows }) =>

@@ -135,6 +135,7 @@ function attemptView(
     outcome: end?.outcome,
     error: end?.error && (isHeldOut(path) ? HELD_OUT_ERROR : end.error),
     usage,
+    worldModel: isHeldOut(path) ? undefined : (end?.worldModel?.value as AttemptView['worldModel']),
     declaration: isHeldOut(path) ? undefined : end?.declaration,
   };
 }

@@ -37,6 +37,7 @@ function waitOf(run: Run, node: Node): Wait | undefined {
     case 'task': {
       if (node.freeze) return wait('freeze', `${step.agent} is frozen.`, node.pausedAt);
       const attempt = currentAttempt(run, node);
+      if (node.held) return wait('gate', `${step.agent} must reload first.`);
       // What a suspended task waits for are steps of their own.
       if (node.opened > node.closed) return undefined;
       if (node.boards?.request !== undefined)

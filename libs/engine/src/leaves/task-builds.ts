@@ -1,0 +1,16 @@
+import { type Failure, failure, quoted } from '#contracts';
+import type { Turn } from '../kernel/turn.js';
+import { isRetired } from '../policy/worlds.js';
+
+/** Why this build must leave the task to another. A run's pin lapses when its build is retired. */
+export function reasonToPassOver(
+  { run, context: { policy } }: Turn,
+  agent: string,
+  build: string | undefined,
+): Failure | undefined {
+  if (isRetired(policy, agent, build))
+    return failure('wrong-build', `The build ${quoted(build ?? '')} of ${agent} is retired.`);
+  const pinned = run.pinnedBuilds?.get(agent);
+  if (pinned === undefined || pinned === build || isRetired(policy, agent, pinned)) return undefined;
+  return failure('wrong-build', `The run is pinned to the build ${quoted(pinned)} of ${agent}.`);
+}
