@@ -118,6 +118,8 @@ export interface StartRun {
   /** For a child run: its parent's. */
   authority?: Authority;
   tier?: Tier | undefined;
+  /** Those who will verify its work, and so can have no part in it. */
+  verifiers?: string[] | undefined;
   /** Results that it takes over from an earlier run. */
   seeds?: Seed[] | undefined;
   rewindOf?: Submission['rewindOf'];
@@ -169,6 +171,8 @@ export interface RunReport {
   usage: Usage;
   needsPerson: boolean;
   outcome?: Outcome | undefined;
+  /** When its output expires. */
+  validUntilMs?: number | undefined;
 }
 
 export interface JudgeBreaker {

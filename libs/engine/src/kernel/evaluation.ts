@@ -77,6 +77,8 @@ export class Evaluation implements Names {
   private given(name: string, path: string): Json | undefined {
     if (path === ROOT) return undefined;
     const parent = nodeAt(this.run, parentPath(path));
+    if (name === 'previous' && parent.step.kind === 'loop' && keyOf(path) !== '1')
+      this.paths.add(childPath(parent.path, String(Number(keyOf(path)) - 1)));
     return patternOf(parent.step)?.variable?.(name, keyOf(path), viewOf(this.run, parent));
   }
 

@@ -52,6 +52,7 @@ export type Submission = {
   principal: Principal;
   authority: Authority;
   tier: Tier;
+  verifiers: string[];
   rewindOf: { run: string; step: string; reason: string };
 }>;
 
@@ -265,7 +266,9 @@ interface RunEvents {
   'seam-crossed': { from: string; snapshot: Payload };
 
   'child-started': { run: string } & Optional<{ budget: Budget }>;
-  'child-reported': { childSeq: number; usage: Usage; needsPerson: boolean };
+  'child-reported': { childSeq: number; usage: Usage; needsPerson: boolean } & Optional<{
+    validUntilMs: number;
+  }>;
   'child-canceled': { run: string; reason: string };
 }
 

@@ -246,6 +246,8 @@ function evolveWait(run: Run, node: Node, event: RunEvent): void {
     case 'child-reported':
       node.child = { ...present(node.child, 'child run'), childSeq: event.data.childSeq };
       spend(run, node, node.child, event.data.usage);
+      node.validUntil = event.data.validUntilMs ?? Infinity;
+      run.hasExpiringResults ||= node.validUntil !== Infinity;
       if (!node.outcome) setNeedsPerson(run, node, event.data.needsPerson, event.at);
       break;
     case 'child-canceled':

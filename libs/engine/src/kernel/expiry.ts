@@ -41,7 +41,11 @@ export function holdIfExpired(tree: Tree, node: Node): boolean {
   });
   const message = `A result that this step uses expired at ${formatTime(node.inputValidUntil)}.`;
   const error = failure(EXPIRED, message);
-  if (hasBegunWork(run, user) || ![user, ...stale].every((member) => mayRedo(run, member))) {
+  if (
+    parentOf(run, user)?.step.kind !== 'graph' ||
+    hasBegunWork(run, user) ||
+    ![user, ...stale].every((member) => mayRedo(run, member))
+  ) {
     const step = { kind: 'review', id: UNPLANNED, name: node.step.name } as const;
     tree.pause(node, { key: EXPIRED, step, input: node.input, asking: error });
   } else tree.redo([...stale, user], error);

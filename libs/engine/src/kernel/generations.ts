@@ -1,4 +1,4 @@
-import type { EventOf, Opening } from './events.js';
+import type { DataOf, EventOf, Opening } from './events.js';
 import { isWithin, type Node, nodeAt, parentOf, type Run } from './run.js';
 
 /** Where a step's earlier generation stands once the step is redone. */
@@ -44,17 +44,20 @@ export function inputValidity(run: Run, opening: Opening, parent: Node | undefin
   if (!run.hasExpiringResults || opening.within !== undefined || parent?.opening.within !== undefined)
     return Infinity;
   const inherited = parent?.step.kind === 'task' ? Infinity : (parent?.inputValidUntil ?? Infinity);
-  return (opening.reads ?? []).reduce(
-    (least, path) => Math.min(least, run.nodes.get(path)?.validUntil ?? Infinity),
-    inherited,
-  );
+  return earliestAmong(run, opening.reads, inherited);
 }
+
+const earliestAmong = (run: Run, paths: string[] | undefined, latest: number): number =>
+  (paths ?? []).reduce((least, path) => Math.min(least, run.nodes.get(path)?.validUntil ?? Infinity), latest);
 
 /** Sets until when a completed step's output may be used, and passes that up to the pattern around it. */
 export function settleValidity(run: Run, node: Node, parent: Node | undefined): void {
-  const { output } = node.outcome ?? {};
+  const { output, reads } = (node.outcome ?? {}) as Partial<DataOf<'step-closed'>>;
   if (!run.hasExpiringResults || !output) return;
   const isPassedThrough = node.step.kind === 'script' || node.decision?.verdict === 'approve';
+  // A graph's own output is made from what its expressions read, and not from all its steps.
+  if (node.step.kind === 'graph' && node.step.output !== undefined)
+    node.validUntil = earliestAmong(run, reads, Infinity);
   node.validUntil = isPassedThrough ? node.inputValidUntil : (run.validity.get(output) ?? node.validUntil);
   run.validity.set(output, node.validUntil);
   if (parent && parent.step.kind !== 'task') parent.validUntil = Math.min(parent.validUntil, node.validUntil);

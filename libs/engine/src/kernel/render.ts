@@ -8,7 +8,7 @@ import { INCIDENTS_LOG, POLICY_LOG } from '../logs.js';
 import type { Outgoing } from '../machine.js';
 import { reviewView } from '../views/review-view.js';
 import { summaryOf } from '../views/run-view.js';
-import { addressedNode, type Attempt, type Node, nodeAt, type Outcome, type Run } from './run.js';
+import { addressedNode, type Attempt, type Node, nodeAt, type Outcome, ROOT, type Run } from './run.js';
 
 /** The message that one of `OUTBOX`'s keys stands for, as things are now. */
 export function renderRun(run: Run, key: string, namespace: string): Outgoing | undefined {
@@ -99,12 +99,14 @@ function report(run: Run): Outgoing | undefined {
   const { origin } = run.terms;
   if (!origin) return undefined;
   const closing = run.closed?.data;
+  const validUntil = closing?.output && run.nodes.get(ROOT)?.validUntil;
   const command: RunReport = {
     type: 'run-report',
     run: run.id,
     node: origin.node,
     seq: run.seq,
     usage: run.usage,
+    validUntilMs: validUntil === Infinity ? undefined : validUntil,
     needsPerson: needsPerson(run.state),
     outcome: closing && ({ state: closing.state, output: closing.output, error: closing.error } as Outcome),
   };

@@ -280,10 +280,14 @@ export const beliefKey = ({ of, name }: Pick<Belief, 'of' | 'name'>): string => 
 export const asksForGrant = ({ opening }: Node): boolean =>
   opening.request !== undefined && opening.asking?.code === 'auth-required';
 
+/** Those who will verify the work that this node is part of, in its own run and in those above it. */
+export const verifiersOver = (run: Run, node: Node): string[] =>
+  [...lineageOf(run, node)]
+    .flatMap(({ step }) => (step.kind === 'verify' ? step.verifiers.map(({ agent }) => agent) : []))
+    .concat(run.terms.verifiers ?? []);
+
 export const willVerify = (run: Run, node: Node, agent: string): boolean =>
-  [...lineageOf(run, node)].some(
-    ({ step }) => step.kind === 'verify' && step.verifiers.some((one) => one.agent === agent),
-  );
+  verifiersOver(run, node).includes(agent);
 
 /** A copy that can be evolved while the original stays as it is. Its cost doesn't grow with the run. */
 export function scratchCopy(run: Run): Run {

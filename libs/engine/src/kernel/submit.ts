@@ -57,6 +57,7 @@ export function submit(
     principal: (principal?.grants ?? plan.hasChildren) ? principal : undefined,
     authority: start.authority,
     tier: start.tier,
+    verifiers: start.verifiers,
     rewindOf: start.rewindOf,
   };
   return {

@@ -3,7 +3,7 @@ import { checkInput, type ChildStep } from '#definitions';
 import type { RunReport, StartRun } from '../commands.js';
 import { authorityOfRun, deny, refusalToStart, submitterOf, tierOf } from '../kernel/authority.js';
 import { budgetLeft, hasGrown, overBudget } from '../kernel/budget.js';
-import type { Node, Outcome, Run } from '../kernel/run.js';
+import { type Node, type Outcome, type Run, verifiersOver } from '../kernel/run.js';
 import { seedsWithin } from '../kernel/seeds.js';
 import type { Turn } from '../kernel/turn.js';
 import { derivedRunId, runIdBeside } from '../logs.js';
@@ -36,6 +36,7 @@ export const child: Leaf<ChildStep> = {
 
 export function startOfChild(run: Run, node: Node<ChildStep>): StartRun {
   const { plan, ancestors = [], priority, fairnessKey, hops, principal } = run.terms;
+  const verifiers = verifiersOver(run, node);
   return {
     type: 'start',
     target: { workflow: node.step.workflow },
@@ -50,6 +51,7 @@ export function startOfChild(run: Run, node: Node<ChildStep>): StartRun {
     principal,
     authority: authorityOfRun(run),
     tier: tierOf(run),
+    verifiers: verifiers.length > 0 ? verifiers : undefined,
     seeds: node.generation === 0 ? seedsWithin(run, node.path) : undefined,
     traceId: traceIdOf(run),
     keyStem: derivedRunId(idempotencyKeyOf(run, node)),
@@ -59,10 +61,10 @@ export function startOfChild(run: Run, node: Node<ChildStep>): StartRun {
 /** What a child spends still counts after its step has been given up. */
 export function hearChild(turn: Turn, node: Node, report: RunReport): Outcome | undefined {
   if (node.child?.run !== report.run || report.seq <= node.child.childSeq) return undefined;
-  const { seq: childSeq, usage, needsPerson, outcome } = report;
+  const { seq: childSeq, usage, needsPerson, outcome, validUntilMs } = report;
   if (node.outcome && !hasGrown(node.child.usage, usage)) return undefined;
   turn.cause = node.lastSeq;
-  turn.record('child-reported', node.path, { childSeq, usage, needsPerson });
+  turn.record('child-reported', node.path, { childSeq, usage, needsPerson, validUntilMs });
   if (node.outcome || node.held) return undefined;
   if (outcome?.output) turn.admit(outcome.output);
   return outcome;

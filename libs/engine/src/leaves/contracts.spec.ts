@@ -158,6 +158,42 @@ steps:
     expect(desk.reviews).toMatchObject([{ reason: 'result-expired' }]);
   });
 
+  it("follows a loop's previous pass", () => {
+    const steps = '{ use: { agent: b, input: "${{ previous }}" }, q: { agent: a, needs: [use] } }';
+    const desk = running(`steps: { l: { loop: { max: 2, until: false, steps: ${steps} } } }`);
+    desk.task('l/1/use').complete();
+    quote(desk, 'l/1/q');
+    desk.now += 2 * HOUR;
+    desk.task('l/2/use').ack();
+    expect(desk.reviews).toMatchObject([{ reason: 'result-expired' }]);
+  });
+
+  it('comes out of a child run with the output that was made from it', () => {
+    const inner =
+      'kind: Workflow\nname: inner\nsteps: { q: { agent: a } }\noutput: { is: "${{ steps.q.output }}" }';
+    const desk = running(
+      'steps: { c: { workflow: inner }, use: { agent: b, input: "${{ steps.c.output }}" } }',
+      undefined,
+      inner,
+    );
+    const [{ log, command }] = desk.sent();
+    const { seq } = desk.send(command, log).events.at(-1)!;
+    const { id, token } = JSON.parse(desk.render(String(seq), log).body);
+    const declaration = {
+      confidenceScore: 1,
+      sourceVersion: '1',
+      expirationTimestamp: formatTime(desk.now + HOUR),
+    };
+    desk.send(
+      { type: 'reply', attempt: seq, reply: { type: 'result', id, token, output: { rate: 1 }, declaration } },
+      log,
+    );
+    desk.send(desk.sent(log)[0].command);
+    desk.now += 2 * HOUR;
+    desk.task('use').ack();
+    expect(new Set(desk.events('child-started').map(({ data }) => data.run)).size).toBe(2);
+  });
+
   it('never repeats items that have begun', () => {
     const desk = running(
       'steps:\n  q: { agent: a }\n  use: { agent: b, forEach: [1, 2], concurrency: 1, input: "${{ steps.q.output }}" }',

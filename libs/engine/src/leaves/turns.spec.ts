@@ -187,6 +187,18 @@ describe('a task that suspends', () => {
     expect(desk.task('s/@outer').suspend({ inner: brief({ agent: 'a' }) }).refusal).toBeUndefined();
   });
 
+  it("can't delegate to one who will verify the run above its own", () => {
+    const inner = 'kind: Workflow\nname: inner\nsteps: { s: { agent: a } }';
+    const outer = team(
+      'steps: { s: { workflow: inner, verify: { objective: x, artefact: y, verifiers: [b] } } }',
+      {},
+      inner,
+    );
+    const child = new Desk(TEAM);
+    child.send(outer.sent()[0].command);
+    expect(child.task('s').suspend({ x: brief() }).refusal?.code).toBe('not-allowed');
+  });
+
   it("can't delegate to one who will verify its work", () => {
     const desk = team('steps: { s: { agent: a, verify: { objective: x, artefact: y, verifiers: [b] } } }');
     expect(desk.task('s/work-1').suspend({ x: brief() }).refusal?.code).toBe('not-allowed');

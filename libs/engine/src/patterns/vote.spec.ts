@@ -79,6 +79,12 @@ describe('a vote', () => {
     expect(desk.view).toMatchObject(outcome);
   });
 
+  it("ends early on a tie-breaker's vote that can at most be tied", () => {
+    const desk = voting('tieBreaker: a', 'a, b');
+    cast(desk, 'a', 'yes');
+    expect(desk.view.output).toMatchObject({ decision: 'yes' });
+  });
+
   it('gives the outcome of the full count, in whatever order the votes come', () => {
     const ballots = fc.array(fc.constantFrom('x', 'y', 'z', null), { minLength: 4, maxLength: 4 });
     const order = fc.shuffledSubarray([0, 1, 2, 3], { minLength: 4 });

@@ -93,11 +93,11 @@ function tally(def: VoteStep, scope: Scope): Move {
       `A decision needs ${needed} of ${asked} votes, and none can get more than ${most + pending}.${silent}`,
     );
   }
-  const isCertain = most >= needed && most > next + pending;
-  if (awaitsVeto || (pending > 0 && !isCertain)) return {};
-  const winner = isCertain
-    ? camps[0]
-    : camps.find(({ agents }) => agents.length === most && agents.includes(def.tieBreaker ?? ''));
+  const favoured = camps.find(
+    ({ agents }) => agents.length === most && agents.includes(def.tieBreaker ?? ''),
+  );
+  const winner = most > next + pending ? camps[0] : most === next + pending ? favoured : undefined;
+  if (awaitsVeto || (pending > 0 && (!winner || most < needed))) return {};
   if (!winner) return fail('no-consensus', `The vote is tied, at ${most} of ${asked} votes each.`);
   const output = scope.payload(
     { decision: winner.value, votes: votes(), ...shares },
