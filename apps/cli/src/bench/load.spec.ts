@@ -17,7 +17,10 @@ async function load(
 
 test('the load ends at its count, its time, its signal or its first failure', async () => {
   const stop = new AbortController();
-  const stopping = (index: number) => (index === 0 ? void stop.abort() : undefined);
+  const stopping = () => {
+    stop.abort();
+    return undefined;
+  };
   const throwing = (index: number) => {
     if (index >= 2) throw new Error(`Run ${index} broke.`);
     return undefined;

@@ -13,7 +13,7 @@ test.each([3, 4, 256])('new runs share one own partition of %d, and each has its
 
   const own = partitionsOf('me', ['me', 'other'], count);
   const used = [];
-  for (const _ of own) {
+  for (let turnsLeft = own.length; turnsLeft > 0; turnsLeft--) {
     const ids = Array.from({ length: 20 }, () => partitions.newRunId());
     expect(new Set(ids.filter((id) => RUN_ID.test(id))).size).toBe(20);
     used.push(...new Set(ids.map((id) => partitionOf(id, count))));
