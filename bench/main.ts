@@ -1,8 +1,10 @@
-import { writeFileSync } from 'node:fs';
+import { readFileSync, writeFileSync } from 'node:fs';
 import { fileURLToPath } from 'node:url';
+import { format, resolveConfig } from 'prettier';
 import { runBenchmark } from './benchmark.js';
 import { type Options, parseOptions, USAGE } from './options.js';
 import { printList, printReport } from './print.js';
+import { withFigures } from './record.js';
 import { Site } from './site.js';
 
 let options: Options;
@@ -25,6 +27,12 @@ const site = await Site.start(fileURLToPath(new URL('../.muster', import.meta.ur
 const finished = runBenchmark(site, { ...options.plan, say: console.error });
 const report = await Promise.race([finished, interrupted]).finally(() => site.stop());
 if (!report) process.exit(130);
+
+if (options.record) {
+  const filepath = fileURLToPath(new URL('../docs/performance.md', import.meta.url));
+  const page = withFigures(readFileSync(filepath, 'utf8'), report);
+  writeFileSync(filepath, await format(page, { ...(await resolveConfig(filepath)), filepath }));
+}
 
 const exitCode = Object.keys(report.failed).length > 0 || report.figures.length === 0 ? 1 : 0;
 // What a failed workload left open must not keep this process, and with it all the others, alive.

@@ -15,12 +15,14 @@ Measures Muster and its peers on a RabbitMQ and a Redis that it starts itself.
   --seconds N        of each repeat (default: 3)
   --shrink N         divide every count by N, to try the benchmark out
   --json FILE        also write the report there, with every sample
+  --record           put the figures into docs/performance.md
   --profile DIR      write CPU profiles of Muster's services there
   --list             show the workloads and the contenders`;
 
 export interface Options {
   plan: Omit<Plan, 'say'>;
   json?: string;
+  record?: boolean;
   list?: boolean;
   help?: boolean;
 }
@@ -37,6 +39,7 @@ export function parseOptions(args: string[]): Options {
       shrink: { type: 'string', default: '1' },
       json: { type: 'string' },
       profile: { type: 'string' },
+      record: { type: 'boolean' },
       list: { type: 'boolean' },
       help: { type: 'boolean', short: 'h' },
     },
@@ -55,7 +58,9 @@ export function parseOptions(args: string[]): Options {
     shrink: numberIn('shrink', values.shrink, 1, 1000),
     profileDir: values.profile,
   };
-  return { plan, json: values.json, list: values.list, help: values.help };
+  if (values.record && (plan.shrink > 1 || plan.profileDir))
+    throw new Error('--record takes only true figures: leave out --shrink and --profile.');
+  return { plan, record: values.record, json: values.json, list: values.list, help: values.help };
 }
 
 const namesOf = (all: { name: string }[]): string[] => all.map(({ name }) => name);

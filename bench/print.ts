@@ -14,12 +14,16 @@ export function printList(): string {
   );
 }
 
+export const conditionsOf = ({ machine, versions }: Report): string[] => [
+  `${machine.cores} cores (${machine.cpu}), ${machine.memoryGb} GB, ${machine.system}, load ${machine.loadAtStart} at the start.`,
+  `${pairs(versions)}.`,
+];
+
 /** As Markdown. */
 export function printReport(report: Report): string {
-  const { machine, plan, figures } = report;
+  const { plan, figures } = report;
   const sections = [
-    `${machine.cores} cores (${machine.cpu}), ${machine.memoryGb} GB, ${machine.system}, load ${machine.loadAtStart} at the start.`,
-    `${pairs(report.versions)}.`,
+    ...conditionsOf(report),
     `A warm-up and ${plan.repeats} × ${plan.seconds} s. Each cell is the median (least to most).`,
     table(['Contender', 'Set-up'], Object.entries(report.contenders)),
     ...WORKLOADS.flatMap(({ name, about }) => {
@@ -36,7 +40,7 @@ export function printReport(report: Report): string {
   return sections.join('\n\n');
 }
 
-function figureTable(figures: Figure[]): string {
+export function figureTable(figures: Figure[]): string {
   const contenders = [...new Set(figures.map(({ contender }) => contender))];
   const rows = [...new Set(figures.map(({ measure }) => measure))].map((measure) => [
     measure,
@@ -50,12 +54,12 @@ function figureTable(figures: Figure[]): string {
   return table(['', ...contenders], rows);
 }
 
-function targetRow({ target, value, unit, bound, mustReach, goal, verdict }: Standing): string[] {
+export function targetRow({ target, value, unit, bound, mustReach, goal, verdict }: Standing): string[] {
   const amount = (it?: number | null): string => (typeof it === 'number' ? number(it) + unit : '');
   return [target, amount(value), `${bound} ${amount(mustReach)}`, amount(goal), verdict];
 }
 
-function table(head: string[], rows: string[][]): string {
+export function table(head: string[], rows: string[][]): string {
   const widths = head.map((_, column) =>
     Math.max(3, ...[head, ...rows].map((row) => row[column]?.length ?? 0)),
   );
@@ -64,7 +68,7 @@ function table(head: string[], rows: string[][]): string {
     .join('\n');
 }
 
-const number = (value: number): string => value.toLocaleString('en', { maximumSignificantDigits: 3 });
+export const number = (value: number): string => value.toLocaleString('en', { maximumSignificantDigits: 3 });
 
 const pairs = (values: Record<string, string | number>): string =>
   Object.entries(values)

@@ -1,7 +1,9 @@
-import { runBenchmark } from '../bench/benchmark.js';
+import { readFileSync } from 'node:fs';
+import { runBenchmark, WORKLOADS } from '../bench/benchmark.js';
 import { CheckedRuns } from '../bench/checked-runs.js';
 import { figuresOf, findFigure, MEASURES, percentile } from '../bench/figures.js';
 import { printReport } from '../bench/print.js';
+import { withFigures } from '../bench/record.js';
 import { Site } from '../bench/site.js';
 import { standings } from '../bench/targets.js';
 import { step } from '../bench/work.js';
@@ -25,6 +27,19 @@ it('runs chains through Muster and the bare protocol, and checks their outputs',
     .map(({ target }) => target);
   expect(measured).toEqual(['Chain throughput against the bare protocol']);
   expect(printReport(report)).toMatch(/Outputs checked: muster [\d,]+, bare [\d,]+\./);
+
+  const page = readFileSync(new URL('../docs/performance.md', import.meta.url), 'utf8');
+  const recorded = withFigures(page, { ...report, targets: standings(report.figures) });
+  const block = (text: string, name: string) => text.split(`<!-- ${name} -->`)[1]?.split('<!--')[0];
+  const row = (text: string, { target }: { target: string }) => text.split(`| ${target} `)[1]?.split('\n')[0];
+  const changed = WORKLOADS.filter(({ name }) => (block(page, name) ?? 'missing') !== block(recorded, name));
+  expect(changed.map(({ name }) => name)).toEqual(['chains']);
+  expect(block(recorded, 'chains')).toContain('2 repeats of 0.1 s');
+  expect(
+    report.targets
+      .filter((it) => (row(page, it) ?? 'missing') !== row(recorded, it))
+      .map(({ target }) => target),
+  ).toEqual(measured);
 }, 180_000);
 
 describe('the check of outputs', () => {

@@ -5,7 +5,7 @@ import type { MusterSession } from '../contenders/muster/muster.js';
 import { MEASURES, percentile, type Sample } from '../figures.js';
 import { runAll } from '../load.js';
 import type { Entrant, Trial } from '../trial.js';
-import { chainThroughput, musterFor, RUNS_OPEN, type Workload } from './workload.js';
+import { chainThroughput, musterFor, RUNS_OPEN, warmUp, type Workload } from './workload.js';
 
 export const SPARSE = 'muster-1k';
 export const CROWDED = 'muster-100k';
@@ -35,7 +35,11 @@ async function run(trial: Trial): Promise<void> {
   }
   if (workloads.includes(crowd.name)) {
     const sparse = await fleetWith(trial, SPARSE, trial.count(1000));
-    await trial.measure([sparse, crowded], (entrant) => chainThroughput(trial, entrant), crowd.name);
+    await trial.measure(
+      [sparse, crowded],
+      (entrant, isWarmUp) => (isWarmUp ? warmUp : chainThroughput)(trial, entrant),
+      crowd.name,
+    );
   }
   const { openRuns, timers } = await crowded.session.client.status();
   if (openRuns !== waiting || timers < waiting) {
