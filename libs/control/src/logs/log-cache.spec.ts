@@ -30,3 +30,15 @@ test('a log that grows pushes others out', () => {
   cache.set('n', grow(all[19]!, 15_000));
   expect([cache.get('n', all[0]!.id), cache.get('n', all[19]!.id)]).toEqual([undefined, all[19]]);
 });
+
+test('runs that only wait take a small share, and push out no run with a task in flight', () => {
+  const cache = new LogCache(1_000_000);
+  const run = (id: number, tasksInFlight: number) =>
+    Object.defineProperty(grow(new LoadedLog(String(id).padStart(24, '0')), 1), 'run', {
+      value: { tasksInFlight },
+    });
+  const [busy, waiting] = [run(1000, 1), Array.from({ length: 1000 }, (_, id) => run(id, 0))];
+  for (const log of [busy, ...waiting]) cache.set('n', log);
+  expect(cache.get('n', busy.id)).toBe(busy);
+  expect(waiting.filter(({ id }) => cache.get('n', id)).length).toBeLessThan(20);
+});

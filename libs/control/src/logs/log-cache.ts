@@ -7,29 +7,34 @@ const HEAP_BYTES = { perLog: 3000, perEvent: 250, perStoredByte: 2.5 };
 const heapBytesOf = ({ events, bytes }: LoadedLog): number =>
   Math.ceil(HEAP_BYTES.perLog + events * HEAP_BYTES.perEvent + bytes * HEAP_BYTES.perStoredByte);
 
-/** A closed run is mostly read once more, by whoever waits for it, and must not push out the open ones. */
-const CLOSED_SHARE = 1 / 16;
+/** Resting runs get this much, so that however many there are, they neither push out the busy ones nor fill the heap. */
+const RESTING_SHARE = 1 / 16;
+const CHEAP_TO_READ_BYTES = 16 * 1024;
+
+/** Closed, or with no task in flight, as when it waits for a timer or a person, and cheap to read again. */
+const isResting = ({ run, bytes }: LoadedLog): boolean =>
+  run !== undefined && (run.closed !== undefined || (run.tasksInFlight === 0 && bytes < CHEAP_TO_READ_BYTES));
 
 /** The logs that a coordinator keeps in memory, for all namespaces. Any of them may be behind the store. */
 export class LogCache {
-  private readonly open: LRUCache<string, LoadedLog>;
-  private readonly closed: LRUCache<string, LoadedLog>;
+  private readonly busy: LRUCache<string, LoadedLog>;
+  private readonly resting: LRUCache<string, LoadedLog>;
 
   constructor(maxBytes: number) {
-    this.open = new LRUCache({ maxSize: Math.max(2, maxBytes) });
-    this.closed = new LRUCache({ maxSize: Math.max(2, Math.floor(maxBytes * CLOSED_SHARE)) });
+    this.busy = new LRUCache({ maxSize: Math.max(2, maxBytes) });
+    this.resting = new LRUCache({ maxSize: Math.max(2, Math.floor(maxBytes * RESTING_SHARE)) });
   }
 
   get(namespace: string, id: string): LoadedLog | undefined {
     const key = keyOf(namespace, id);
-    return this.open.get(key) ?? this.closed.get(key);
+    return this.busy.get(key) ?? this.resting.get(key);
   }
 
   set(namespace: string, log: LoadedLog): void {
     // The cache notes a new size only for a new entry.
     this.delete(namespace, log.id);
     if (log.length === 0) return;
-    const cache = log.run?.closed ? this.closed : this.open;
+    const cache = isResting(log) ? this.resting : this.busy;
     // Even the largest log is kept, or it would be read again for each of its commands.
     const size = Math.min(heapBytesOf(log), Math.floor(cache.maxSize / 2));
     cache.set(keyOf(namespace, log.id), log, { size });
@@ -37,7 +42,7 @@ export class LogCache {
 
   delete(namespace: string, id: string): void {
     const key = keyOf(namespace, id);
-    if (!this.open.delete(key)) this.closed.delete(key);
+    if (!this.busy.delete(key)) this.resting.delete(key);
   }
 }
 
