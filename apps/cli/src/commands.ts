@@ -35,6 +35,11 @@ export const COMMANDS: Record<string, Entry[]> = {
     ['topics', 'List subscriptions; publish or read messages', () => import('./commands/topics.js')],
     ['threads', "List, show or archive an agent's threads", () => import('./commands/threads.js')],
   ],
+  'Personal data:': [
+    ['reveal', 'Show a private run unmasked, and record why', () => import('./commands/reveal.js')],
+    ['erase', "Erase a subject's runs, for good", () => import('./commands/erase.js')],
+    ['keys', 'Generate, count or rotate the master keys', () => import('./commands/keys.js')],
+  ],
   'The fleet:': [
     ['status', 'Show how much the namespace holds', () => import('./commands/status.js')],
     ['doctor', 'Check the deployment, and say how to mend it', () => import('./commands/doctor.js')],

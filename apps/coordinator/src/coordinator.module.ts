@@ -6,6 +6,7 @@ import { DefinitionsController } from './routes/definitions.controller.js';
 import { FleetController } from './routes/fleet.controller.js';
 import { MailController } from './routes/mail.controller.js';
 import { ParkedController } from './routes/parked.controller.js';
+import { PersonalDataController } from './routes/personal-data.controller.js';
 import { ReviewsController } from './routes/reviews.controller.js';
 import { RunsController } from './routes/runs.controller.js';
 import { ThreadsController } from './routes/threads.controller.js';
@@ -24,6 +25,7 @@ import { TracesController } from './routes/traces.controller.js';
     ThreadsController,
     ParkedController,
     AccessController,
+    PersonalDataController,
     IntakeController,
   ],
 })

@@ -42,6 +42,7 @@ export async function startCoordinator(options: StartCoordinatorOptions): Promis
     cacheBytes,
     restoredAtMs: settings.restoredAtMs,
     trustedBrokerUsers: settings.trustedBrokerUsers,
+    encryptionKeys: settings.encryptionKeys,
     observer: metrics,
     webhooks: { secret: webhookSecret, allow: webhookAllow },
     subscribe: (inlet, queue, prefetch) => transport.subscribe(inlet, queue, prefetch),

@@ -25,11 +25,21 @@ class WatchdogModule {
 /** Resolves once the port is open. It waits for neither Redis nor the broker: `/readyz` tells when it has them. */
 export async function startWatchdog(options: StartWatchdogOptions): Promise<Service> {
   const { settings, logger } = options;
-  const { limits, partitions } = settings;
+  const { limits, partitions, encryptionKeys } = settings;
   const { store, bus, release } = await connect('watchdog', options);
   const registry = new Registry();
   const observer = new WatchdogMetrics(registry);
-  const watchdog = new Watchdog({ store, bus, clock, random, logger, limits, partitions, observer });
+  const watchdog = new Watchdog({
+    store,
+    bus,
+    clock,
+    random,
+    logger,
+    limits,
+    partitions,
+    encryptionKeys,
+    observer,
+  });
 
   return startService({
     name: 'watchdog',

@@ -100,6 +100,9 @@ export interface RunSummary {
   frozen?: true;
   /** The run that this one is a rewind of. */
   rewindOf?: string;
+  /** Parts of it are masked. */
+  sensitive?: true;
+  erasedAt?: string;
   errorCode?: string;
 }
 
@@ -336,6 +339,8 @@ export interface ScheduleView {
 }
 
 export interface ParkedView {
+  /** Its body is masked, unless it is revealed. */
+  sensitive?: true;
   id: string;
   kind: 'reply' | 'task' | 'command' | 'webhook';
   parkedAt: string;

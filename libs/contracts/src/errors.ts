@@ -24,6 +24,7 @@ export const ERROR_STATUS = {
   'comparison-required': 409,
   'thread-busy': 409,
   'not-answerable': 409,
+  'no-encryption-key': 409,
   'payload-too-large': 413,
   'unsupported-media-type': 415,
   'limit-exceeded': 422,
@@ -34,6 +35,7 @@ export const ERROR_STATUS = {
   internal: 500,
   unreadable: 500,
   unavailable: 503,
+  'key-unavailable': 503,
 } as const;
 
 /** Codes that close a step or refuse a reply, and never answer a request. */

@@ -13,6 +13,7 @@ export * from './logger.js';
 export * from './mail.js';
 export * from './names.js';
 export * from './payload.js';
+export * from './privacy.js';
 export * from './states.js';
 export * from './task-error.js';
 export * from './validation/index.js';

@@ -38,6 +38,8 @@ export interface MailMessage {
   requiresReply: boolean;
   body: Json;
   inReplyTo?: string;
+  /** A private run sent it. Agents get its body, and the API masks it. */
+  sensitive?: true | undefined;
   /** On Muster's own notice that a request has expired. */
   error?: Failure;
   sentAt: string;
@@ -62,6 +64,7 @@ export interface TopicMessage {
   from: string;
   hops: number;
   body: Json;
+  sensitive?: true | undefined;
   sentAt: string;
 }
 
@@ -74,6 +77,7 @@ export interface TopicReceipt extends Omit<TopicMessage, 'body'> {
 /** One earlier task of a thread. */
 export interface ThreadTurn {
   run: string;
+  sensitive?: true | undefined;
   input: Json;
   output?: Json;
   error?: Failure;

@@ -53,6 +53,8 @@ export interface TaskMessage extends Briefing {
   /** The exact version that it is held to, such as `ticket.triage@1.2.0`. */
   contract?: string;
   authority?: Authority;
+  /** It belongs to a private run, so nothing of it may be logged. */
+  sensitive?: boolean;
   /** What earlier attempts checkpointed, by key. */
   saved?: JsonObject;
   /** How the requests of earlier turns ended, by key. */

@@ -13,6 +13,7 @@ import { Intake } from './intake/intake.js';
 import { Parking } from './intake/parking.js';
 import { Partitions, PRESENCE_INTERVAL_MS } from './intake/partitions.js';
 import { LogCache } from './logs/log-cache.js';
+import { PausedReaders } from './logs/paused-readers.js';
 import { Doctor } from './doctor/doctor.js';
 import { Definitions } from './operations/definitions.js';
 import { Fleet } from './operations/fleet.js';
@@ -20,7 +21,9 @@ import { Parked } from './operations/parked.js';
 import { Reviews } from './operations/reviews.js';
 import { RunLists } from './operations/run-lists.js';
 import { Runs } from './operations/runs.js';
-import { PausedReaders, Traces } from './operations/traces.js';
+import { Traces } from './operations/traces.js';
+import { MasterKeys } from './privacy/master-keys.js';
+import { PersonalData } from './privacy/personal-data.js';
 import { logFailure, Routines } from './routines.js';
 import type { StoreClock } from './store-clock.js';
 import { FOLLOW_CLOCK_EVERY_MS, surround } from './surround.js';
@@ -49,6 +52,7 @@ export interface Operations extends Boards {
   runs: Runs;
   runLists: RunLists;
   traces: Traces;
+  personalData: PersonalData;
   reviews: Reviews;
   fleet: Fleet;
   doctor: Doctor;
@@ -60,12 +64,12 @@ export class Coordinator {
   readonly intake: Intake;
   readonly parked: Parked;
   readonly access: FleetAccess;
+  readonly keys: MasterKeys;
   private readonly commons: Commons;
   private readonly clock: StoreClock;
   private readonly spaces: Spaces;
   private readonly partitions: Partitions;
   private readonly routines: Routines;
-  private readonly pausedReaders = new PausedReaders();
   private deadLetters: Consumer | undefined;
   private stopListening: (() => void) | undefined;
 
@@ -75,6 +79,7 @@ export class Coordinator {
     this.commons = {
       surroundings,
       cache: new LogCache(options.cacheBytes ?? DEFAULT_CACHE_BYTES),
+      pausedReaders: new PausedReaders(),
       changes: new Changes(),
       calm: new Calm(options),
       parking: new Parking(surroundings),
@@ -84,6 +89,7 @@ export class Coordinator {
     this.intake = new Intake(this.spaces, this.commons);
     this.parked = new Parked(this.commons, this.intake);
     this.access = new FleetAccess(this.spaces);
+    this.keys = new MasterKeys(this.commons);
     this.partitions = new Partitions(surroundings, (queue) =>
       this.subscribe('partition', queue, PARTITION_PREFETCH),
     );
@@ -103,12 +109,14 @@ export class Coordinator {
   in(namespace: string): Operations {
     const space = this.spaces.get(namespace);
     const runs = new Runs(space, () => this.partitions.newRunId());
+    const traces = new Traces(space);
     return {
       ...boardsOf(space),
       runs,
       definitions: new Definitions(space, this.spaces),
       runLists: new RunLists(space),
-      traces: new Traces(space, this.pausedReaders),
+      traces,
+      personalData: new PersonalData(space, runs, traces),
       reviews: new Reviews(space, runs),
       fleet: new Fleet(space),
       doctor: new Doctor(space, this.clock),

@@ -3,6 +3,7 @@ import type { Clock, HybridClock, Random } from '#clock';
 import type { Limits, Logger } from '#contracts';
 import type { Store } from '#store';
 import type { Observer } from './observer.js';
+import type { KeyRing } from './privacy/key-ring.js';
 import type { StoreClock } from './store-clock.js';
 
 /** What a coordinator or a watchdog is given. It closes neither the store nor the bus. */
@@ -19,6 +20,8 @@ export interface Dependencies {
   restoredAtMs?: number | undefined;
   /** Broker users that may answer for any agent, besides the bus's own. */
   trustedBrokerUsers?: readonly string[] | undefined;
+  /** Master keys of 32 bytes. The first wraps new data keys. */
+  encryptionKeys?: readonly Buffer[] | undefined;
   observer?: Observer;
 }
 
@@ -28,5 +31,6 @@ export interface Surroundings extends Dependencies {
   id: string;
   clock: StoreClock;
   hlc: HybridClock;
+  keys: KeyRing;
   observer: Observer;
 }

@@ -3,11 +3,15 @@ import { type Limits, silentLogger } from '#contracts';
 import { MemoryFleet } from '#local';
 
 /** A whole fleet on the twins, with time in the test's hands. */
-export async function fakeFleet(definitions: string, limits: Partial<Limits> = {}) {
+export async function fakeFleet(
+  definitions: string,
+  limits: Partial<Limits> = {},
+  encryptionKeys?: Buffer[],
+) {
   const clock = new FakeClock();
   const errors: string[] = [];
   const logger = { ...silentLogger, error: (_fields: object, message: string) => void errors.push(message) };
-  const fleet = new MemoryFleet({ clock, random: seededRandom(1), limits, logger });
+  const fleet = new MemoryFleet({ clock, random: seededRandom(1), limits, logger, encryptionKeys });
   await clock.until(fleet.start());
   const operations = fleet.coordinator.in('default');
   const done = <T>(work: Promise<T>) => clock.until(work);

@@ -9,6 +9,9 @@ export interface Observer {
   replyHandled?(type: string, verdict: string): void;
   parked?(kind: string, pushedOut: number): void;
   webhookTried?(namespace: string, outcome: 'delivered' | 'failed' | 'parked'): void;
+  keysRewrapped?(count: number): void;
+  /** A log could not be read for want of its master key. */
+  keyMissed?(): void;
   /** A patrol found this many things to act on. For the audit, each is a repair. */
   patrolled?(patrol: string, namespace: string, count: number): void;
   patrolFailed?(patrol: string): void;

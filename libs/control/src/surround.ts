@@ -1,5 +1,6 @@
 import { HybridClock, randomHex } from '#clock';
 import type { Dependencies, Surroundings } from './dependencies.js';
+import { KeyRing } from './privacy/key-ring.js';
 import { StoreClock } from './store-clock.js';
 
 export const FOLLOW_CLOCK_EVERY_MS = 2000;
@@ -12,6 +13,7 @@ export function surround(dependencies: Dependencies): Surroundings {
     id,
     clock,
     hlc: new HybridClock(clock, id),
+    keys: new KeyRing(dependencies.encryptionKeys ?? [], dependencies.random),
     observer: dependencies.observer ?? {},
   };
 }

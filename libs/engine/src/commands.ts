@@ -18,6 +18,7 @@ import type { BoardCommand } from './boards/commands.js';
 import type { Seed, Submission } from './kernel/events.js';
 import type { Outcome } from './kernel/run.js';
 import type { WorldCommand } from './policy/worlds.js';
+import type { Privacy } from './privacy/privacy.js';
 
 /** Every command is safe to repeat. */
 export type Command =
@@ -44,6 +45,8 @@ export type Command =
     } & ReviewDecision)
   /** An ancestor's budget is spent. Like a cancel, it may overtake the start. */
   | { type: 'starve'; start: StartRun }
+  | { type: 'reveal'; reason: string }
+  | { type: 'erase' }
   /** Deciding an earlier command threw. */
   | { type: 'quarantine'; message: string }
   | { type: 'apply'; parsed: Parsed }
@@ -123,6 +126,10 @@ export interface StartRun {
   /** Results that it takes over from an earlier run. */
   seeds?: Seed[] | undefined;
   rewindOf?: Submission['rewindOf'];
+  /** From a private run. `quotes` lists the sensitive values that the input quotes. */
+  privacy?: Privacy | undefined;
+  subjects?: string[] | undefined;
+  quotes?: Payload | undefined;
 }
 
 export interface CancelRun {
@@ -173,6 +180,8 @@ export interface RunReport {
   outcome?: Outcome | undefined;
   /** When its output expires. */
   validUntilMs?: number | undefined;
+  /** The sensitive values that the outcome quotes. */
+  quotes?: Payload | undefined;
 }
 
 export interface JudgeBreaker {

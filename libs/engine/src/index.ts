@@ -22,6 +22,7 @@ export { type Freeze, freezeKey } from './policy/freezes.js';
 export { policyMachine } from './policy/policy-machine.js';
 export * from './policy/policy.js';
 export { believes, isInGrace, isRetired, type Reload, type Worlds } from './policy/worlds.js';
+export * from './privacy/index.js';
 export { type Schedule, scheduleMachine, scheduleView } from './schedules/schedule-machine.js';
 export * from './views/event-view.js';
 export * from './views/review-view.js';

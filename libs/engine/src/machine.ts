@@ -40,6 +40,8 @@ export interface Context {
   /** When the store was restored from a backup, if it ever was. */
   restoredAtMs?: number | undefined;
   actor?: string | undefined;
+  /** Gives a keyed hash, where there is a key. */
+  pseudonymOf?: ((text: string) => string) | undefined;
 }
 
 export interface Ceiling {
@@ -97,7 +99,14 @@ export type Outgoing =
   /** A task waits for its unread mail and its thread. The answer is the command `gathered`. */
   | { type: 'gather'; reader: Reader; request: number }
   /** A task that may have gathered has closed. `cursors` are those of its last gathering. */
-  | { type: 'hand-in'; reader: Reader; input: Payload; outcome: Outcome; cursors: JsonObject | undefined }
+  | {
+      type: 'hand-in';
+      reader: Reader;
+      input: Payload;
+      outcome: Outcome;
+      sensitive: true | undefined;
+      cursors: JsonObject | undefined;
+    }
   /** A run has closed, and nothing more can follow in the threads of its subtasks. */
   | { type: 'archive-threads'; threads: { agent: string; thread: string }[] }
   | { type: 'webhook'; webhook: string; event: string; atMs: number; data: Json };

@@ -12,6 +12,7 @@ export interface MemoryFleetOptions {
   limits?: Partial<Limits>;
   observer?: Observer;
   webhooks?: WebhookSettings;
+  encryptionKeys?: Buffer[];
   /** See the watchdog's option of this name. */
   pace?: number;
 }

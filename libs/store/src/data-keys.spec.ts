@@ -10,7 +10,7 @@ describeTwins((store) => {
     const { namespace } = writer;
     const held = async () => ({
       key: await namespace.dataKey('one'),
-      counts: await Promise.all(['all', 'by:old', 'by:new'].map((index) => namespace.count(index))),
+      counts: await namespace.counts(['all', 'by:old', 'by:new']),
     });
     const append = (expectedHead: string, dataKey?: null) =>
       writer.statuses({

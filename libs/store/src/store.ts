@@ -63,6 +63,8 @@ export interface NamespaceStore {
   summaries(logs: string[]): Promise<(string | undefined)[]>;
   range(index: string, query: RangeQuery): Promise<IndexEntry[]>;
   count(index: string): Promise<number>;
+  /** As of one moment. */
+  counts(indexes: string[]): Promise<number[]>;
   /**
    * Takes up to `limit` members that are due, earliest first, and puts them off until `againAtMs`.
    * So of several callers one gets each, and what it fails to settle comes up again.

@@ -2,6 +2,7 @@ import type { Cancel } from '#clock';
 import { type Failure, formatDuration, type Payload, Refusal, TaskError, type Usage } from '#contracts';
 import type { AgentHandler } from './agent.js';
 import { endsAttempt, type Outcome, type ReceivedTask, type WorkerContext } from './context.js';
+import { loggable } from './discretion.js';
 import type { Question, ReplyPath } from './pending-replies.js';
 import { encodeReply } from './reply-batcher.js';
 import { RunningTask, type TaskOwner } from './running-task.js';
@@ -146,7 +147,10 @@ export class Execution implements TaskOwner {
     if (retryAfterMs !== undefined) return;
     // Not the whole error: those of HTTP clients carry their requests, credentials and all.
     const stack = thrown instanceof Error ? thrown.stack : undefined;
-    this.context.logger.warn({ ...this.logFields, failure: error, stack }, 'An attempt failed');
+    this.context.logger.warn(
+      { ...this.logFields, ...loggable(this.message, error, stack) },
+      'An attempt failed',
+    );
   }
 
   private end(outcome: Outcome, abortReason?: TaskError): void {
@@ -170,7 +174,7 @@ export class Execution implements TaskOwner {
     if (!verdict || verdict.verdict === 'accepted') return;
     const level = endsAttempt(verdict) ? 'debug' : 'warn';
     this.context.logger[level](
-      { ...this.logFields, failure: verdict.error },
+      { ...this.logFields, ...loggable(this.message, verdict.error) },
       `A ${outcome.type} was refused`,
     );
   }

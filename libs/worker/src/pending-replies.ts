@@ -20,6 +20,8 @@ interface Pending {
   askedAtMs: number;
   sends: number;
   isStored: boolean;
+  /** A coordinator took it, and could not read its run. So no copy waits in the broker. */
+  isPutOff?: true;
   /** Set between sends, and absent while one is under way. */
   cancelResend?: Cancel;
   answered: Promise<Verdict | undefined>;
@@ -90,7 +92,9 @@ export class PendingReplies {
   /** Ignores a verdict on anything that is not pending here, such as an ack with another nonce. */
   answer(verdict: Verdict): void {
     const subject = subjectOf(verdict);
-    if (this.bySubject.get(subject)?.isOwn?.(verdict) !== false) this.close(subject, verdict);
+    const pending = this.bySubject.get(subject);
+    if (pending && verdict.error?.code === 'key-unavailable') pending.isPutOff = true;
+    else if (pending?.isOwn?.(verdict) !== false) this.close(subject, verdict);
   }
 
   withdraw(question: Question): void {
@@ -138,7 +142,8 @@ export class PendingReplies {
     }
 
     // A lost `go` or a lost outcome has to be made good before the lease lapses.
-    const maxMs = isStored && question.type !== 'ack' ? SLOWEST_RESEND_MS : path.heartbeatMs;
+    const maxMs =
+      isStored && !pending.isPutOff && question.type !== 'ack' ? SLOWEST_RESEND_MS : path.heartbeatMs;
     pending.sends += 1;
     const delayMs = backoffMs(this.random, pending.sends, Math.min(FIRST_RESEND_MS, path.heartbeatMs), maxMs);
     pending.cancelResend = this.clock.after(delayMs, () => void this.send(subject, pending));

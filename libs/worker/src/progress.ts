@@ -25,7 +25,10 @@ export class Progress {
     const payload = toPayload(data, 'progress', { ...limits, maxPayloadBytes: limits.maxProgressBytes });
     if (payload instanceof Refusal) {
       if (!this.hasWarned)
-        logger.warn({ id: this.task.id, reason: payload.message }, 'Dropped a progress report');
+        logger.warn(
+          { id: this.task.id, reason: this.task.sensitive ? payload.code : payload.message },
+          'Dropped a progress report',
+        );
       this.hasWarned = true;
       return;
     }

@@ -1,5 +1,6 @@
 import { type Answer, quoted, TaskError, type Verdict } from '#contracts';
 import { enclosingStep } from './checkpoints.js';
+import { loggable } from './discretion.js';
 import type { Keys } from './keys.js';
 import type { JsonText } from './reply-batcher.js';
 import { payloadOrThrow } from './to-payload.js';
@@ -76,7 +77,7 @@ export class Requests {
 
   private refuse(keys: string[], verdict: Verdict): void {
     const { context, task } = this.turn;
-    context.logger.warn({ id: task.id, keys, failure: verdict.error }, 'A request was refused');
+    context.logger.warn({ id: task.id, keys, ...loggable(task, verdict.error) }, 'A request was refused');
     for (const key of keys) {
       this.open.get(key)?.fail(refusalOf(verdict));
       this.open.delete(key);

@@ -78,7 +78,7 @@ export class Ledger {
   private decided(log: string, events: Event[]): void {
     for (const event of events) {
       this.world.note(`    ${event.seq} ${event.type} ${event.node}`, () =>
-        JSON.stringify(eventView(event).data),
+        JSON.stringify(eventView(event, undefined).data),
       );
       if (RUN_ID.test(log)) this.fold(log, event as RunEvent);
       else for (const check of this.checks) check.otherEvent?.(log, event);

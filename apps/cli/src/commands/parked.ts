@@ -15,6 +15,9 @@ export const define: Define = (command) => {
   about('show', 'Show one, with its body').action(withClient(show));
   about('resend', 'Send one again').addOption(reasonOption()).action(withClient(resend));
   about('drop', 'Drop one for good').addOption(reasonOption()).action(withClient(drop));
+  about('reveal', 'Show a sensitive one, and record why')
+    .requiredOption('--reason <text>', 'why')
+    .action(withClient(show));
 };
 
 const list = (context: Context<ListOptions>): Promise<void> =>
@@ -31,8 +34,11 @@ const list = (context: Context<ListOptions>): Promise<void> =>
       }),
   });
 
-async function show({ client, print }: Context<object>, id: string): Promise<void> {
-  print(await client.parkedMessage(id), ({ kind, parkedAt, bytes, error, body = '' }: ParkedView) => {
+async function show({ client, options, print }: Context<{ reason?: string }>, id: string): Promise<void> {
+  const { reason } = options;
+  const message =
+    reason === undefined ? client.parkedMessage(id) : client.personalData.revealParked(id, reason);
+  print(await message, ({ kind, parkedAt, bytes, error, body = '' }: ParkedView) => {
     printFields({
       Message: id,
       Kind: kind,

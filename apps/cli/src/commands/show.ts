@@ -20,7 +20,7 @@ export const define: Define = (command) =>
 
 const timeOf = (time: string | undefined): string | undefined => time && `${time} (${fromNow(time)})`;
 
-function printRun(run: RunView): void {
+export function printRun(run: RunView): void {
   printFields({
     Run: run.id,
     Workflow: run.workflow,
@@ -36,6 +36,7 @@ function printRun(run: RunView): void {
     Key: run.fairnessKey,
     Parent: run.parent,
     Schedule: run.schedule,
+    Erased: timeOf(run.erasedAt),
     Input: glimpse(run.input),
   });
   stdout.line();

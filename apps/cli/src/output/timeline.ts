@@ -96,6 +96,10 @@ export class Timeline {
         const took = ` ${error ? 'after' : 'in'} ${roughly(event.at - this.startMs)}`;
         return inFull(stateSpan(state), took, error ? `: ${formatFailure(error)}` : '');
       }
+      case 'run-revealed':
+        return inFull(`revealed${by}: ${event.data.reason}`);
+      case 'run-erased':
+        return [`erased${by}`];
       case 'run-starved':
         return [yellow('out of budget'), ': no new task starts'];
       case 'step-skipped':

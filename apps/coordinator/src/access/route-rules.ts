@@ -1,4 +1,4 @@
-import type { ActionDetails, Applied, NewToken, Page, Role, RunSummary } from '#contracts';
+import type { ActionDetails, Applied, Erased, NewToken, Page, Role, RunSummary } from '#contracts';
 
 /** Who may call a route, and what is recorded of it. */
 export interface RouteRule {
@@ -96,6 +96,18 @@ export const ROUTE_RULES: Record<string, RouteRule | undefined> = {
   'GET /v1/parked/:id': OPERATE_FLEET,
   'POST /v1/parked/:id/resend': { ...OPERATE_FLEET, action: 'resend-parked' },
   'DELETE /v1/parked/:id': { ...OPERATE_FLEET, action: 'drop-parked' },
+
+  // The run's own trace records it.
+  'POST /v1/runs/:id/reveal': { role: 'reviewer' },
+  'POST /v1/parked/:id/reveal': { ...OPERATE_FLEET, action: 'reveal-parked', fields: ['reason'] },
+  'POST /v1/erasures': {
+    role: 'admin',
+    action: 'erase',
+    fields: ['reason'],
+    summarise: (erased: Erased) => ({ ...erased }),
+  },
+  'GET /v1/keys': OPERATE_FLEET,
+  'POST /v1/keys/rotate': { role: 'admin', isFleetWide: true, action: 'rotate-keys' },
 
   'POST /v1/mail': { role: 'submitter', isUnlimited: true },
   'GET /v1/mailboxes': VIEW,

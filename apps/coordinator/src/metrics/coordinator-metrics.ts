@@ -4,6 +4,7 @@ import { type BoardFact, type Event, isBoardLog, type Run, type RunEvent, SCHEDU
 import { BoardMetrics } from './board-metrics.js';
 import { Instruments, seconds } from './instruments.js';
 import { PatternMetrics } from './pattern-metrics.js';
+import { PrivacyMetrics } from './privacy-metrics.js';
 import { RunMetrics } from './run-metrics.js';
 import { SafeguardMetrics } from './safeguard-metrics.js';
 
@@ -62,10 +63,12 @@ export class CoordinatorMetrics implements Observer {
   private readonly of: ReturnType<typeof instrumentsOf>;
   private readonly ofRuns: Pick<RunMetrics, 'count'>[];
   private readonly boards: BoardMetrics;
+  private readonly privacy: PrivacyMetrics;
 
   constructor(registry: Registry) {
     const make = new Instruments(registry);
-    this.ofRuns = [new RunMetrics(make), new PatternMetrics(make), new SafeguardMetrics(make)];
+    this.privacy = new PrivacyMetrics(make);
+    this.ofRuns = [new RunMetrics(make), new PatternMetrics(make), new SafeguardMetrics(make), this.privacy];
     this.boards = new BoardMetrics(make);
     this.of = instrumentsOf(make);
   }
@@ -103,6 +106,14 @@ export class CoordinatorMetrics implements Observer {
 
   webhookTried(namespace: string, outcome: string): void {
     this.of.webhooks.inc({ namespace, outcome });
+  }
+
+  keysRewrapped(count: number): void {
+    this.privacy.keysRewrapped(count);
+  }
+
+  keyMissed(): void {
+    this.privacy.keyMissed();
   }
 
   private count(namespace: string, log: string, { type, data }: Event): void {

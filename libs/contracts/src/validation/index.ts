@@ -1,6 +1,7 @@
 export * from './agent.js';
 export * from './decode.js';
 export * from './mail-shapes.js';
+export * from './privacy-shapes.js';
 export * from './requests.js';
 export * as rules from './rules.js';
 export type { Rule } from './rules.js';

@@ -161,6 +161,7 @@ export class TaskShape implements Partial<TaskMessage> {
   @Required(MILLISECONDS) timeoutMs!: number;
   @Optional(KEY) contract?: string;
   @Optional(OBJECT) authority?: TaskMessage['authority'];
+  @Optional(BOOLEAN) sensitive?: boolean;
   @Optional(OBJECT) saved?: JsonObject;
   @Optional(OBJECT) answers?: TaskMessage['answers'];
   @Optional(OBJECT) brief?: TaskMessage['brief'];

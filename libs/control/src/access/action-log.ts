@@ -11,6 +11,7 @@ import {
 import { type Actions, ACTIONS_LOG, actionViews, type Command, type Denials } from '#engine';
 import type { Space } from '../commit/space.js';
 import { badCursor, pageSize } from '../operations/paging.js';
+import { withDiscreetReason } from '../privacy/reasons.js';
 import { logFailure } from '../routines.js';
 
 const ID_DIGITS = 16;
@@ -28,12 +29,13 @@ export class ActionLog {
    * Of a refusal only the code is kept, since its message may quote a payload.
    */
   async record<Result>(
-    action: Action,
+    given: Action,
     work: () => Promise<Result>,
     summarise?: (result: Result) => ActionDetails,
   ): Promise<Result> {
     const { logger } = this.space.commons.surroundings;
     const id = this.newId();
+    const action = await withDiscreetReason(this.space, given);
     await this.write({ type: 'begin-action', id, action });
     const end = async (ending: { code?: string; details?: ActionDetails | undefined }): Promise<void> => {
       logger.info({ record: this.space.name, ...action, ending }, 'An action was taken.');

@@ -16,6 +16,7 @@ export async function handIn(
     reader: { run, node, agent, thread },
     input,
     outcome,
+    sensitive,
   } = handing;
   const { mail, topics } = ((outcome.state === 'completed' && handing.cursors) || {}) as Cursors;
   const commands: [string, Command][] = [];
@@ -24,7 +25,7 @@ export async function handIn(
   if (thread !== undefined)
     commands.push([
       threadsLog(agent),
-      { type: 'end-turn', thread, reader: { run, node }, result: { input, outcome } },
+      { type: 'end-turn', thread, reader: { run, node }, result: { input, outcome, sensitive } },
     ]);
   await Promise.all(commands.map(([log, command]) => boards.tell(log, command)));
 }

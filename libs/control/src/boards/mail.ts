@@ -108,7 +108,7 @@ export class Mail {
     if (address !== CLIENT_ADDRESS && !catalog.Agent.has(address)) throw unknownAgent(catalog, address);
   }
 
-  private letterOf({ address: from, key, run, requestHash }: Sender, draft: MailDraft): Letter {
+  private letterOf({ address: from, key, run, sensitive, requestHash }: Sender, draft: MailDraft): Letter {
     const { to, act = 'inform', body, conversation, inReplyTo, ttl, isAwaited } = draft;
     if (isAwaited && run === undefined) {
       const message = `isAwaited is for a task, whose run gets the answer. Read the mailbox ${CLIENT_ADDRESS} instead.`;
@@ -122,6 +122,7 @@ export class Mail {
       to,
       act,
       body: this.boards.checkedBody(body),
+      sensitive,
       conversation,
       inReplyTo,
       requiresReply: wantsReply(draft),

@@ -10,6 +10,8 @@ export interface Sender {
   run?: string;
   /** How many topics lie behind that run. */
   hops: number;
+  /** Whether that run is private. */
+  sensitive?: true | undefined;
   /** For a client that gave an idempotency key: what tells a repeat from a conflict. */
   requestHash?: string | undefined;
   actor?: string | undefined;

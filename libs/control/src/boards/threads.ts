@@ -9,6 +9,7 @@ import {
   noSuchThread,
   placeInLine,
   type Reader,
+  shownTurn,
   threadsLog,
   threadSummary,
   type Turnholder,
@@ -45,7 +46,7 @@ export class Threads {
     return this.boards.threads(agent, (board) => {
       const lane = board.lanes.get(thread);
       if (!lane) throw noSuchThread(board, thread);
-      return { ...threadSummary(agent, lane), history: historyOf(lane) };
+      return { ...threadSummary(agent, lane), history: historyOf(lane).map(shownTurn) };
     });
   }
 

@@ -2,6 +2,7 @@ import type { Random } from '#clock';
 import {
   didYouMean,
   type Listed,
+  MASK,
   type Page,
   type PageQuery,
   quoted,
@@ -21,9 +22,9 @@ import {
   messageId,
   type Policy,
   postsOn,
+  shown,
   subscribersTo,
   type Topics as TopicsBoard,
-  withBody,
 } from '#engine';
 import { type BoardAccess, headIn, pageOfPosts } from './board-access.js';
 import { type ClientOptions, clientSending, type Sender } from './sender.js';
@@ -41,7 +42,7 @@ export class Topics {
   }
 
   async publishAs(
-    { address: from, key, hops, requestHash, actor }: Sender,
+    { address: from, key, hops, sensitive, requestHash, actor }: Sender,
     { topic, body }: TopicDraft,
   ): Promise<TopicReceipt> {
     const id = messageId('topic', from, ...key);
@@ -51,6 +52,7 @@ export class Topics {
       from,
       topic,
       body: this.boards.checkedBody(body),
+      sensitive,
       hopsSeen: hops,
       requestHash,
     };
@@ -97,7 +99,11 @@ export class Topics {
       pageOfPosts(
         rejections.filter(({ lane }) => lane === name),
         query,
-        (post) => ({ seq: post.seq, ...withBody(post), error: post.error }),
+        (post) => ({
+          seq: post.seq,
+          ...shown(post),
+          error: post.head.sensitive ? { code: post.error.code, message: MASK } : post.error,
+        }),
       ),
     );
   }

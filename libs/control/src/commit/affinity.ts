@@ -44,14 +44,19 @@ export class Affinity {
 
   private async holderOf(agent: string, key: string): Promise<string | undefined> {
     const { space } = this;
-    const { store, limits } = space.commons.surroundings;
+    const { store, limits, keys } = space.commons.surroundings;
     const instances = await instancesOf(space, agent);
     const offers = instances.filter(({ affinity }) => affinity).map(({ instance }) => instance);
     const candidate = offers[spread(key) % offers.length];
     if (candidate === undefined) return undefined;
 
     const bind = (replacing?: string): Promise<string> =>
-      store.bind(`${space.name}:${agent}:${key}`, candidate, limits.affinityIdleMs, replacing);
+      store.bind(
+        `${space.name}:${agent}:${keys.pseudonymOf(key)}`,
+        candidate,
+        limits.affinityIdleMs,
+        replacing,
+      );
     const holder = await bind();
     return offers.includes(holder) || (await this.mayLive(agent, holder)) ? holder : bind(holder);
   }

@@ -6,6 +6,12 @@ export type Change = 'events' | 'state' | 'progress';
 
 const MARKS: Record<Change, string> = { events: 'e', state: 's', progress: 'p' };
 
+/** Marks a run that has been erased, of which no coordinator may keep a copy. */
+const ERASED_MARK = 'x';
+
+export const erasedIn = (notes: string[]): string[] =>
+  notes.filter((note) => note.startsWith(ERASED_MARK)).map((note) => note.slice(1));
+
 /** Waits for changes to one run. It remembers one that comes while nobody is waiting. */
 export interface Watch {
   /** Resolves at the next change, or when the signal aborts. It may also resolve with no change. */
@@ -98,6 +104,7 @@ function wakes({ isWorthWaking }: Watcher, run: Run | undefined): boolean {
 /** What to tell other coordinators about these drafts, should they be committed. */
 export function notesOn(drafts: Draft[]): string[] {
   return drafts.flatMap((draft) => {
+    if (draft.log.sealing.holdsErased) return [ERASED_MARK + draft.log.id];
     const change = changeBy(draft);
     return change ? [MARKS[change] + draft.log.id] : [];
   });

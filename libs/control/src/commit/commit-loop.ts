@@ -4,6 +4,7 @@ import type { Commit, CommitResult, LogOutcome, NamespaceStore } from '#store';
 import type { Surroundings } from '../dependencies.js';
 import { LoadedLog } from '../logs/loaded-log.js';
 import type { LogCache } from '../logs/log-cache.js';
+import { isKeyUnavailable } from '../privacy/key-ring.js';
 import { isUnavailable, logFailure } from '../routines.js';
 import { notesOn } from './changes.js';
 import { Door, LIMIT_OF } from './door.js';
@@ -131,7 +132,7 @@ export class CommitLoop {
 
   /** The jobs' logs, or why they can't be read. Those that would make the batch too large are left out. */
   private async load(jobs: Job[]): Promise<Map<string, LoadedLog | Refusal>> {
-    const { clock } = this.surroundings;
+    const { clock, keys, observer } = this.surroundings;
     // A request can come before the first reading, and must not set deadlines by this machine's own time.
     if (!clock.isSet) await clock.follow();
     if (this.behind.has(POLICY_LOG)) await this.policyLog.catchUp(this.store);
@@ -143,7 +144,7 @@ export class CommitLoop {
       const cached = this.cache.get(this.namespace, id);
       // A run that is being started is most likely new, and the guard will tell if it isn't.
       const isUsable = !this.behind.has(id) && (cached !== undefined || command?.type === 'start');
-      (isUsable ? logs : unread).set(id, cached ?? new LoadedLog(id));
+      (isUsable ? logs : unread).set(id, cached ?? new LoadedLog(id, keys));
     }
     const pending = [...unread.values()];
     for (let bytes = 0; pending.length > 0 && bytes < MAX_LOADED_BYTES;) {
@@ -157,6 +158,7 @@ export class CommitLoop {
       group.forEach((log, index) => {
         logs.set(log.id, results[index] ?? log);
         bytes += log.bytes;
+        if (isKeyUnavailable(results[index])) observer.keyMissed?.();
       });
     }
     return logs;

@@ -72,6 +72,7 @@ export class Draft {
       ? log.restate({ hlc: surroundings.hlc.tick(), at: surroundings.clock.now() })
       : undefined;
     commit.append = { entries: restated ?? this.entries, head: log.head, replace: restated !== undefined };
+    commit.dataKey = log.sealing.takeChange();
     const ceilings = this.decided
       .find((one) => one.ceilings)
       ?.ceilings?.map(({ index, limit }) => ({ index, limit }));
@@ -103,7 +104,7 @@ export class Draft {
 
   private decide(command: Command, actor: string | undefined, policy: Policy): Decision {
     const { log, namespace } = this;
-    const { clock, hlc, random, limits, restoredAtMs } = this.surroundings;
+    const { clock, hlc, random, limits, restoredAtMs, keys } = this.surroundings;
     const context = {
       namespace,
       now: clock.now(),
@@ -114,6 +115,7 @@ export class Draft {
       logBytes: log.bytes,
       restoredAtMs,
       actor,
+      pseudonymOf: keys.pseudonymOf,
     };
     return log.machine.decide(log.state, command, context);
   }

@@ -4,9 +4,10 @@ import type { Calm } from '../calm.js';
 import type { Surroundings } from '../dependencies.js';
 import type { Parking } from '../intake/parking.js';
 import type { LogCache } from '../logs/log-cache.js';
+import type { PausedReaders } from '../logs/paused-readers.js';
 import { logFailure } from '../routines.js';
 import { Affinity } from './affinity.js';
-import type { Changes } from './changes.js';
+import { type Changes, erasedIn } from './changes.js';
 import { type CommitListener, CommitLoop, type Done } from './commit-loop.js';
 import type { Draft } from './draft.js';
 import { Outbox } from './outbox.js';
@@ -16,6 +17,7 @@ import type { Webhooks } from './webhooks.js';
 export interface Commons {
   surroundings: Surroundings;
   cache: LogCache;
+  pausedReaders: PausedReaders;
   changes: Changes;
   calm: Calm;
   parking: Parking;
@@ -49,6 +51,7 @@ export class Space implements CommitListener {
     if (notice.startsWith(`${surroundings.id} `)) return;
     const [from = '', ...notes] = notice.split(' ');
     changes.hear(this.name, notes);
+    for (const run of erasedIn(notes)) this.forget(run);
     this.loop.rightOfWay.hear(from, notes);
   }
 
@@ -56,6 +59,7 @@ export class Space implements CommitListener {
     const { cache, changes, surroundings } = this.commons;
     for (const { log, events } of drafts) {
       if (events.length > 0) surroundings.observer.committed?.(this.name, log.id, events, log.run);
+      if (log.sealing.holdsErased) this.forget(log.id);
     }
     if (result.outbox.length > 0) {
       const fresh = new Map(drafts.map(({ log }) => [log.id, log]));
@@ -70,6 +74,12 @@ export class Space implements CommitListener {
 
   troubled(): void {
     this.commons.calm.disturb();
+  }
+
+  /** Only for the sake of memory: a copy that is missed here fails its guard when it is next used. */
+  private forget(run: string): void {
+    this.commons.cache.delete(this.name, run);
+    this.commons.pausedReaders.forget(this.name, run);
   }
 
   /** Here rather than in a patrol, so that a failing agent is spared from the very next commit on. */

@@ -54,14 +54,18 @@ export async function performCall(
   caller: Caller,
   { key, op, args }: CallReply,
 ): Promise<Json> {
-  const { agent, idempotencyKey, hops, recorded } = caller;
+  const { agent, idempotencyKey, hops, sensitive, recorded } = caller;
   if (recorded) return recorded.value;
   const perform = OPS.get(op);
   if (!perform) {
     const hint = didYouMean(op, OPS.keys()) || ` The ops are ${[...OPS.keys()].join(', ')}.`;
     throw new Refusal('invalid-request', `There is no op ${quoted(op)}.${hint}`);
   }
-  const done = await perform(space, { address: agent, key: [idempotencyKey, key], run, hops }, args);
+  const done = await perform(
+    space,
+    { address: agent, key: [idempotencyKey, key], run, hops, sensitive },
+    args,
+  );
   const result = Payload.fromText(JSON.stringify(done));
   await space.loop.execute(run, { type: 'called', attempt: seq, key, op, result }, () => undefined);
   return result.value;

@@ -4,6 +4,7 @@ import { decodeTask, failure, HEADERS, pointerTo, Refusal } from '#contracts';
 import { parseAttemptId } from '#engine';
 import type { Commons } from '../commit/space.js';
 import type { Spaces } from '../commit/spaces.js';
+import { isKeyUnavailable } from '../privacy/key-ring.js';
 import { isUnavailable } from '../routines.js';
 import { decodeOrders, type Order } from './orders.js';
 import { Replies } from './replies.js';
@@ -65,6 +66,8 @@ export class Intake {
       await Promise.all(decodeOrders(body).map((order) => this.obey(order, message)));
     } catch (error) {
       if (isUnavailable(error)) throw error;
+      // The watchdog asks again for as long as something is due.
+      if (isKeyUnavailable(error)) return;
       const cause =
         error instanceof Refusal ? error.failure : failure('internal', 'A command could not be decided.');
       await this.commons.parking.park({ kind: 'command', error: cause }, body);

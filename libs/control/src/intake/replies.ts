@@ -11,7 +11,6 @@ import {
   type Json,
   Payload,
   type ProgressReply,
-  type ProgressView,
   Refusal,
   type TaskReply,
   type Verdict,
@@ -19,6 +18,7 @@ import {
 import { type Attempt, callerOf, isHeldOut, parseAttemptId, unknownAttempt } from '#engine';
 import type { Commons, Space } from '../commit/space.js';
 import type { Spaces } from '../commit/spaces.js';
+import { type Discretion, storedProgress } from '../privacy/progress.js';
 import { isUnavailable } from '../routines.js';
 import { performCall } from './calls.js';
 import { hearHello } from './presence.js';
@@ -70,7 +70,7 @@ export class Replies {
     const isAnswered = replyTo?.startsWith(DIRECT_REPLY_TO) === true;
     if (isAnswered) {
       busOf(bus, sender.vhostOf).publishVerdicts(replyTo, {
-        body: Buffer.from(JSON.stringify(verdicts)),
+        body: Buffer.from(JSON.stringify(verdicts.filter(isFinal))),
         headers: { [HEADERS.hlc]: hlc.tick() },
       });
     }
@@ -113,11 +113,12 @@ export class Replies {
     const space = this.spaceFor(sender, address.namespace);
     const standing = standingOf(sender, this.commons.surroundings);
     const command = { type: 'reply', attempt: address.seq, reply, skewMs, ...standing } as const;
-    const { refusal, attempt, caller } = await space.loop.execute(
+    const { refusal, attempt, caller, discretion } = await space.loop.execute(
       address.run,
       command,
-      ({ refusal, log: { run } }) => ({
+      ({ refusal, log: { run, sealing } }) => ({
         refusal,
+        discretion: { veil: run?.veil, sealing },
         attempt: run?.attempts.get(address.seq),
         caller: reply.type === 'call' && run && !refusal ? callerOf(run, address.seq, reply.key) : undefined,
       }),
@@ -126,7 +127,7 @@ export class Replies {
     if (reply.type === 'call' && caller) return { result: await performCall(space, address, caller, reply) };
     // A verifier's progress could give away the checks that it holds.
     const isShown = reply.type === 'progress' && attempt && !isHeldOut(attempt.path);
-    return isShown ? { error: await this.showProgress(space, address.run, attempt, reply) } : {};
+    return isShown ? { error: await this.showProgress(space, address.run, attempt, reply, discretion) } : {};
   }
 
   private async showProgress(
@@ -134,6 +135,7 @@ export class Replies {
     run: string,
     attempt: Attempt,
     { data }: ProgressReply,
+    discretion: Discretion,
   ): Promise<Failure | undefined> {
     const { changes, surroundings } = this.commons;
     const { clock, limits } = surroundings;
@@ -142,19 +144,18 @@ export class Replies {
       maxPayloadBytes: limits.maxProgressBytes,
     });
     if (payload instanceof Refusal) return payload.failure;
-    const item: Omit<ProgressView, 'seq'> = {
-      at: formatTime(clock.now()),
-      node: attempt.path,
-      attempt: attempt.terms.attempt,
-      data,
-    };
+    const about = { at: formatTime(clock.now()), node: attempt.path, attempt: attempt.terms.attempt };
+    const item = storedProgress(about, payload, discretion);
     // Progress is soft state: a store too full to take it must not hold up the replies behind it.
     await space.store
-      .addProgress(run, JSON.stringify(item), limits.maxProgressItems, changes.progressNotice(run))
+      .addProgress(run, item, limits.maxProgressItems, changes.progressNotice(run))
       .catch(() => undefined);
     return undefined;
   }
 }
+
+/** A missing master key is no reason for a `stop`. An ack that gets no answer comes again. */
+const isFinal = ({ type, error }: Verdict): boolean => type !== 'ack' || error?.code !== 'key-unavailable';
 
 /** These say nothing that outlasts the moment. Their refusal is counted in the metrics. */
 const isWorthKeeping = ({ type }: Item): boolean =>

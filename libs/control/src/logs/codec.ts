@@ -1,8 +1,11 @@
 import { hash } from 'node:crypto';
 import { Payload } from '#contracts';
-import type { Event } from '#engine';
+import { ERASED_PAYLOAD, type Event } from '#engine';
+import type { LogPage, NamespaceStore } from '#store';
+import type { KeyRing } from '../privacy/key-ring.js';
 import { DecisionCodec, type StoredDecision } from './decision-codec.js';
 import { deflatedPlan, inflatedPlan } from './plans.js';
+import { Sealing } from './sealing.js';
 
 /**
  * The stored form of a log is a list of entries. The first character tells the kind:
@@ -10,24 +13,37 @@ import { deflatedPlan, inflatedPlan } from './plans.js';
  *     p{"any":"json"}     a payload, numbered from 0
  *     zhY5BCsMw…          a run's plan, deflated and in base64, which counts among the payloads
  *     d[…]                the events of one decision: see decision-codec.ts
+ *     k                   the log is encrypted from here on: see sealing.ts
+ *     sQ2hhbmdl…          one of the other entries, sealed
  *
  * In an event, a member `{ "$": 3 }` is payload 3. Each decision, with the payloads before it, extends a
- * hash chain, and the log's head is its length and the chain's end.
+ * hash chain, and the log's head is its length and the chain's end. It covers the stored bytes, so it
+ * can be checked without any key.
  */
 const PAYLOAD = 'p';
 const PLAN = 'z';
 const DECISION = 'd';
+const KEYED = 'k';
+const SEALED = 's';
 
 /** Reads and writes one log's entries, in order. */
 export class LogCodec {
   length = 0;
   bytes = 0;
   events = 0;
+  readonly sealing: Sealing;
   private chain = '';
   private unchained = '';
   private readonly decisions = new DecisionCodec();
   private readonly payloads: Payload[] = [];
   private readonly numbers = new Map<Payload, number>();
+
+  constructor(
+    private readonly log = '',
+    keys?: KeyRing,
+  ) {
+    this.sealing = new Sealing(log, keys);
+  }
 
   get head(): string {
     return this.length === 0 ? '' : `${this.length}:${this.chain}`;
@@ -38,32 +54,50 @@ export class LogCodec {
     const entries: string[] = [];
     if (events.length === 0) return entries;
     this.events += events.length;
-    const decision = this.decisions.pack(events, (value, field) => {
+    if (this.sealing.beginsWith(events)) entries.push(KEYED);
+    const decision = this.decisions.pack(this.sealing.sealTexts(events), (value, field) => {
       if (!(value instanceof Payload)) return value;
       const known = this.numbers.get(value);
       if (known !== undefined) return { $: known };
-      entries.push(field === 'plan' ? PLAN + deflatedPlan(value) : PAYLOAD + value.text);
+      const place = this.length + entries.length;
+      entries.push(field === 'plan' ? PLAN + deflatedPlan(value) : this.sealed(PAYLOAD + value.text, place));
       return { $: this.number(value) };
     });
     for (const entry of entries) this.take(entry);
-    entries.push(this.conclude(DECISION + JSON.stringify(decision)));
+    const entry = DECISION + JSON.stringify(decision);
+    entries.push(this.conclude(this.sealing.isWhole ? this.sealed(entry, this.length) : entry));
     return entries;
   }
 
+  /** The next page of the stored log, with its events. */
+  async read(store: NamespaceStore): Promise<{ page: LogPage; events: Event[] }> {
+    const page = await store.read(this.log, this.length);
+    if (page.entries.includes(KEYED)) await this.sealing.unlock(store);
+    return { page, events: page.entries.flatMap((entry) => this.decode(entry)) };
+  }
+
   decode(entry: string): Event[] {
-    const [kind, text] = [entry.charAt(0), entry.slice(1)];
+    const plain = entry.startsWith(SEALED) ? this.sealing.open(entry.slice(1), this.length) : entry;
+    const [kind, text] = [plain?.charAt(0), plain?.slice(1) ?? ''];
     if (kind === DECISION) {
       this.conclude(entry);
       const events = this.decisions.unpack(JSON.parse(text) as StoredDecision, (value) =>
         this.resolve(value),
       );
       this.events += events.length;
-      return events;
+      return this.sealing.openTexts(events);
     }
     this.take(entry);
-    if (kind !== PAYLOAD && kind !== PLAN) throw new Error(`Entry ${this.length} is of an unknown kind.`);
-    this.number(kind === PLAN ? inflatedPlan(text) : Payload.fromText(text));
+    if (kind === PAYLOAD) this.number(Payload.fromText(text));
+    else if (kind === PLAN) this.number(inflatedPlan(text));
+    else if (kind === undefined) this.number(ERASED_PAYLOAD);
+    else if (kind !== KEYED) throw new Error(`Entry ${this.length} is of an unknown kind.`);
     return [];
+  }
+
+  private sealed(entry: string, place: number): string {
+    const sealed = this.sealing.seal(entry, place);
+    return sealed === undefined ? entry : SEALED + sealed;
   }
 
   private take(entry: string): void {

@@ -2,8 +2,10 @@ import type { Stamp } from '#clock';
 import { type Effect, messageOf, Refusal } from '#contracts';
 import { type Event, type Machine, machineOf, type Run, type RunLog, runMachine } from '#engine';
 import type { NamespaceStore } from '#store';
+import { isKeyUnavailable, type KeyRing } from '../privacy/key-ring.js';
 import { isUnavailable } from '../routines.js';
 import { LogCodec } from './codec.js';
+import type { Sealing } from './sealing.js';
 
 /** A log can be replaced by its snapshot between two pages, so one failed reading proves nothing. */
 const READINGS = 3;
@@ -14,9 +16,14 @@ export class LoadedLog<State = unknown> {
   state: State;
   seq = 0;
   hlc: Stamp | undefined;
-  private codec = new LogCodec();
+  private codec: LogCodec;
 
-  constructor(readonly id: string) {
+  /** @param keys Without them, a private run is read as if it were erased. */
+  constructor(
+    readonly id: string,
+    private readonly keys?: KeyRing,
+  ) {
+    this.codec = new LogCodec(id, keys);
     this.machine = machineOf(id) as Machine<State>;
     this.state = this.machine.empty(id);
   }
@@ -38,20 +45,24 @@ export class LoadedLog<State = unknown> {
     return this.codec.events;
   }
 
+  get sealing(): Sealing {
+    return this.codec.sealing;
+  }
+
   /** Undefined for a log of another kind, and for a run that doesn't exist. */
   get run(): Run | undefined {
     return this.machine === (runMachine as Machine<unknown>) ? (this.state as RunLog).run : undefined;
   }
 
-  /** Reads what is new. If the stored log doesn't continue this one, as after a failover, it starts over. */
+  /** Reads what is new. If the stored log doesn't continue this one, as after a failover, or has been erased, it starts over. */
   async catchUp(store: NamespaceStore): Promise<this> {
     let trouble = '';
     for (let reading = 0; reading < READINGS; reading++) {
       try {
-        if (await this.readOn(store)) return this;
+        if ((await this.readOn(store)) && !this.sealing.holdsErased) return this;
         trouble = 'Its entries do not match its hash.';
       } catch (error) {
-        if (isUnavailable(error)) throw error;
+        if (isUnavailable(error) || isKeyUnavailable(error)) throw error;
         trouble = messageOf(error);
       }
       this.forget();
@@ -73,12 +84,12 @@ export class LoadedLog<State = unknown> {
   restate(stamp: Pick<Event, 'hlc' | 'at'>): string[] | undefined {
     const fact = this.machine.snapshot?.(this.state);
     if (!fact) return undefined;
-    this.codec = new LogCodec();
+    this.codec = new LogCodec(this.id, this.keys);
     return this.append([{ ...fact, ...stamp, seq: this.seq + 1, node: '', cause: 0 }]).entries;
   }
 
   forget(): void {
-    this.codec = new LogCodec();
+    this.codec = new LogCodec(this.id, this.keys);
     this.state = this.machine.empty(this.id);
     this.seq = 0;
     this.hlc = undefined;
@@ -86,8 +97,8 @@ export class LoadedLog<State = unknown> {
 
   private async readOn(store: NamespaceStore): Promise<boolean> {
     for (;;) {
-      const page = await store.read(this.id, this.codec.length);
-      for (const entry of page.entries) for (const event of this.codec.decode(entry)) this.evolve(event);
+      const { page, events } = await this.codec.read(store);
+      for (const event of events) this.evolve(event);
       if (this.codec.length >= page.length || page.entries.length === 0) return this.head === page.head;
     }
   }

@@ -33,7 +33,7 @@ export class LogCache {
   set(namespace: string, log: LoadedLog): void {
     // The cache notes a new size only for a new entry.
     this.delete(namespace, log.id);
-    if (log.length === 0) return;
+    if (log.length === 0 || log.sealing.holdsErased) return;
     const cache = isResting(log) ? this.resting : this.busy;
     // Even the largest log is kept, or it would be read again for each of its commands.
     const size = Math.min(heapBytesOf(log), Math.floor(cache.maxSize / 2));

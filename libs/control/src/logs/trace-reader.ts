@@ -1,6 +1,7 @@
 import { Payload } from '#contracts';
-import type { Event } from '#engine';
+import { type Event, type RunEvent, Veil } from '#engine';
 import type { NamespaceStore } from '#store';
+import type { KeyRing } from '../privacy/key-ring.js';
 import { LogCodec } from './codec.js';
 
 const MAX_PAGE_BYTES = 8 * 1024 * 1024;
@@ -10,15 +11,21 @@ const bytesOf = ({ data }: Event): number =>
 
 /** Reads a run's events in order, straight from the store, and goes on where it left off. */
 export class TraceReader {
-  private readonly codec = new LogCodec();
+  /** For a private run. It has heard all that has been read. */
+  veil: Veil | undefined;
+  private readonly codec: LogCodec;
   private unread: Event[] = [];
   private isClosed = false;
+  private isAtEnd = false;
 
   constructor(
     private readonly store: NamespaceStore,
     private readonly run: string,
     private readonly afterSeq: number,
-  ) {}
+    keys: KeyRing,
+  ) {
+    this.codec = new LogCodec(run, keys);
+  }
 
   get bytes(): number {
     return this.codec.bytes;
@@ -31,23 +38,34 @@ export class TraceReader {
 
   /** Whether the run has closed and all has been read. */
   get isDone(): boolean {
-    return this.isClosed && !this.hasMore;
+    return this.isClosed && this.isAtEnd && !this.hasMore;
+  }
+
+  /** Whether it holds what has been erased since it was read. */
+  async holdsErased(): Promise<boolean> {
+    return this.codec.sealing.cipher !== undefined && !(await this.store.dataKey(this.run));
   }
 
   /** The next events, bounded in bytes too. Undefined if there is no such run. */
   async next(limit: number): Promise<Event[] | undefined> {
-    while (this.unread.length <= limit && !this.isClosed) {
-      const page = await this.store.read(this.run, this.codec.length);
+    while (this.unread.length <= limit && !(this.isClosed && this.isAtEnd)) {
+      const { page, events } = await this.codec.read(this.store);
       if (page.length === 0) return undefined;
-      const events = page.entries.flatMap((entry) => this.codec.decode(entry));
-      this.isClosed = events.at(-1)?.type === 'run-closed';
+      for (const event of events) this.hear(event as RunEvent);
+      this.isAtEnd = this.codec.length >= page.length;
       this.unread = this.unread.concat(events.filter(({ seq }) => seq > this.afterSeq));
-      if (this.codec.length >= page.length) break;
+      if (this.isAtEnd) break;
     }
     let bytes = 0;
     const end = this.unread.findIndex(
       (event, index) => index === limit || ((bytes += bytesOf(event)) > MAX_PAGE_BYTES && index > 0),
     );
     return this.unread.splice(0, end === -1 ? limit : end);
+  }
+
+  private hear(event: RunEvent): void {
+    if (event.type === 'run-submitted') this.veil = Veil.over(event.data);
+    if (event.type === 'run-closed') this.isClosed = true;
+    this.veil?.hear(event);
   }
 }

@@ -46,7 +46,10 @@ export class Definitions {
     const parsed = parseDefinitions(sources, commons.surroundings.limits);
     if (parsed instanceof Refusal) throw parsed;
     const { catalog } = await this.space.policy();
-    const circumstances = { nowMs: commons.surroundings.clock.now(), hasEncryptionKey: false };
+    const circumstances = {
+      nowMs: commons.surroundings.clock.now(),
+      hasEncryptionKey: commons.surroundings.keys.isSet,
+    };
     const inspection = inspectDefinitions(parsed, catalog, name, circumstances);
     if (inspection instanceof Refusal) throw inspection;
     const { definitions, warnings } = inspection;

@@ -1,4 +1,4 @@
-import { messageOf, type Page, type PageQuery, type ParkedView, quoted, Refusal } from '#contracts';
+import { MASK, messageOf, type Page, type PageQuery, type ParkedView, quoted, Refusal } from '#contracts';
 import type { ParkedMessage } from '#store';
 import type { Commons } from '../commit/space.js';
 import type { Intake } from '../intake/intake.js';
@@ -9,8 +9,8 @@ import { pageSize } from './paging.js';
 const TOKEN = /("token"\s*:\s*")[^"]*/g;
 
 function viewOf({ id, about }: Omit<ParkedMessage, 'body'>): ParkedView {
-  const { kind, parkedAt, error, bytes } = JSON.parse(about) as StoredTicket;
-  return { id, kind, parkedAt, error, bytes };
+  const { kind, parkedAt, error, bytes, sensitive } = JSON.parse(about) as StoredTicket;
+  return { id, kind, parkedAt, error, bytes, sensitive };
 }
 
 /** Messages that could be neither applied nor answered, of all namespaces. */
@@ -28,15 +28,17 @@ export class Parked {
     return { items, next: messages.length > limit ? (items.at(-1)?.id ?? null) : null };
   }
 
-  async get(id: string): Promise<ParkedView> {
+  async get(id: string, { reveal = false } = {}): Promise<ParkedView> {
     const message = await this.find(id);
-    return { ...viewOf(message), body: message.body.toString().replace(TOKEN, '$1***') };
+    const view = viewOf(message);
+    if (view.sensitive && !reveal) return { ...view, body: MASK };
+    return { ...view, body: this.commons.parking.open(message).toString().replace(TOKEN, '$1***') };
   }
 
   /** Sends the message on its way again. If it fares no better, it is parked anew. */
   async resend(id: string): Promise<void> {
-    const { about, body } = await this.find(id);
-    await this.send(JSON.parse(about) as StoredTicket, body);
+    const message = await this.find(id);
+    await this.send(JSON.parse(message.about) as StoredTicket, this.commons.parking.open(message));
     await this.commons.surroundings.store.parked.remove(id);
   }
 

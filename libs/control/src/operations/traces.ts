@@ -1,4 +1,3 @@
-import { LRUCache } from 'lru-cache';
 import {
   type EventView,
   isClosedState,
@@ -8,42 +7,30 @@ import {
   type RunSummary,
   type TraceReading,
 } from '#contracts';
-import { eventView, eventViewWithHeldOut, noSuchRun } from '#engine';
+import { type Event, eventView, eventViewWithHeldOut, type Lens, noSuchRun, UNVEILED } from '#engine';
 import type { Space } from '../commit/space.js';
 import { TraceReader } from '../logs/trace-reader.js';
+import { progressViews } from '../privacy/progress.js';
 import { badCursor, MAX_PAGE_SIZE, pageSize } from './paging.js';
 import { checkRunId } from './runs.js';
 
-/** Readers that stand at the end of a page, so that the next page needn't read the log from its start. */
-export class PausedReaders extends LRUCache<string, TraceReader> {
-  constructor() {
-    const maxSize = 128 * 1024 * 1024;
-    super({ max: 16, maxSize, sizeCalculation: ({ bytes }) => Math.min(bytes, maxSize) });
-  }
-}
-
-const viewFor = ({ heldOut }: TraceReading) => (heldOut ? eventViewWithHeldOut : eventView);
+const viewsOf = (events: Event[], lens: Lens | undefined, { heldOut }: TraceReading): EventView[] =>
+  events.map((event) => (heldOut ? eventViewWithHeldOut : eventView)(event, lens));
 
 /** A run's events and its agents' progress, as pages or as they come. */
 export class Traces {
-  constructor(
-    private readonly space: Space,
-    private readonly paused: PausedReaders,
-  ) {}
+  constructor(private readonly space: Space) {}
 
   /** `after` is a `seq`. */
   async events(id: string, query: PageQuery = {}, reading: TraceReading = {}): Promise<Page<EventView>> {
-    const { after = '0' } = query;
-    if (!/^\d{1,9}$/.test(after)) throw badCursor(after);
-    const keyAt = (seq: string): string => `${this.space.name}/${id}/${seq}`;
-    const reader =
-      this.paused.get(keyAt(after)) ?? new TraceReader(this.space.store, checkRunId(id), Number(after));
-    this.paused.delete(keyAt(after));
-    const events = await reader.next(pageSize(query, MAX_PAGE_SIZE));
-    if (!events) throw noSuchRun(id);
-    const next = reader.hasMore ? String(events.at(-1)?.seq) : null;
-    if (next !== null) this.paused.set(keyAt(next), reader);
-    return { items: events.map(viewFor(reading)), next };
+    const { items, next, veil } = await this.page(id, query);
+    return { items: viewsOf(items, veil, reading), next };
+  }
+
+  /** Only for a reveal that has been recorded. */
+  async unveiledEvents(id: string, query: PageQuery): Promise<Page<EventView>> {
+    const { items, next } = await this.page(id, query);
+    return { items: viewsOf(items, UNVEILED, {}), next };
   }
 
   /** Batches of events, until the run closes or the signal aborts. The first comes at once, even if it is empty. */
@@ -57,12 +44,12 @@ export class Traces {
       changes: ['events', 'state'],
       signal,
     });
-    const reader = new TraceReader(this.space.store, id, afterSeq);
+    const reader = this.reader(id, afterSeq);
     try {
       while (!signal.aborted) {
         const events = await reader.next(MAX_PAGE_SIZE);
         if (!events) throw noSuchRun(id);
-        yield events.map(viewFor(reading));
+        yield viewsOf(events, reader.veil, reading);
         if (reader.isDone) return;
         if (!reader.hasMore) await watch.next();
       }
@@ -73,7 +60,7 @@ export class Traces {
 
   /** Batches of progress, until the run closes or the signal aborts. The first comes at once, even if it is empty. */
   async *followProgress(id: string, afterSeq: number, signal: AbortSignal): AsyncGenerator<ProgressView[]> {
-    const { store, commons, name } = this.space;
+    const { store, loop, commons, name } = this.space;
     const watch = commons.changes.watch(name, checkRunId(id), { changes: ['progress', 'state'], signal });
     try {
       for (let seen = afterSeq; !signal.aborted;) {
@@ -81,12 +68,28 @@ export class Traces {
         if (summary === undefined) throw noSuchRun(id);
         const items = await store.readProgress(id, seen);
         seen = items.at(-1)?.seq ?? seen;
-        yield items.map(({ seq, item }) => ({ seq, ...(JSON.parse(item) as Omit<ProgressView, 'seq'>) }));
+        yield await progressViews(items, () => loop.execute(id, undefined, ({ log }) => log.sealing));
         if (isClosedState((JSON.parse(summary) as RunSummary).state)) return;
         await watch.next();
       }
     } finally {
       watch.close();
     }
+  }
+
+  private async page(id: string, query: PageQuery): Promise<Page<Event> & Pick<TraceReader, 'veil'>> {
+    const { name, commons } = this.space;
+    const { after = '0' } = query;
+    if (!/^\d{1,9}$/.test(after)) throw badCursor(after);
+    const reader = (await commons.pausedReaders.resume(name, id, after)) ?? this.reader(id, Number(after));
+    const items = await reader.next(pageSize(query, MAX_PAGE_SIZE));
+    if (!items) throw noSuchRun(id);
+    const next = reader.hasMore ? String(items.at(-1)?.seq) : null;
+    if (next !== null) commons.pausedReaders.pause(name, id, next, reader);
+    return { items, next, veil: reader.veil };
+  }
+
+  private reader(id: string, afterSeq: number): TraceReader {
+    return new TraceReader(this.space.store, checkRunId(id), afterSeq, this.space.commons.surroundings.keys);
   }
 }

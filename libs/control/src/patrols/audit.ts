@@ -15,6 +15,7 @@ import {
 import type { Collection, LogCommit } from '#store';
 import { gatesFor } from '../commit/gates.js';
 import { LoadedLog } from '../logs/loaded-log.js';
+import { isKeyUnavailable } from '../privacy/key-ring.js';
 import { isUnavailable } from '../routines.js';
 import { pagesOf } from './pages.js';
 import { type Beat, CLAIM_MS, type Patrol } from './patrol.js';
@@ -176,8 +177,10 @@ function holdings(log: LoadedLog, notBeforeMs: number): Effect[] {
 
 async function load({ store, namespace, surroundings }: Beat, id: string): Promise<LoadedLog | undefined> {
   try {
-    return await new LoadedLog(id).catchUp(store);
+    // A run's structure is all that is needed, and that is in the clear.
+    return await new LoadedLog(id, isBoardLog(id) ? surroundings.keys : undefined).catchUp(store);
   } catch (error) {
+    if (isKeyUnavailable(error)) return undefined;
     if (isUnavailable(error) || !(error instanceof Refusal)) throw error;
     surroundings.logger.error({ namespace, log: id }, error.message);
     return undefined;

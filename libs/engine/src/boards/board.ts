@@ -37,6 +37,7 @@ export interface Board<H extends Head = Head> {
 export interface Head {
   id: string;
   sentAt: string;
+  sensitive?: true | undefined;
 }
 
 export type Mailbox = Board<MailReceipt>;

@@ -17,7 +17,12 @@ export type BoardCommand =
   | { type: 'move-cursors'; cursors: Record<string, number> }
   | { type: 'claim-turn'; thread: string; reader: Turnholder }
   /** Without `result`, the reader's run is gone. */
-  | { type: 'end-turn'; thread: string; reader: Turnholder; result?: { input: Payload; outcome: Outcome } }
+  | {
+      type: 'end-turn';
+      thread: string;
+      reader: Turnholder;
+      result?: { input: Payload; outcome: Outcome; sensitive?: true | undefined };
+    }
   | { type: 'archive-thread'; thread: string };
 
 export type Turnholder = Pick<Reader, 'run' | 'node'>;
@@ -27,6 +32,7 @@ interface Sending {
   id: string;
   from: string;
   body: Payload;
+  sensitive?: true | undefined;
   /** With an idempotency key from the API: what tells a repeat from a conflict. */
   requestHash?: string | undefined;
 }

@@ -85,7 +85,7 @@ function answerable(own: Mailbox, letter: Letter, id: string): MailReceipt | Ref
 
 function headOf(post: PostMail, to: string, hops: number, { now, limits }: Context): MailReceipt | Refusal {
   const { letter, conversation, canBeAnswered } = post;
-  const { id, from, act, requiresReply, inReplyTo, ttlMs = limits.mailTtlMs } = letter;
+  const { id, from, act, requiresReply, inReplyTo, sensitive, ttlMs = limits.mailTtlMs } = letter;
   const refusal = tooManyHops(hops, `The conversation ${quoted(conversation)}`, limits);
   if (refusal) return refusal;
   if (requiresReply && !canBeAnswered) {
@@ -102,6 +102,7 @@ function headOf(post: PostMail, to: string, hops: number, { now, limits }: Conte
     hops,
     requiresReply,
     inReplyTo,
+    sensitive,
     sentAt: formatTime(now),
     expiresAt,
   };

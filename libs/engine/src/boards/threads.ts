@@ -80,14 +80,14 @@ export function endTurn(
 /** A turn that would not fit even alone loses its larger value, and if need be the other. */
 function turnOf(
   run: string,
-  { input, outcome: { output, error } }: NonNullable<CommandOf<'end-turn'>['result']>,
+  { input, outcome: { output, error }, sensitive }: NonNullable<CommandOf<'end-turn'>['result']>,
   maxBytes: number,
 ): Payload {
   const values = { input, output };
   const omitted: NonNullable<ThreadTurn['omitted']> = [];
   const write = (): Payload =>
     Payload.fromText(
-      JSON.stringify({ run, ...values, error, omitted: omitted.length > 0 ? omitted : undefined }),
+      JSON.stringify({ run, sensitive, ...values, error, omitted: omitted.length > 0 ? omitted : undefined }),
     );
   const largerFirst = !output
     ? (['input'] as const)

@@ -55,7 +55,7 @@ export function publish(
   command: Publish,
   { now, policy, limits }: Context,
 ): BoardFact[] | Refusal {
-  const { id, topic, from, body, requestHash } = command;
+  const { id, topic, from, body, sensitive, requestHash } = command;
   const known = board.known.get(id);
   if (known) return repeated(known, requestHash);
   const hops = command.hopsSeen + 1;
@@ -69,7 +69,7 @@ export function publish(
       `All subscriptions together would have more unread than their limit of ${topicBytes} bytes.`,
       topicBytes,
     );
-  const head = { id, topic, from, hops, sentAt: formatTime(now) };
+  const head = { id, topic, from, hops, sensitive, sentAt: formatTime(now) };
   return refusal ?? [{ type: 'posted', data: { head, body, lanes, requestHash } }];
 }
 
@@ -96,7 +96,13 @@ export function renderStart(
   return {
     type: 'command',
     log: runForTopic(name, first.head.id),
-    command: { type: 'start', target: { workflow }, input: first.body, hops: first.head.hops },
+    command: {
+      type: 'start',
+      target: { workflow },
+      input: first.body,
+      hops: first.head.hops,
+      privacy: first.head.sensitive && { isAll: true },
+    },
     ifTaken: handled(),
     ifRefused: handled,
     waitsAtCeiling: true,

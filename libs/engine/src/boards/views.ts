@@ -3,6 +3,7 @@ import {
   formatTime,
   type Json,
   type Listed,
+  MASK,
   type ThreadSummary,
   type ThreadTurn,
 } from '#contracts';
@@ -16,10 +17,14 @@ export const withBody = <H extends Head>({
   body: body.value,
 });
 
+/** For the API. An agent gets the body as it is. */
+export const shown = <H extends Head>(post: Post<H>): H & { body: Json } =>
+  post.head.sensitive ? { ...post.head, body: MASK } : withBody(post);
+
 export const listed = <H extends Head>(post: Post<H>): Listed<H & { body: Json }> => ({
   seq: post.seq,
   isRead: post.unreadBy === 0,
-  ...withBody(post),
+  ...shown(post),
 });
 
 export const backlogOf = (lane: Lane | undefined): Backlog => ({
@@ -41,6 +46,17 @@ const bySeq = (a: Post, b: Post): number => a.seq - b.seq;
 
 export const historyOf = ({ unread }: Lane): ThreadTurn[] =>
   unread.map(({ body }) => body.value as unknown as ThreadTurn);
+
+export function shownTurn(turn: ThreadTurn): ThreadTurn {
+  const { sensitive, output, error } = turn;
+  if (!sensitive) return turn;
+  return {
+    ...turn,
+    input: MASK,
+    output: output === undefined ? undefined : MASK,
+    error: error && { code: error.code, message: MASK },
+  };
+}
 
 export function threadSummary(
   agent: string,

@@ -10,6 +10,7 @@ import { interrupt } from '../leaves/task-turns.js';
 import { failAttempt, type TaskNode } from '../leaves/task.js';
 import { takeSignal } from '../leaves/wait.js';
 import { type Context, type Decision, misdirected, refused } from '../machine.js';
+import { keepable, recordErasure, recordReveal } from '../privacy/commands.js';
 import { deny, refusalOfSender } from './authority.js';
 import { overBudget } from './budget.js';
 import { expireAbove, nextDeadline, tick } from './deadlines.js';
@@ -116,6 +117,10 @@ function obey(tree: Tree, command: Command): Refusal | undefined {
     case 'starve':
       if (!run.closed && !run.isStarved) turn.record('run-starved', ROOT, {});
       return undefined;
+    case 'reveal':
+      return recordReveal(turn, command);
+    case 'erase':
+      return recordErasure(turn);
     case 'signal':
       return receiveSignal(tree, command);
     case 'decide-review':
@@ -235,7 +240,7 @@ function receiveSignal(tree: Tree, { id, name, body }: CommandOf<'signal'>): Ref
       `A run keeps at most ${maxRunSignals} signals that no wait has taken.`,
     );
   }
-  turn.record('signal-received', ROOT, { id, name, body: turn.admit(body) });
+  turn.record('signal-received', ROOT, { id, name, body: turn.admit(keepable(run, id, body)) });
   if (wait) tree.act(wait, () => takeSignal(turn, wait));
   return undefined;
 }

@@ -75,6 +75,8 @@ export function freezeListing(run: Run): Effect[] {
 }
 
 export function effectsOf(run: Run, event: RunEvent): Effect[] {
+  if (event.type === 'run-revealed') return [];
+  if (event.type === 'run-erased') return [summarising(run)];
   const effects = ownEffects(run, event);
   const { state, previousState } = run;
   const hasSpent = 'usage' in event.data && event.data.usage !== undefined && run.terms.budget !== undefined;

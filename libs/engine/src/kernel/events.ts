@@ -17,6 +17,7 @@ import type {
 import type { DriftAction, Step, Tier } from '#definitions';
 import type { Origin, TakeoverAction } from '../commands.js';
 import type { Event, FactsOf } from '../machine.js';
+import type { Privacy } from '../privacy/privacy.js';
 import type { Ending, Outcome } from './run.js';
 
 /** The version of the stored form of a run. */
@@ -54,6 +55,10 @@ export type Submission = {
   tier: Tier;
   verifiers: string[];
   rewindOf: { run: string; step: string; reason: string };
+  privacy: Privacy;
+  /** Whose erasure takes it: its workflow's subject, and its ancestors'. */
+  subjects: string[];
+  quotes: Payload;
 }>;
 
 export type Opening = { step: number | Step; input: Payload } & Optional<{
@@ -166,6 +171,8 @@ interface RunEvents {
   'run-submitted': Submission;
   'run-started': Opening;
   'run-closed': Outcome & Read & Notifying;
+  'run-revealed': { reason: string };
+  'run-erased': Record<string, never>;
   'run-starved': Record<string, never>;
   /** The run's budget from now on. */
   'budget-raised': { budget: Budget };
@@ -268,6 +275,7 @@ interface RunEvents {
   'child-started': { run: string } & Optional<{ budget: Budget }>;
   'child-reported': { childSeq: number; usage: Usage; needsPerson: boolean } & Optional<{
     validUntilMs: number;
+    quotes: Payload;
   }>;
   'child-canceled': { run: string; reason: string };
 }

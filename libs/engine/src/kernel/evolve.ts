@@ -1,4 +1,5 @@
 import { Payload, type RunState } from '#contracts';
+import { Veil } from '../privacy/veil.js';
 import { NO_USAGE } from './budget.js';
 import { type EventOf, type Opening, RUN_FORMAT, type RunEvent } from './events.js';
 import { evolveBeliefs } from './evolve-beliefs.js';
@@ -37,6 +38,8 @@ export function createRun(id: string, submitted: EventOf<'run-submitted'>): Run 
     previousState: undefined,
     hasBegun: false,
     closed: undefined,
+    veil: Veil.over(terms),
+    erasedAt: undefined,
     expiresAt: (terms.startAtMs ?? submitted.at) + terms.ttlMs,
     personWaits: 0,
     grantWaits: 0,
@@ -124,6 +127,9 @@ function evolveTree(run: Run, event: RunEvent): void {
       break;
     case 'expiry-waived':
       nodeAt(run, event.node).inputValidUntil = Infinity;
+      break;
+    case 'run-erased':
+      run.erasedAt = event.at;
       break;
     case 'run-starved':
       run.isStarved = true;

@@ -1,4 +1,4 @@
-import { type Json, type JsonObject, orRefusal, type Payload, Refusal, rules } from '#contracts';
+import { type Json, type JsonObject, orRefusal, type Payload, Refusal, rules, sha256 } from '#contracts';
 import { UNPLANNED } from '#definitions';
 import type { Child } from '../patterns/pattern.js';
 import { checked, Evaluation } from './evaluation.js';
@@ -67,13 +67,20 @@ function givenTo(
   const isWanted = when === undefined || evaluation.payload(when, 'when').value;
   if (typeof isWanted !== 'boolean') throw new Refusal('expression-error', 'when must give true or false.');
   if (!isWanted) return undefined;
-  const { thread, affinity } = step.kind === 'task' ? step : {};
+  const { affinity } = step.kind === 'task' ? step : {};
   return {
     input: inputOf(turn, child, evaluation),
     briefing: briefingOf(turn, child, parent),
-    thread: thread === undefined ? child.thread : evaluation.text(thread, 'thread', rules.THREAD),
+    thread: threadOf(turn, child, evaluation),
     affinity: affinity === undefined ? child.affinity : evaluation.text(affinity, 'affinity', rules.KEY),
   };
+}
+
+/** Threads are listed by name, so a sensitive one is known by its hash. That has no key, as it must outlast any. */
+function threadOf({ run }: Turn, { step, thread }: Child, evaluation: Evaluation): string | undefined {
+  if (step.kind !== 'task' || step.thread === undefined) return thread;
+  const name = evaluation.text(step.thread, 'thread', rules.THREAD);
+  return run.veil?.hasSensitiveKey(step, 'thread') ? sha256(name).slice(-32) : name;
 }
 
 function inputOf(turn: Turn, { step, input }: Child, evaluation: Evaluation): Payload {

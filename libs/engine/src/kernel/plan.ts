@@ -30,6 +30,10 @@ export class Plan {
     return Plan.in(Payload.of(workflows as unknown as Json));
   }
 
+  get definitions(): WorkflowDefinition[] {
+    return Array.from(this.workflows.values(), ({ definition }) => definition);
+  }
+
   get hasChildren(): boolean {
     return this.workflows.size > 1;
   }

@@ -6,8 +6,9 @@ import { gatheringOf, handInOf, ownThreadsOf } from '../leaves/task-boards.js';
 import { taskBody, traceparentOf } from '../leaves/task-message.js';
 import { INCIDENTS_LOG, POLICY_LOG } from '../logs.js';
 import type { Outgoing } from '../machine.js';
+import { ERASURE } from '../privacy/commands.js';
 import { reviewView } from '../views/review-view.js';
-import { summaryOf } from '../views/run-view.js';
+import { errorOf, summaryOf } from '../views/run-view.js';
 import { addressedNode, type Attempt, type Node, nodeAt, type Outcome, ROOT, type Run } from './run.js';
 
 /** The message that one of `OUTBOX`'s keys stands for, as things are now. */
@@ -50,7 +51,7 @@ export function renderRun(run: Run, key: string, namespace: string): Outgoing | 
       return { type: 'webhook', webhook, event: kind, atMs: node.openedAt, data: review };
     }
     case 'run-closed': {
-      const data = { ...summaryOf(run), error: run.closed?.data.error } as unknown as Json;
+      const data = { ...summaryOf(run), error: errorOf(run) } as unknown as Json;
       return run.closed && { type: 'webhook', webhook, event: kind, atMs: run.closed.at, data };
     }
     default:
@@ -98,7 +99,9 @@ function toChild(
 function report(run: Run): Outgoing | undefined {
   const { origin } = run.terms;
   if (!origin) return undefined;
-  const closing = run.closed?.data;
+  // What is left of an erased output must not be taken for the result.
+  const closing: Outcome | undefined =
+    run.erasedAt === undefined ? run.closed?.data : { state: 'canceled', error: ERASURE };
   const validUntil = closing?.output && run.nodes.get(ROOT)?.validUntil;
   const command: RunReport = {
     type: 'run-report',
@@ -109,6 +112,7 @@ function report(run: Run): Outgoing | undefined {
     validUntilMs: validUntil === Infinity ? undefined : validUntil,
     needsPerson: needsPerson(run.state),
     outcome: closing && ({ state: closing.state, output: closing.output, error: closing.error } as Outcome),
+    quotes: closing && run.veil?.quotesIn(closing.output ? closing.output.value : closing.error.message),
   };
   return { type: 'command', log: origin.log, command };
 }

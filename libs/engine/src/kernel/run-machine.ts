@@ -13,6 +13,7 @@ export const runMachine: Machine<RunLog, RunFact> = {
   evolve(log, event) {
     if (event.type === 'run-submitted') log.run = createRun(log.id, event);
     else evolveRun(present(log.run, 'first event'), event);
+    log.run?.veil?.hear(event);
     return log;
   },
   effects: ({ run }, event) => effectsOf(present(run, 'first event'), event),

@@ -15,6 +15,7 @@ import type {
   Usage,
 } from '#contracts';
 import type { Step } from '#definitions';
+import type { Veil } from '../privacy/veil.js';
 import type {
   Change,
   DataOf,
@@ -176,6 +177,9 @@ export interface Run {
   previousState: RunState | undefined;
   hasBegun: boolean;
   closed: EventOf<'run-closed'> | undefined;
+  /** Masks a private run. It hears only events that have been decided, and none of a scratch copy. */
+  readonly veil: Veil | undefined;
+  erasedAt: number | undefined;
   expiresAt: number;
   /** Nodes that need a person. */
   personWaits: number;

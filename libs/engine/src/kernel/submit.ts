@@ -5,6 +5,7 @@ import type { StartRun } from '../commands.js';
 import { INDEX } from '../logs.js';
 import type { Ceiling, Context } from '../machine.js';
 import { namespaceLimits } from '../policy/policy.js';
+import { privacyOf, subjectOf } from '../privacy/privacy.js';
 import { refusalToStart } from './authority.js';
 import { lowerBudget } from './budget.js';
 import { type EventOf, RUN_FORMAT, type Submission } from './events.js';
@@ -25,6 +26,9 @@ export function submit(
     ? undefined
     : (refusalToStart(workflow, principal) ?? checkInput(workflow, start.input.value));
   if (refusal) return refusal;
+  const subject = subjectOf(workflow, start.input);
+  if (subject instanceof Refusal && !start.plan) return subject;
+  const subjects = typeof subject === 'string' ? [...(start.subjects ?? []), subject] : start.subjects;
 
   const startAtMs = start.startAtMs ?? now + (start.delayMs ?? 0);
   if (startAtMs - now > MAX_DURATION_MS) {
@@ -59,6 +63,9 @@ export function submit(
     tier: start.tier,
     verifiers: start.verifiers,
     rewindOf: start.rewindOf,
+    privacy: privacyOf(policy.catalog, plan, workflow, start),
+    subjects,
+    quotes: start.quotes,
   };
   return {
     event: { type: 'run-submitted', data, seq: 1, hlc, at: now, node: ROOT, cause: 0, actor },

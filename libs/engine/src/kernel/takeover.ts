@@ -4,6 +4,7 @@ import type { CommandOf } from '../commands.js';
 import { leafOf } from '../leaves/index.js';
 import { breachOfSchema } from '../leaves/task-contract.js';
 import type { Context } from '../machine.js';
+import { refusalOfMask } from '../privacy/commands.js';
 import { deny, submitterOf, tierOf } from './authority.js';
 import type { Change } from './events.js';
 import { unknownAgent } from './plan.js';
@@ -36,6 +37,9 @@ export function takeOver(tree: Tree, command: TakeOver): Refusal | undefined {
     return new Refusal('not-frozen', `Freeze the run ${run.id} before taking it over.`);
   if ((run.takeover?.changes.length ?? 0) >= MAX_CHANGES)
     return new Refusal('limit-exceeded', `A takeover makes at most ${MAX_CHANGES} changes.`);
+  const given = givenIn(command);
+  const masked = given && refusalOfMask(run, given);
+  if (masked) return masked;
   const path = command.step === run.terms.agent ? ROOT : command.step;
   const node = run.nodes.get(path);
   if (!node) return takeOverPending(turn, path, command);
@@ -64,9 +68,11 @@ const outcomeOf = (command: TakeOver) =>
       ? SKIPPED
       : undefined;
 
+const givenIn = (command: TakeOver): Payload | undefined =>
+  command.action === 'supply' ? command.output : command.action === 'edit' ? command.input : undefined;
+
 function record(turn: Turn, path: string, command: TakeOver, actual: Payload | undefined): void {
-  const expected =
-    command.action === 'supply' ? command.output : command.action === 'edit' ? command.input : undefined;
+  const expected = givenIn(command);
   const change: Change = {
     path,
     action: command.action,

@@ -7,6 +7,7 @@ import { type Node, type Outcome, type Run, verifiersOver } from '../kernel/run.
 import { seedsWithin } from '../kernel/seeds.js';
 import type { Turn } from '../kernel/turn.js';
 import { derivedRunId, runIdBeside } from '../logs.js';
+import { subjectOf } from '../privacy/privacy.js';
 import type { Leaf } from './leaf.js';
 import { idempotencyKeyOf, traceIdOf } from './task-message.js';
 
@@ -23,6 +24,8 @@ export const child: Leaf<ChildStep> = {
       throw deny(turn, node, { action: 'start', by: submitterOf(run) ?? '', target: workflow.name }, denied);
     const error = overBudget(run) ?? checkInput(workflow, node.input.value)?.failure;
     if (error) return { state: 'failed', error };
+    const subject = subjectOf(workflow, node.input);
+    if (subject instanceof Refusal) throw subject;
     // The stamp keeps the id fresh if an idempotency key gives this run's id a second life.
     const id = runIdBeside(run.id, derivedRunId(run.id, run.submitted.hlc, node.path, node.generation));
     turn.record('child-started', node.path, { run: id, budget: budgetLeft(run) });
@@ -35,7 +38,7 @@ export const child: Leaf<ChildStep> = {
 };
 
 export function startOfChild(run: Run, node: Node<ChildStep>): StartRun {
-  const { plan, ancestors = [], priority, fairnessKey, hops, principal } = run.terms;
+  const { plan, ancestors = [], priority, fairnessKey, hops, principal, privacy, subjects } = run.terms;
   const verifiers = verifiersOver(run, node);
   return {
     type: 'start',
@@ -53,6 +56,9 @@ export function startOfChild(run: Run, node: Node<ChildStep>): StartRun {
     tier: tierOf(run),
     verifiers: verifiers.length > 0 ? verifiers : undefined,
     seeds: node.generation === 0 ? seedsWithin(run, node.path) : undefined,
+    privacy,
+    subjects,
+    quotes: privacy?.isAll ? undefined : run.veil?.quotesIn(node.input.value),
     traceId: traceIdOf(run),
     keyStem: derivedRunId(idempotencyKeyOf(run, node)),
   };
@@ -61,10 +67,10 @@ export function startOfChild(run: Run, node: Node<ChildStep>): StartRun {
 /** What a child spends still counts after its step has been given up. */
 export function hearChild(turn: Turn, node: Node, report: RunReport): Outcome | undefined {
   if (node.child?.run !== report.run || report.seq <= node.child.childSeq) return undefined;
-  const { seq: childSeq, usage, needsPerson, outcome, validUntilMs } = report;
+  const { seq: childSeq, usage, needsPerson, outcome, validUntilMs, quotes } = report;
   if (node.outcome && !hasGrown(node.child.usage, usage)) return undefined;
   turn.cause = node.lastSeq;
-  turn.record('child-reported', node.path, { childSeq, usage, needsPerson, validUntilMs });
+  turn.record('child-reported', node.path, { childSeq, usage, needsPerson, validUntilMs, quotes });
   if (node.outcome || node.held) return undefined;
   if (outcome?.output) turn.admit(outcome.output);
   return outcome;

@@ -9,6 +9,7 @@ import { EXPIRED } from '../kernel/expiry.js';
 import { addressedNode, asksForGrant, lineageOf, type Node, type Outcome, ROOT } from '../kernel/run.js';
 import type { Turn } from '../kernel/turn.js';
 import { webhooksFor } from '../policy/policy.js';
+import { refusalOfMask } from '../privacy/commands.js';
 import type { Leaf } from './leaf.js';
 
 type Decision = CommandOf<'decide-review'>;
@@ -69,6 +70,8 @@ export function decideReview(turn: Turn, node: Node, decision: Decision): Outcom
   const output =
     decision.output === undefined ? approved : Payload.check(decision.output, 'output', turn.context.limits);
   if (output instanceof Refusal) return output;
+  const masked = decision.output === undefined ? undefined : refusalOfMask(turn.run, output);
+  if (masked) return masked;
   turn.record('review-decided', node.path, { verdict, reason, grant });
   const isOverBudget = node.opening.asking?.code === 'over-budget' && turn.run.budget && overBudget(turn.run);
   if (verdict === 'approve' && isOverBudget)

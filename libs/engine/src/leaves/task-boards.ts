@@ -55,6 +55,7 @@ export function handInOf(run: Run, seq: number): Extract<Outgoing, { type: 'hand
     reader: readerAt(run, node),
     input: node.input,
     outcome,
+    sensitive: run.terms.privacy && true,
     cursors: node.boards.cursors,
   };
 }
@@ -102,6 +103,7 @@ export interface Caller {
   idempotencyKey: string;
   /** How many topics lie behind its run. */
   hops: number;
+  sensitive: true | undefined;
   /** What the call gave when it was first made. */
   recorded: Payload | undefined;
 }
@@ -113,6 +115,7 @@ export function callerOf(run: Run, attempt: number, key: string): Caller {
     agent: terms.agent,
     idempotencyKey: idempotencyKeyOf(run, node),
     hops: run.terms.hops ?? 0,
+    sensitive: run.terms.privacy && true,
     recorded: recordedAt(node, key),
   };
 }

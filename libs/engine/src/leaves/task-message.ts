@@ -44,6 +44,7 @@ export function taskBody(namespace: string, run: Run, node: Node, attempt: Fixed
     step: node.step.name,
     attempt: attempt.terms.attempt,
     idempotencyKey: idempotencyKeyOf(run, node),
+    sensitive: run.terms.privacy && true,
     leaseMs: attempt.terms.leaseMs,
     timeoutMs: attempt.terms.timeoutMs,
     contract: attempt.terms.contract,

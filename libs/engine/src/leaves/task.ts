@@ -135,7 +135,9 @@ export function schedule(turn: Turn, node: TaskNode): Outcome | undefined {
 
 function fairnessKeyOf({ run, context }: Turn, { step, path }: TaskNode): string | undefined {
   if (step.fairnessKey === undefined) return run.terms.fairnessKey;
-  return new Evaluation(run, path, context.limits).text(step.fairnessKey, 'fairnessKey', FAIRNESS_KEY);
+  const key = new Evaluation(run, path, context.limits).text(step.fairnessKey, 'fairnessKey', FAIRNESS_KEY);
+  // Gates hold their keys in the clear.
+  return key && run.veil?.hasSensitiveKey(step, 'fairnessKey') ? (context.pseudonymOf ?? sha256)(key) : key;
 }
 
 /** The kernel closes a subtask with its parent in any case. This way its agent knows beforehand. */

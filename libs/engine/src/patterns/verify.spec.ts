@@ -37,9 +37,16 @@ describe('a verification', () => {
     const rework = desk.task('s/work-2');
     expect(rework.feedback).toMatchObject({ score: 0.2, hints: ['Mind the total.'], output: { work: 1 } });
     const { events } = desk.log();
-    const shown = [rework.body, desk.view, taskViews(desk.run, 'default'), events.map(eventView)];
+    const shown = [
+      rework.body,
+      desk.view,
+      taskViews(desk.run, 'default'),
+      events.map((event) => eventView(event, undefined)),
+    ];
     expect(JSON.stringify(shown)).not.toContain('SECRET');
-    expect(JSON.stringify(events.map(eventViewWithHeldOut))).toContain('It misses SECRET two.');
+    expect(JSON.stringify(events.map((event) => eventViewWithHeldOut(event, undefined)))).toContain(
+      'It misses SECRET two.',
+    );
     work(desk, 2);
     expect(desk.task('s/check-2-b').feedback).toBeUndefined();
   });
@@ -101,7 +108,9 @@ describe('the seam', () => {
       `steps:\n  think: { agent: a }\n  pick: { script: { total: "\${{ steps.think.output.total }}" } }\n  more: { script: "\${{ steps.pick.output }}" }\n  act: { agent: b, input: "\${{ steps.more.output }}" }`,
     );
     const { events } = desk.task('think').complete({ total: 3, musings: 'private' });
-    const seams = events.filter(({ type }) => type === 'seam-crossed').map(eventView);
+    const seams = events
+      .filter(({ type }) => type === 'seam-crossed')
+      .map((event) => eventView(event, undefined));
     expect(seams).toMatchObject([
       { node: 'pick', data: { from: 'think', snapshot: { total: 3, musings: 'private' } } },
     ]);

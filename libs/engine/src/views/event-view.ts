@@ -1,9 +1,10 @@
 import { type EventView, type Failure, formatTime, type Json, Payload } from '#contracts';
 import type { Event } from '../machine.js';
 import { isHeldOut } from '../patterns/verify.js';
+import { type Lens, UNVEILED } from '../privacy/veil.js';
 
-/** The secret must never be shown, and the pinned definitions would drown all else. */
-const HIDDEN = new Set(['secret', 'plan']);
+/** Secrets must never be shown, and the pinned definitions would drown all else. */
+const HIDDEN = new Set(['secret', 'subjects', 'quotes', 'plan', 'privacy']);
 
 const HELD_OUT = '[held out]';
 /** A verifier chooses its error's code as freely as its message. */
@@ -12,18 +13,19 @@ export const HELD_OUT_ERROR: Failure = { code: 'held-out', message: HELD_OUT };
 /** Besides payloads and errors, what a verifier can put its own words in. */
 const FREE_TEXT = new Set(['key', 'requests', 'to', 'target', 'declaration', 'errorType']);
 
-/** What verifiers were given and what they said is masked. */
-export const eventView = (event: Event): EventView => viewOf(event, isHeldOut(event.node));
+/** What verifiers were given and what they said is masked. So is what is sensitive, given the run's veil. */
+export const eventView = (event: Event, lens: Lens | undefined): EventView =>
+  viewOf(event, isHeldOut(event.node), lens);
 
 /** For a person who must see why work did not pass. */
-export const eventViewWithHeldOut = (event: Event): EventView => viewOf(event, false);
+export const eventViewWithHeldOut = (event: Event, lens: Lens | undefined): EventView =>
+  viewOf(event, false, lens);
 
-function viewOf(event: Event, isMasked: boolean): EventView {
+function viewOf(event: Event, isMasked: boolean, lens = UNVEILED): EventView {
   const { seq, type, hlc, at, node, cause, actor, data } = event;
   const show = (key: string, value: unknown): unknown => {
-    if (value instanceof Payload) return isMasked ? HELD_OUT : value.value;
-    if (isMasked && key === 'error') return HELD_OUT_ERROR;
-    return isMasked && FREE_TEXT.has(key) ? HELD_OUT : value;
+    if (isMasked && (value instanceof Payload || FREE_TEXT.has(key))) return HELD_OUT;
+    return isMasked && key === 'error' ? HELD_OUT_ERROR : lens.field(event, key, value);
   };
   const shown = Object.entries(data)
     .filter(([key, value]) => value !== undefined && !HIDDEN.has(key))

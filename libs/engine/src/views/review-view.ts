@@ -2,8 +2,9 @@ import { formatTime, type ReviewView } from '#contracts';
 import { present } from '../kernel/plan.js';
 import { addressedNode, type Node, openNodes, type Run } from '../kernel/run.js';
 import { reviewId } from '../logs.js';
+import { lensOf } from './run-view.js';
 
-export function reviewView(run: Run, node: Node): ReviewView {
+export function reviewView(run: Run, node: Node, lens = lensOf(run)): ReviewView {
   const { reason, message, expected } = present(node.review, `review at "${node.path}"`);
   return {
     id: reviewId(run.id, node.openedSeq),
@@ -11,18 +12,18 @@ export function reviewView(run: Run, node: Node): ReviewView {
     step: node.step.name,
     node: node.path,
     reason,
-    message,
-    expected: expected?.value,
-    actual: node.input.value,
+    message: message && lens.failure({ code: reason, message }).message,
+    expected: expected && lens.value(expected),
+    actual: lens.value(node.input),
     openedAt: formatTime(node.openedAt),
     expiresAt: formatTime(present(node.expiresAt, 'TTL for its review')),
   };
 }
 
-export const openReviews = (run: Run): ReviewView[] =>
+export const openReviews = (run: Run, lens = lensOf(run)): ReviewView[] =>
   openNodes(run)
     .filter((node) => node.review && !node.held)
-    .map((node) => reviewView(run, node));
+    .map((node) => reviewView(run, node, lens));
 
 export function openReview(run: Run, seq: number): ReviewView | undefined {
   const node = addressedNode(run, seq);

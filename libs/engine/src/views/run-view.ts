@@ -1,5 +1,7 @@
 import {
   type AttemptView,
+  type Declaration,
+  type Failure,
   formatTime,
   type RunSummary,
   type RunView,
@@ -19,13 +21,21 @@ import {
 } from '../kernel/run.js';
 import { attemptId, SCHEDULE_PREFIX } from '../logs.js';
 import { isHeldOut } from '../patterns/verify.js';
+import { type Lens, UNVEILED } from '../privacy/veil.js';
 import { HELD_OUT_ERROR } from './event-view.js';
 
 const timeOf = (epochMs: number | undefined): string | undefined =>
   epochMs === undefined ? undefined : formatTime(epochMs);
 
+export const lensOf = (run: Run): Lens => run.veil ?? UNVEILED;
+
+export function errorOf(run: Run, lens = lensOf(run)): Failure | undefined {
+  const error = run.closed?.data.error;
+  return error && lens.failure(error);
+}
+
 export function summaryOf(run: Run): RunSummary {
-  const { workflow, agent, fairnessKey, ancestors, origin } = run.terms;
+  const { workflow, agent, fairnessKey, ancestors, origin, privacy } = run.terms;
   return {
     id: run.id,
     workflow,
@@ -38,26 +48,31 @@ export function summaryOf(run: Run): RunSummary {
     schedule: origin?.log.startsWith(SCHEDULE_PREFIX) ? origin.log.slice(SCHEDULE_PREFIX.length) : undefined,
     frozen: run.freeze && !run.closed ? true : undefined,
     rewindOf: run.terms.rewindOf?.run,
+    sensitive: privacy && true,
+    erasedAt: timeOf(run.erasedAt),
     errorCode: run.closed?.data.error?.code,
   };
 }
 
-export function runView(run: Run): RunView {
+export const runView = (run: Run): RunView => runViewThrough(lensOf(run), run);
+
+export function runViewThrough(lens: Lens, run: Run): RunView {
+  const output = run.closed?.data.output;
   const { errorCode, ...summary } = summaryOf(run);
   return {
     ...summary,
-    input: run.terms.input.value,
-    output: run.closed?.data.output?.value,
-    error: run.closed?.data.error,
+    input: lens.value(run.terms.input),
+    output: output && lens.value(output),
+    error: errorOf(run, lens),
     startAt: timeOf(run.terms.startAtMs),
     expiresAt: run.closed || run.pauses > 0 ? undefined : formatTime(run.expiresAt),
     usage: run.usage,
     budget: run.budget,
-    steps: stepViews(run),
+    steps: stepViews(run, lens),
   };
 }
 
-function stepViews(run: Run): Record<string, StepView> {
+function stepViews(run: Run, lens: Lens): Record<string, StepView> {
   const { root } = run.plan.workflow(run.name);
   const isGraph = root.kind === 'graph';
   const topOf = (path: string): string => (isGraph ? (path.split(/[/~]/, 1)[0] ?? ROOT) : ROOT);
@@ -71,11 +86,12 @@ function stepViews(run: Run): Record<string, StepView> {
   }
   const viewAt = (path: string): StepView => {
     const node = run.nodes.get(path);
+    const { output, error } = node?.outcome ?? {};
     return {
       state: needingPerson.get(path) ?? stateOf(run, node),
       attempts: attempts.get(path) ?? 0,
-      output: node?.outcome?.output?.value,
-      error: node?.outcome?.error,
+      output: output && lens.value(output),
+      error: error && lens.failure(error),
       run: node?.child?.run,
     };
   };
@@ -119,6 +135,8 @@ function attemptView(
   id: string,
   { path, terms, scheduledAt, beganAt, ack, end, usage }: Attempt,
 ): AttemptView {
+  const lens = lensOf(run);
+  const { error, declaration, worldModel } = end ?? {};
   return {
     id,
     attempt: terms.attempt,
@@ -133,9 +151,14 @@ function attemptView(
     user: ack?.user,
     receipt: { sent: terms.hash, received: ack?.hash ?? end?.hash },
     outcome: end?.outcome,
-    error: end?.error && (isHeldOut(path) ? HELD_OUT_ERROR : end.error),
+    error: error && (isHeldOut(path) ? HELD_OUT_ERROR : lens.failure(error)),
     usage,
-    worldModel: isHeldOut(path) ? undefined : (end?.worldModel?.value as AttemptView['worldModel']),
-    declaration: isHeldOut(path) ? undefined : end?.declaration,
+    worldModel: isHeldOut(path)
+      ? undefined
+      : worldModel && (lens.value(worldModel) as AttemptView['worldModel']),
+    declaration: isHeldOut(path)
+      ? undefined
+      : declaration &&
+        (lens.field({ type: 'task-completed', node: path }, 'declaration', declaration) as Declaration),
   };
 }

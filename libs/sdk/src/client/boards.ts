@@ -8,7 +8,7 @@ export interface SendOptions {
   idempotencyKey?: string;
 }
 
-abstract class Routes {
+export abstract class Routes {
   constructor(private readonly transport: Transport) {}
 
   protected get<Body>(path: string, query: object = {}): Promise<Body> {

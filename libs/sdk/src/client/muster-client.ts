@@ -5,6 +5,7 @@ import { TokenRoutes } from './access.js';
 import { MailRoutes, ThreadRoutes, TopicRoutes } from './boards.js';
 import { bodyOf } from './muster-error.js';
 import { route, runRoute, withQuery } from './paths.js';
+import { PersonalDataRoutes } from './personal-data.js';
 import { RunBatcher } from './run-batcher.js';
 import { type Feed, follow, type FollowOptions } from './server-events.js';
 import { type Call, checkHeader, Transport } from './transport.js';
@@ -76,6 +77,7 @@ export class MusterClient {
   readonly topics: TopicRoutes;
   readonly threads: ThreadRoutes;
   readonly tokens: TokenRoutes;
+  readonly personalData: PersonalDataRoutes;
   private readonly transport: Transport;
   private readonly batcher: RunBatcher;
   private readonly clock: Clock;
@@ -90,6 +92,7 @@ export class MusterClient {
     };
     this.transport = new Transport({ url, headers, timeoutMs, maxConnections });
     this.mail = new MailRoutes(this.transport);
+    this.personalData = new PersonalDataRoutes(this.transport);
     this.topics = new TopicRoutes(this.transport);
     this.threads = new ThreadRoutes(this.transport);
     this.tokens = new TokenRoutes(this.transport);

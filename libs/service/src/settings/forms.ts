@@ -58,6 +58,19 @@ export const matching = (pattern: RegExp, expected: string): Form<string> => ({
 
 export const secret = <T>(form: Form<T>): Form<T> => ({ ...form, isSecret: true });
 
+const MAX_KEYS = 8;
+
+export const encryptionKeys: Form<Buffer[]> = {
+  expected: `up to ${MAX_KEYS} different keys with commas between, each 32 bytes in base64, as \`muster keys generate\` prints one`,
+  isSecret: true,
+  parse(text) {
+    const parts = text.split(',').map((part) => part.trim());
+    if (parts.length > MAX_KEYS || !parts.every((part) => /^[\w+/-]{43}=?$/.test(part))) return undefined;
+    const keys = parts.map((part) => Buffer.from(part, 'base64'));
+    return new Set(keys.map((key) => key.toString('hex'))).size === keys.length ? keys : undefined;
+  },
+};
+
 export const certificateFile: Form<string> = {
   expected: 'the path of a readable file of PEM certificates',
   parse(path) {

@@ -3,6 +3,7 @@ import { namespaceUrls, trustedUsers } from './broker-forms.js';
 import {
   certificateFile,
   duration,
+  encryptionKeys,
   type Form,
   formatSize,
   matching,
@@ -77,6 +78,7 @@ export const SETTINGS = {
   build: { variable: 'MUSTER_BUILD', form: label },
   cacheBytes: { variable: 'MUSTER_CACHE_BYTES', form: size, default: '128MiB' },
   restoredAtMs: { variable: 'MUSTER_RESTORED_AT', form: time },
+  encryptionKeys: { variable: 'MUSTER_ENCRYPTION_KEYS', form: encryptionKeys, ignoredBy: ['gateway'] },
   webhookSecret: { variable: 'MUSTER_WEBHOOK_SECRET', form: credential },
   webhookAllow: { variable: 'MUSTER_WEBHOOK_ALLOW', form: origins, default: '' },
   oidcIssuer: { variable: 'MUSTER_OIDC_ISSUER', form: privateUrl },

@@ -113,6 +113,10 @@ export class MemoryNamespace implements NamespaceStore {
     return this.host.answer(() => this.state.indexes.get(index)?.size ?? 0);
   }
 
+  counts(indexes: string[]): Promise<number[]> {
+    return this.host.answer(() => indexes.map((index) => this.state.indexes.get(index)?.size ?? 0));
+  }
+
   claim(queue: DueQueue, nowMs: number, againAtMs: number, limit: number): Promise<string[]> {
     return this.host.answer(() => {
       const due = this.state.due[queue];

@@ -83,6 +83,10 @@ export class RedisNamespace implements NamespaceStore {
     return this.keyspace.run('count', { index });
   }
 
+  counts(indexes: string[]): Promise<number[]> {
+    return this.keyspace.run('counts', { indexes });
+  }
+
   claim(queue: DueQueue, nowMs: number, againAtMs: number, limit: number): Promise<string[]> {
     return this.keyspace.run('claim', { queue, nowMs: finite(nowMs), againAtMs, limit: finite(limit) });
   }

@@ -10,6 +10,7 @@ export interface Replies {
   summaries: (string | null)[];
   range: string[];
   count: number;
+  counts: number[];
   claim: string[];
   postpone: null;
   'lease-end': string | null;

@@ -24,7 +24,7 @@ export class HeldOutCheck implements Check {
   constructor(private readonly world: World) {}
 
   event(trace: Trace, event: RunEvent): void {
-    if (trace.hasVerification) this.shown(`Event ${event.seq} of ${trace.id}`, eventView(event));
+    if (trace.hasVerification) this.shown(`Event ${event.seq} of ${trace.id}`, eventView(event, undefined));
     if (event.type !== 'task-scheduled') return;
     const { agent } = event.data;
     for (const { key, parent } of surroundingsOf(trace, trace.nodes.get(event.node))) {
