@@ -46,9 +46,7 @@ export async function simulate(
 
 export function describeFailure(seed: number, { promise, message, afterMs }: Violation): string {
   const broken =
-    typeof promise === 'number'
-      ? `promise ${promise} (${PROMISES[promise]})`
-      : `a rule of the ${promise ?? ''} pattern`;
+    typeof promise === 'number' ? `promise ${promise} (${PROMISES[promise]})` : `a rule (${promise ?? ''})`;
   const what = promise ? `breaks ${broken}` : 'fails';
   return `Seed ${seed} ${what} after ${afterMs} ms: ${message}\n  npm run simulate -- --seed ${seed} --verbose`;
 }

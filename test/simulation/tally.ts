@@ -91,6 +91,11 @@ export const EXPECTED = {
     'correspondent always replies',
     'correspondent never answers',
     'correspondent waits for an answer',
+    'quoter does better when redone',
+    'quoter always expires soon',
+    'quoter repeats itself',
+    'quoter mends a breach',
+    'quoter always breaches',
   ],
   step: [
     'task',
@@ -105,6 +110,8 @@ export const EXPECTED = {
     'rework',
     'crew',
     'cycle',
+    'route',
+    'critical',
     'forEach',
     'forEach with concurrency',
     'forEach with minSuccess',
@@ -172,6 +179,11 @@ export const EXPECTED = {
     'event lane-archived',
     'affinity: kept',
     'affinity: moved',
+    'result refused: contract-breach',
+    'event step-superseded',
+    'result-expired: approve',
+    'critical completed',
+    'critical failed: review-rejected',
   ],
 } as const;
 

@@ -13,7 +13,7 @@ export const PROMISES = {
   7: 'the trace is the state',
 } as const;
 
-/** These make promises of their own, in docs/patterns.md and docs/mail.md. */
+/** These make promises of their own, in docs/patterns.md, docs/mail.md and docs/contracts.md. */
 export type Pattern =
   | 'vote'
   | 'verify'
@@ -25,7 +25,10 @@ export type Pattern =
   | 'mail'
   | 'topic'
   | 'thread'
-  | 'affinity';
+  | 'affinity'
+  | 'contract'
+  | 'expiry'
+  | 'critical';
 
 export interface Violation {
   /** Absent for what no promise names, such as an exception in a service. */

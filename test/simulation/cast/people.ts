@@ -1,15 +1,16 @@
 import { sleep } from '#clock';
 import { DEFAULT_LIMITS, Refusal, type ReviewDecision, type ReviewView } from '#contracts';
-import type { RunEvent } from '#engine';
+import { parseReviewId, type RunEvent } from '#engine';
 import { isSame } from '../checks/patterns/rules.js';
-import type { Trace } from '../checks/trace.js';
+import { eventsOf, type Trace } from '../checks/trace.js';
+import { CORRECTION } from '../scenario/quotes.js';
 import type { Stage } from '../stage.js';
 import type { Connection } from './connection.js';
 
 const APPROVAL: ReviewDecision = { verdict: 'approve', reason: 'It will do.' };
 const LAST_WORDS: ReviewDecision[] = [
   { verdict: 'reject', reason: 'It will not do.' },
-  { verdict: 'correct', reason: 'This is better.', output: 'corrected' },
+  { verdict: 'correct', reason: 'This is better.', output: CORRECTION },
 ];
 
 /** An approval can buy an agent that never cooperates another go, so people tire of giving them. */
@@ -46,10 +47,11 @@ export class People {
     const { world, referee } = this.stage;
     const { clock, dice } = world;
     const event = (trace: Trace, { type, node }: RunEvent): void => {
-      const likelihood = type === 'task-suspended' ? 0.2 : type === 'task-acked' ? 0.025 : 0;
+      const isWaiting = type === 'task-suspended' || (type === 'review-opened' && node.endsWith('expired'));
+      const likelihood = isWaiting ? 0.2 : type === 'task-acked' ? 0.025 : 0;
       if (this.interrupts >= MAX_INTERRUPTS || !dice.chance(likelihood)) return;
       const instructions = dice.maybe(0.4, `Instruction ${this.interrupts}`);
-      const step = dice.maybe(node === '' ? 0 : 0.6, node);
+      const step = dice.maybe(node === '' || type === 'review-opened' ? 0 : 0.6, node);
       this.interrupts += 1;
       this.connection.spawn(
         sleep(clock, dice.between(0, 200)).then(() => this.interrupt(trace, step, instructions)),
@@ -79,20 +81,18 @@ export class People {
       this.stage.world.fail('interrupt', `An interrupt of ${id} was accepted, and reached no task.`);
   }
 
-  private async decide({ id, run, node }: ReviewView): Promise<void> {
+  private async decide({ id, run, reason }: ReviewView): Promise<void> {
     const { world, referee } = this.stage;
-    const decision = this.decisionFor(run);
+    const decision = this.decisionFor(run, reason);
     const trace = referee.ledger.traces.get(run);
     const view = await this.connection.show((api) => api.reviews.decide(id, decision));
     if (view instanceof Refusal) {
       if (view.code !== 'review-closed') this.connection.expectGone(run, view);
       return;
     }
-    const traced = trace?.events.flatMap((event) =>
-      event.type === 'review-decided' && event.node === node
-        ? [[event.data.verdict, event.data.grant ?? null]]
-        : [],
-    );
+    const review = trace?.openedBy(parseReviewId(id)?.seq ?? 0);
+    const traced =
+      review && eventsOf(review, 'review-decided').map(({ data }) => [data.verdict, data.grant ?? null]);
     if (!isSame(traced, [[decision.verdict, decision.grant ?? null]]))
       world.fail(
         6,
@@ -100,10 +100,14 @@ export class People {
       );
   }
 
-  private decisionFor(run: string): ReviewDecision {
+  private decisionFor(run: string, reason: string): ReviewDecision {
     const { dice } = this.stage.world;
     const approvals = this.approvals.get(run) ?? 0;
-    if (approvals >= MAX_APPROVALS_PER_RUN || dice.chance(0.67)) return dice.pick(LAST_WORDS);
+    if (
+      approvals >= MAX_APPROVALS_PER_RUN ||
+      dice.chance(reason === 'critical' || reason === 'review' ? 0.35 : 0.67)
+    )
+      return dice.pick(LAST_WORDS);
     this.approvals.set(run, approvals + 1);
     return { ...APPROVAL, grant: dice.maybe(0.3, dice.pick([{ rounds: 1 }, { tokens: 100 }])) };
   }

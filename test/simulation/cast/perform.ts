@@ -6,7 +6,10 @@ import type { Move } from './minds/move.js';
 /** Makes the moves as a handler would, through its `task`, and gives what the handler returns. */
 export async function perform(moves: Move[], task: Task): Promise<unknown> {
   for (const move of moves) {
-    if (move.type === 'result') return move.output;
+    if (move.type === 'result') {
+      if (move.declaration) task.declare(move.declaration);
+      return move.output;
+    }
     if (move.type === 'failure')
       throw new TaskError(move.error.message, { code: move.error.code, retryable: false });
     if (move.type === 'silence') return never();

@@ -3,7 +3,7 @@ import { attemptId, type RunEvent } from '#engine';
 import type { Move } from '../cast/minds/move.js';
 import type { World } from '../world.js';
 import type { Check } from './ledger.js';
-import { endsAttempt, hasResult, type Trace, type TracedAttempt } from './trace.js';
+import { endsAttempt, hasResult, type Trace, type TracedAttempt, verdictOn } from './trace.js';
 
 /** Promises 3 and 4, from the stored events, the messages, and the agents' own log of executions. */
 export class AttemptCheck implements Check {
@@ -31,7 +31,8 @@ export class AttemptCheck implements Check {
 
   sent(trace: Trace, attempt: TracedAttempt, { idempotencyKey: key }: TaskMessage): void {
     // A step that a person has had tried again is still the same piece of work.
-    const task = attempt.path.replace(/\/try-\d+/g, '/try');
+    const { events, generation } = attempt.node;
+    const task = `${events[0]?.node.replace(/\/try-\d+/g, '/try') ?? ''} ${generation}`;
     const tasks = this.tasksByKey.get(trace) ?? new Map<string, string>();
     this.tasksByKey.set(trace, tasks);
     for (const [otherKey, other] of tasks) {
@@ -62,8 +63,11 @@ export class AttemptCheck implements Check {
   }
 
   private flawOfOutput({ id: run, nodes }: Trace, { type, node, data }: RunEvent): string | undefined {
-    const { step, attempt } = nodes.get(node) ?? {};
+    const { step, attempt, children = [] } = nodes.get(node) ?? {};
     if ((type !== 'step-closed' && type !== 'run-closed') || step?.kind !== 'task' || !data.output)
+      return undefined;
+    // Asked about an input that has expired, a person can answer in the task's place.
+    if (children.some((review) => review.key === 'result-expired' && verdictOn(review) === 'correct'))
       return undefined;
     const id = attemptId({ namespace: DEFAULT_NAMESPACE, run, seq: attempt?.seq ?? 0 });
     const isOwn = hasResult(attempt) && this.outputs.has(`${id} ${data.output.text}`);

@@ -55,7 +55,7 @@ function flawOfClosing(
   { data, node: path, at }: EventOf<'step-closed' | 'run-closed'>,
 ): string | undefined {
   const node = trace.nodes.get(path);
-  if (data.state !== 'completed' && !(data.error.code && data.error.message))
+  if (data.state !== 'completed' && data.state !== 'skipped' && !(data.error.code && data.error.message))
     return 'closed without a reason';
   if (data.error?.code === 'quarantined') return `was quarantined: ${data.error.message}`;
   if (!node) return undefined;

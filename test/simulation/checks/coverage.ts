@@ -70,6 +70,8 @@ function teamOutcomeOf({ nodes }: Trace, event: RunEvent): string | undefined {
     case 'task-interrupted':
     case 'task-instructed':
     case 'budget-raised':
+    case 'step-superseded':
+    case 'review-reused':
       return `event ${event.type}`;
     default:
       return undefined;
@@ -77,7 +79,8 @@ function teamOutcomeOf({ nodes }: Trace, event: RunEvent): string | undefined {
 }
 
 function endingAt({ step, opening }: TracedNode, ending: Ending): string | undefined {
-  if (['vote', 'verify', 'crew', 'cycle'].includes(step.kind)) return `${step.kind} ${inWords(ending)}`;
+  if (['vote', 'verify', 'crew', 'cycle', 'critical'].includes(step.kind))
+    return `${step.kind} ${inWords(ending)}`;
   if (opening?.request !== undefined) {
     const what =
       step.kind !== 'task' ? `wait for a ${step.kind}` : opening.briefing ? 'subtask' : 'consultation';
@@ -114,12 +117,7 @@ function opened(trace: Trace, path: string, step: Step): Shown {
   const join = memberAt(trace, path)?.join;
   const isFallback = /\/fallback-\d+$/.test(path);
   return [
-    kind !== 'graph' &&
-      kind !== 'recover' &&
-      kind !== 'round' &&
-      kind !== 'route' &&
-      kind !== 'critical' &&
-      kind,
+    kind !== 'graph' && kind !== 'recover' && kind !== 'round' && kind,
     /\/work-[2-9]$/.test(path) && 'rework',
     join && `join ${join}`,
     kind === 'forEach' && step.concurrency !== undefined && 'forEach with concurrency',

@@ -1,7 +1,7 @@
 import type { RunEvent } from '#engine';
 import type { World } from '../world.js';
 import type { Check, Ledger } from './ledger.js';
-import type { Trace } from './trace.js';
+import { eventsOf, type Trace } from './trace.js';
 
 /** Promise 7, as far as a trace can show it by itself: it is in order, and causes sort before effects. */
 export class OrderCheck implements Check {
@@ -31,12 +31,12 @@ export class OrderCheck implements Check {
     return undefined;
   }
 
-  private causeInOtherRun({ id, parent, nodes, events }: Trace, event: RunEvent): RunEvent | undefined {
+  private causeInOtherRun({ id, parent, nodes }: Trace, event: RunEvent): RunEvent | undefined {
     if (event.type === 'run-submitted')
       return parent?.events.find((one) => one.type === 'child-started' && one.data.run === id);
-    if (event.type !== 'child-reported' || !nodes.has(event.node)) return undefined;
-    const start = events.find((one) => one.type === 'child-started' && one.node === event.node);
-    const child = start?.type === 'child-started' ? this.ledger.traces.get(start.data.run) : undefined;
+    const node = nodes.get(event.node);
+    if (event.type !== 'child-reported' || !node) return undefined;
+    const child = this.ledger.traces.get(eventsOf(node, 'child-started')[0]?.data.run ?? '');
     return child?.events[event.data.childSeq - 1];
   }
 }

@@ -12,6 +12,7 @@ import { ThreadCheck } from './boards/threads.js';
 import { TopicCheck } from './boards/topics.js';
 import { CeilingCheck } from './ceilings.js';
 import { ClosingCheck } from './closing.js';
+import { ContractCheck } from './contracts.js';
 import { Coverage } from './coverage.js';
 import { Ledger } from './ledger.js';
 import { OrderCheck } from './order.js';
@@ -63,6 +64,7 @@ export class Referee {
       new TopicCheck(world, this.ledger, scenario),
       new ThreadCheck(world, scenario),
     );
+    if (scenario.team?.hasContract) this.ledger.checks.push(new ContractCheck(world));
   }
 
   /** For one life of one coordinator. */

@@ -58,11 +58,10 @@ export class ReplyCheck {
     const found = this.ledger.attempt(reply.id);
     if (!found) return false;
     const { trace, attempt } = found;
-    const { end } = attempt;
-    const node = trace.nodes.get(attempt.path);
-    const isCounted = (output: Json): boolean => JSON.stringify(node?.end?.output) === JSON.stringify(output);
+    const { end, node } = attempt;
+    const isCounted = (output: Json): boolean => JSON.stringify(node.end?.output) === JSON.stringify(output);
     const has = (type: 'task-checkpointed' | 'task-called', key: string): boolean =>
-      node !== undefined && eventsOf(node, type).some(({ data }) => data.key === key);
+      eventsOf(node, type).some(({ data }) => data.key === key);
     switch (reply.type) {
       case 'ack':
         return attempt.nonce === reply.nonce;

@@ -14,7 +14,7 @@ export type EventOf<Type extends RunEvent['type']> = Extract<RunEvent, { type: T
 
 export interface TracedAttempt {
   seq: number;
-  path: string;
+  node: TracedNode;
   terms: EventOf<'task-scheduled'>['data'];
   beganAtMs?: number;
   /** Of the ack that was committed. */
@@ -26,6 +26,8 @@ export interface TracedNode {
   /** The last part of its path. */
   key: string;
   step: Step;
+  /** Tells it from the earlier and later steps at its path, which a redo sets aside. */
+  generation: string;
   /** Absent if it was skipped. */
   opening: EventOf<'step-opened'>['data'] | undefined;
   parent: TracedNode | undefined;
@@ -73,6 +75,9 @@ export const eventsOf = <Type extends RunEvent['type']>(
   type: Type,
 ): EventOf<Type>[] => events.filter((event): event is EventOf<Type> => event.type === type);
 
+export const verdictOn = ({ events }: Pick<TracedNode, 'events'>): string | undefined =>
+  events.find((event) => event.type === 'review-decided')?.data.verdict;
+
 /** Agents answer junk too. */
 export const fieldsOf = (value: Json | undefined): JsonObject => (isObject(value) ? value : {});
 
@@ -93,13 +98,16 @@ export class Trace {
   readonly sketches: string[] = [];
   /** The runs whose steps this run has given up. */
   readonly abandoned = new Set<string>();
+  /** The step of `parent` that started it. */
+  readonly starter: TracedNode | undefined;
   readonly hasVerification: boolean;
   closed: EventOf<'run-closed'> | undefined;
   isPruned = false;
   budget: Budget | undefined;
   private readonly steps: Map<number, Step>;
   private readonly needingPerson = new Set<string>();
-  private readonly spenders = new Map<number | string, Required<Usage>>();
+  private readonly spenders = new Map<number | TracedNode, Required<Usage>>();
+  private readonly redos = new Map<string, number>();
   private expiresAtMs: number;
   private pausedAtMs = 0;
 
@@ -111,6 +119,9 @@ export class Trace {
   ) {
     this.terms = data;
     this.budget = data.budget;
+    this.starter = [...(parent?.nodes.values() ?? [])].find(
+      (node) => eventsOf(node, 'child-started')[0]?.data.run === id,
+    );
     this.expiresAtMs = (data.startAtMs ?? at) + data.ttlMs;
     const plan = data.plan.value as unknown as WorkflowDefinition[];
     const own = plan.filter(({ name }) => name === (data.workflow ?? data.agent));
@@ -130,6 +141,10 @@ export class Trace {
       total.costUsd += costUsd;
     }
     return total;
+  }
+
+  openedBy(seq: number): TracedNode | undefined {
+    return [...this.nodes.values()].find(({ events }) => events[0]?.seq === seq);
   }
 
   tokensWithin(node: TracedNode): number {
@@ -161,6 +176,9 @@ export class Trace {
         this.open(event, undefined);
         this.close(event, { state: 'skipped' });
         break;
+      case 'step-superseded':
+        this.setAside(event.node);
+        break;
       case 'budget-raised':
         this.budget = event.data.budget;
         break;
@@ -190,7 +208,7 @@ export class Trace {
     const { attempt } = node;
     node.events.push(event);
     if (event.type === 'task-scheduled') {
-      node.attempt = { seq: event.seq, path: event.node, terms: event.data };
+      node.attempt = { seq: event.seq, node, terms: event.data };
       node.dueAtMs = undefined;
       this.attempts.set(event.seq, node.attempt);
     } else if (attempt && (event.type === 'task-acked' || event.type === 'task-dispatched')) {
@@ -204,7 +222,7 @@ export class Trace {
     else if (event.type === 'review-opened') this.needPerson(event, true);
     else if (event.type === 'child-canceled') this.abandoned.add(event.data.run);
     else if (event.type === 'child-reported' && !node.end) this.needPerson(event, event.data.needsPerson);
-    if ('usage' in event.data && event.data.usage) this.spend(attempt?.seq ?? event.node, event.data.usage);
+    if ('usage' in event.data && event.data.usage) this.spend(attempt?.seq ?? node, event.data.usage);
   }
 
   private open(
@@ -216,6 +234,7 @@ export class Trace {
     const node: TracedNode = {
       key: keyOf(path),
       step: this.step(event.data.step),
+      generation: `${parent?.generation ?? ''}.${this.redos.get(path) ?? 0}`,
       opening,
       parent,
       children: [],
@@ -226,6 +245,18 @@ export class Trace {
     this.nodes.set(path, node);
     parent?.children.push(node);
     this.countChild(path, 1);
+  }
+
+  private setAside(path: string): void {
+    const times = (this.redos.get(path) ?? 0) + 1;
+    for (const [old, node] of [...this.nodes]) {
+      if (old !== path && !old.startsWith(`${path}/`)) continue;
+      const moved = `${path}~${times}${old.slice(path.length)}`;
+      this.nodes.delete(old);
+      this.nodes.set(moved, node);
+      this.redos.delete(old);
+    }
+    this.redos.set(path, times);
   }
 
   private close(event: RunEvent, end: Ending): void {
@@ -248,7 +279,10 @@ export class Trace {
   }
 
   /** Each measure of a report is a total so far, and one that it leaves out stands. */
-  private spend(spender: number | string, { inputTokens = 0, outputTokens = 0, costUsd = 0 }: Usage): void {
+  private spend(
+    spender: number | TracedNode,
+    { inputTokens = 0, outputTokens = 0, costUsd = 0 }: Usage,
+  ): void {
     const known = this.spenders.get(spender);
     this.spenders.set(spender, {
       inputTokens: Math.max(known?.inputTokens ?? 0, inputTokens),

@@ -1,6 +1,7 @@
 import { stringify } from 'yaml';
 import { DEFAULT_LIMITS, DEFAULT_NAMESPACE, type Limits } from '#contracts';
 import type { Dice } from '../dice.js';
+import { contractDocument, QUOTES } from './quotes.js';
 import {
   drawTeam,
   drawTeamLimits,
@@ -72,10 +73,14 @@ export function drawScenario(dice: Dice, theme: Theme | undefined): Scenario {
   const documents: Document[] = [
     { kind: 'Namespace', name: DEFAULT_NAMESPACE, ...namespace, retention: `${retentionMs}ms` },
     { kind: 'RateLimit', ...sharedRate },
-    ...agents.map((agent) => agentDocument(dice, agent)),
+    ...(team?.hasContract ? [contractDocument()] : []),
+    ...agents.map((agent) => ({
+      ...agentDocument(dice, agent),
+      serves: team?.hasContract && agent.name === QUOTES.agent ? [QUOTES.contract] : undefined,
+    })),
     ...workflows.map((workflow, index) => {
       const children = workflows.slice(0, index).map(({ name }) => name);
-      return { ...writer.workflow(workflow.name, children), ...workflow };
+      return { ...writer.workflow(workflow.name, children, index < workflows.length - 1), ...workflow };
     }),
     ...(team ? topicDocuments(dice, team, names) : []),
   ];

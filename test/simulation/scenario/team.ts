@@ -12,19 +12,30 @@ export const SECRET = 'shibboleth';
 /** A subscription starts this workflow for each message on this topic, and its task publishes another. */
 export const ECHO = 'echo';
 
-const THEMES = ['vote', 'verify', 'crew', 'cycle', 'delegation', 'mail', 'threads', 'medley'] as const;
+const THEMES = [
+  'vote',
+  'verify',
+  'crew',
+  'cycle',
+  'delegation',
+  'mail',
+  'threads',
+  'contracts',
+  'medley',
+] as const;
 
 /** What a seed has most of. Chance alone would seldom take one pattern through all its endings. */
 export type Theme = (typeof THEMES)[number];
 
 /** Seeds take the themes in turn. In every third, each agent works alone. */
 export const themeOf = (seed: number): Theme | undefined =>
-  seed % 3 === 0 ? undefined : THEMES[seed % THEMES.length];
+  seed % 3 === 0 ? undefined : THEMES[(seed - Math.floor(seed / 3)) % THEMES.length];
 
 /** What the agents of one seed have besides their tasks. */
 export interface Team {
   theme: Theme;
   hasBoards: boolean;
+  hasContract: boolean;
   subscriptions: { name: string; topic: string; agent?: string; workflow?: string }[];
 }
 
@@ -38,7 +49,10 @@ export interface Ties {
 }
 
 export function drawTeam(dice: Dice, theme: Theme, workers: string[]): Team {
-  const hasBoards = theme === 'mail' || theme === 'threads' || dice.chance(theme === 'medley' ? 0.6 : 0.15);
+  const hasBoards =
+    theme === 'mail' ||
+    theme === 'threads' ||
+    dice.chance(theme === 'medley' || theme === 'delegation' ? 0.5 : 0.1);
   const news = dice.some(workers, 0.5).map((agent) => ({
     name: `${agent}-news`,
     topic: dice.pick(['news.#', 'news.*', '*.good']),
@@ -48,6 +62,7 @@ export function drawTeam(dice: Dice, theme: Theme, workers: string[]): Team {
   return {
     theme,
     hasBoards,
+    hasContract: theme === 'contracts' || dice.chance(theme === 'medley' ? 0.5 : 0.1),
     subscriptions: hasBoards ? [...news, ...echo] : [],
   };
 }
@@ -56,7 +71,7 @@ export function drawTies(dice: Dice, { hasBoards }: Team, workers: string[]): Ti
   const roster = [...new Set([dice.pick(workers), ...dice.some([...workers, VERIFIERS[0]], 0.4)])];
   return {
     roster: dice.maybe(0.85, roster),
-    delegationDepth: dice.maybe(0.3, 2),
+    delegationDepth: dice.maybe(0.5, 2),
     advisor: dice.maybe(0.7, ADVISOR),
     mailbox: dice.maybe(hasBoards ? 0.8 : 0, true),
     maxThreads: dice.maybe(hasBoards ? 0.7 : 0, dice.between(1, 2)),

@@ -1,5 +1,6 @@
 import type { Dice } from '../dice.js';
 import { crew, cycle, verification, vote } from './patterns.js';
+import { CRITICAL, QUOTES, using } from './quotes.js';
 import type { Team, Theme } from './team.js';
 
 export type Document = Record<string, unknown>;
@@ -12,6 +13,7 @@ const TEAM_ON_FAILURE = ['continue', 'continue', 'continue', 'continue', 'escala
 /** Writes random workflows. A run's input is `{ flag, items, tenant }`. */
 export class WorkflowWriter {
   private steps = 0;
+  private mayVerify = true;
 
   constructor(
     private readonly dice: Dice,
@@ -20,8 +22,10 @@ export class WorkflowWriter {
   ) {}
 
   /** @param children The workflows that its steps may start. */
-  workflow(name: string, children: string[]): Document {
+  workflow(name: string, children: string[], isChild: boolean): Document {
     const { dice } = this;
+    // A child workflow that has verifiers of its own can't be verified by the same.
+    this.mayVerify = !isChild || dice.chance(0.3);
     const budget = dice.pick([{ tokens: dice.between(50, 400) }, { costUsd: 0.03 }]);
     return {
       kind: 'Workflow',
@@ -30,51 +34,69 @@ export class WorkflowWriter {
       ttl: dice.maybe(0.1, dice.duration(4000, 15_000)),
       budget: dice.maybe(0.15, budget),
       priority: dice.maybe(0.2, dice.between(-2, 2)),
-      steps: this.graph(dice.between(1, this.team ? 3 : 4), children, 0),
+      steps: this.graph(
+        this.team?.theme === 'contracts' ? dice.between(3, 5) : dice.between(1, this.team ? 3 : 4),
+        children,
+        0,
+      ),
     };
   }
 
-  private graph(size: number, children: string[], depth: number): Document {
+  /** @param outer The steps around a loop that those within it can see. */
+  private graph(size: number, children: string[], depth: number, outer: string[] = []): Document {
     const steps: Document = {};
     for (let index = 0; index < size; index++) {
       const earlier = Object.keys(steps);
-      steps[`s${++this.steps}`] = this.step(earlier, children, depth);
+      const isCritical = this.dice.chance(this.team?.hasContract ? 0.15 : 0);
+      const name = `${isCritical ? CRITICAL : 's'}${++this.steps}`;
+      steps[name] = { ...this.step(earlier, children, depth, outer), critical: isCritical || undefined };
     }
     return steps;
   }
 
-  private step(earlier: string[], children: string[], depth: number): Document {
-    const { dice } = this;
+  private step(earlier: string[], children: string[], depth: number, outer: string[]): Document {
+    const { dice, team } = this;
     const needs = dice.some(earlier, 0.6);
+    const visible = [...outer, ...earlier];
     const undo = children.length > 0 && dice.chance(0.2) ? { workflow: dice.pick(children) } : this.task();
-    const source = dice.maybe(this.team ? 0.25 : 0, needs.at(0));
-    const kind = source
-      ? { script: { value: `\${{ steps.${source}.output }}` } }
-      : this.kind(children, depth);
+    const work = this.work(visible, children, depth);
     // Those who verify a part of a loop have a hand in it.
-    const canVerify = this.team && !JSON.stringify(kind).includes('verifiers');
+    const canVerify = team && this.mayVerify && !JSON.stringify(work).includes('verifiers');
     return {
-      ...kind,
-      verify: dice.maybe(canVerify ? this.likelihood('verify') : 0, verification(dice)),
       ...(dice.chance(0.15) ? this.forEach() : {}),
+      ...work,
+      verify: dice.maybe(canVerify ? this.likelihood('verify') : 0, verification(dice)),
       needs,
       join: needs.length > 0 ? dice.maybe(0.3, dice.pick(['any', 'settled'])) : undefined,
       when: dice.maybe(0.12, '${{ input.flag }}'),
-      onFailure: dice.maybe(
-        this.team ? 0.7 : 0.3,
-        dice.pick(this.team ? TEAM_ON_FAILURE : ['continue', 'escalate']),
-      ),
+      onFailure: dice.maybe(team ? 0.7 : 0.3, dice.pick(team ? TEAM_ON_FAILURE : ['continue', 'escalate'])),
+      onExpiry: dice.maybe(team?.hasContract ? 0.25 : 0, 'escalate'),
       fallback: dice.maybe(0.25, this.fallback()),
-      compensate: dice.maybe(0.25, undo),
+      compensate: dice.maybe(team?.hasContract ? 0.08 : 0.25, undo),
     };
   }
 
-  private kind(children: string[], depth: number): Document {
+  /** In a team, steps use each other's outputs: scripts do, and where results expire, all kinds do. */
+  private work(visible: string[], children: string[], depth: number): Document {
+    const { dice, team } = this;
+    const source = visible.length > 0 ? dice.pick([...visible, ...visible.slice(0, 1)]) : undefined;
+    if (team?.theme === 'contracts' && source === undefined && dice.chance(0.8))
+      return {
+        ...dice.pick([{ agent: QUOTES.agent }, { contract: QUOTES.contract }]),
+        ...this.taskOptions(),
+      };
+    if (team && source && dice.chance(0.2)) return using(dice, { script: {} }, source);
+    const kind = this.kind(children, depth, visible);
+    return team?.hasContract && source ? using(dice, kind, source) : kind;
+  }
+
+  private kind(children: string[], depth: number, visible: string[]): Document {
     const { dice, team } = this;
     const ttl = dice.maybe(0.15, dice.duration(3000, 9000));
-    if (children.length > 0 && dice.chance(team ? 0.15 : 0.25)) return { workflow: dice.pick(children), ttl };
-    if (team && dice.chance(0.85)) {
-      if (depth < MAX_LOOP_DEPTH && dice.chance(0.05)) return this.loop(children, depth);
+    if (children.length > 0 && dice.chance(team && team.theme !== 'verify' ? 0.15 : 0.25))
+      return { workflow: dice.pick(children), ttl };
+    if (team && dice.chance(team.theme === 'contracts' ? 0.2 : 0.85)) {
+      if (depth < MAX_LOOP_DEPTH && dice.chance(0.05)) return this.loop(children, depth, visible);
       const pattern = dice.chance(0.15) ? dice.pick([vote, crew, cycle]) : this.themed(team);
       return { ...(pattern ? { ...pattern(dice, this.agents), ...this.taskOptions() } : this.task()), ttl };
     }
@@ -88,7 +110,7 @@ export class WorkflowWriter {
       case 'review':
         return { review: { actual: '${{ input.flag }}', expected: dice.maybe(0.5, true) }, ttl };
       case 'loop':
-        return depth < MAX_LOOP_DEPTH ? this.loop(children, depth) : this.task();
+        return depth < MAX_LOOP_DEPTH ? this.loop(children, depth, visible) : this.task();
       case 'agent':
         return { ...this.task(), ttl };
     }
@@ -128,9 +150,9 @@ export class WorkflowWriter {
     };
   }
 
-  private loop(children: string[], depth: number): Document {
+  private loop(children: string[], depth: number, visible: string[]): Document {
     const { dice } = this;
-    const steps = this.graph(dice.between(1, 2), children, depth + 1);
+    const steps = this.graph(dice.between(1, 2), children, depth + 1, visible);
     return { loop: { steps, until: `\${{ pass >= ${dice.between(1, 3)} }}`, max: 2 } };
   }
 

@@ -18,7 +18,7 @@ export function delegation({ task, dice, scenario }: Occasion): JsonObject {
     ...(dice.chance(0.15) && { maxAnswerBytes: 10 }),
     ...(dice.chance(0.1) && { ttl: dice.duration(200, 3000) }),
     ...(dice.chance(0.15) && { affinity: 'checkout' }),
-    ...(scenario.team?.hasBoards && dice.chance(0.3) && { thread: 'notes' }),
+    ...(scenario.team?.hasBoards && dice.chance(0.7) && { thread: 'notes' }),
   };
 }
 

@@ -1,14 +1,16 @@
 import { isObject, type TaskMessage } from '#contracts';
 import type { Scenario } from '../../scenario/scenario.js';
-import { ECHO } from '../../scenario/team.js';
+import { ECHO, type Team, type Theme } from '../../scenario/team.js';
 import type { World } from '../../world.js';
 import { correspondent, publication } from './correspondent.js';
 import { delegator } from './delegator.js';
 import { type Habit, type Move, type Occasion, result } from './move.js';
+import { quoted } from './quoter.js';
 import { member, planner, verifier, voter } from './roles.js';
 
 /** Delegation multiplies a run's tasks, so only so many tasks of one seed take it up. */
 const MAX_DELEGATORS = 8;
+const DELEGATING: Partial<Record<Theme, number>> = { delegation: 0.8, threads: 0.25, verify: 0.2 };
 
 /**
  * What the agents mean to do, whichever host runs them. Unlike a misdeed, a habit outlasts the storm:
@@ -38,14 +40,18 @@ export class Minds {
       return one;
     };
     const occasion: Occasion = { agent, task, dice, scenario, habit };
+    const moves = this.play(occasion, scenario.team);
+    return task.contract ? moves.map((move) => quoted(occasion, move, world.clock.now())) : moves;
+  }
+
+  private play(occasion: Occasion, { hasBoards, theme }: Team): Move[] {
+    const { task, dice } = occasion;
     const { checks, motion, goal, round } = isObject(task.input) ? task.input : {};
     if (Array.isArray(checks)) return verifier(occasion, checks.length > 0);
     if (task.step === ECHO) return [publication(occasion, ECHO), result(task)];
     const before = [
-      ...(scenario.team.hasBoards && dice.chance(task.mail || scenario.team.theme === 'mail' ? 0.9 : 0.2)
-        ? correspondent(occasion)
-        : []),
-      ...(this.isDelegator(task) ? delegator(occasion) : []),
+      ...(hasBoards && dice.chance(task.mail || theme === 'mail' ? 0.9 : 0.2) ? correspondent(occasion) : []),
+      ...(this.isDelegator(task, theme) ? delegator(occasion) : []),
     ];
     if (task.crew) return [...before, ...member(occasion, task.crew)];
     if (motion) return [...before, ...voter(occasion, motion === 'timed')];
@@ -61,10 +67,10 @@ export class Minds {
     return deck.splice(this.world.dice.between(0, deck.length - 1), 1)[0] as One;
   }
 
-  private isDelegator({ idempotencyKey: key, brief }: TaskMessage): boolean {
+  private isDelegator({ idempotencyKey: key, brief }: TaskMessage, theme: Theme): boolean {
     const known = this.delegates.get(key);
     if (known !== undefined) return known;
-    const likelihood = this.scenario.team?.theme === 'delegation' ? 0.8 : brief ? 0.6 : 0.05;
+    const likelihood = brief ? 0.6 : (DELEGATING[theme] ?? 0.05);
     const isOne = this.delegators < MAX_DELEGATORS && this.world.dice.chance(likelihood);
     if (isOne) this.delegators += 1;
     this.delegates.set(key, isOne);

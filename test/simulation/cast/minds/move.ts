@@ -1,4 +1,4 @@
-import type { Json, JsonObject, MailDraft, TaskMessage, TopicDraft } from '#contracts';
+import type { Declaration, Json, JsonObject, MailDraft, TaskMessage, TopicDraft } from '#contracts';
 import type { Dice } from '../../dice.js';
 import type { Scenario } from '../../scenario/scenario.js';
 import type { Names } from '../../tally.js';
@@ -9,7 +9,7 @@ export type Move =
   | { type: 'call'; key: string; op: 'topic.publish'; args: TopicDraft }
   | { type: 'suspend'; requests: Record<string, JsonObject> }
   | { type: 'handoff'; to: string; input: Json }
-  | { type: 'result'; output: Json }
+  | { type: 'result'; output: Json; declaration?: Declaration }
   | { type: 'failure'; error: { code: string; message: string }; retryable: false }
   /** It goes on heartbeating, and says nothing more. */
   | { type: 'silence' };

@@ -5,7 +5,12 @@ import { delegation } from './delegator.js';
 import { junk, type Move, type Occasion, refusal, result } from './move.js';
 
 export function voter({ agent, task, dice, habit }: Occasion, hasDeadline: boolean): Move[] {
-  const mood = habit('voters', ['voter agrees', 'voter never agrees', 'voter follows its whim']);
+  const mood = habit('voters', [
+    'voter agrees',
+    'voter never agrees',
+    'voter follows its whim',
+    'voter follows its whim',
+  ]);
   const whims = ['voter agrees', 'voter answers junk', 'voter fails', 'voter stays silent'] as const;
   switch (mood === 'voter follows its whim' ? habit(agent, whims) : mood) {
     case 'voter agrees':

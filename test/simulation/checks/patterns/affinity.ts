@@ -26,12 +26,12 @@ export class AffinityCheck implements Check {
   }
 
   sent(
-    { nodes }: Trace,
-    { path, terms }: TracedAttempt,
+    _trace: Trace,
+    { node, terms }: TracedAttempt,
     { id }: TaskMessage,
     instance: string | undefined,
   ): void {
-    const key = nodes.get(path)?.opening?.affinity;
+    const key = node.opening?.affinity;
     if (key === undefined) return;
     const subject = `${terms.agent} ${key}`;
     const holder = this.holders.get(subject);

@@ -11,13 +11,8 @@ export const isVerifier = ({ key, parent }: TracedNode): boolean =>
   parent?.step.kind === 'verify' && !key.startsWith('work-');
 
 /** The steps around a node, through the runs that started its own. */
-function surroundingsOf(trace: Trace, node: TracedNode | undefined): TracedNode[] {
-  const start = trace.parent?.events.find(
-    ({ type, data }) => type === 'child-started' && data.run === trace.id,
-  );
-  const outer = trace.parent && start ? surroundingsOf(trace.parent, trace.parent.nodes.get(start.node)) : [];
-  return [...lineageOf(node), ...outer];
-}
+const surroundingsOf = (trace: Trace | undefined, node: TracedNode | undefined): TracedNode[] =>
+  trace ? [...lineageOf(node), ...surroundingsOf(trace.parent, trace.starter)] : [];
 
 /** Authors and verifiers stay apart: no check reaches an author, and no verifier has a part in the work. */
 export class HeldOutCheck implements Check {
@@ -37,9 +32,8 @@ export class HeldOutCheck implements Check {
     }
   }
 
-  sent({ nodes }: Trace, { path }: TracedAttempt, task: TaskMessage): void {
-    const node = nodes.get(path);
-    if (!node || !isVerifier(node)) {
+  sent(_trace: Trace, { node }: TracedAttempt, task: TaskMessage): void {
+    if (!isVerifier(node)) {
       this.shown(`The task ${task.id}`, task);
       return;
     }

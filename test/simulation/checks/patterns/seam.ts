@@ -7,7 +7,7 @@ const hasTasks = ({ attempt, children }: TracedNode): boolean =>
 export const seam: Rules<'script'> = {
   closes(node) {
     const [, name] = /steps\.(\w+)/.exec(JSON.stringify(node.step.input ?? '')) ?? [];
-    const source = node.parent?.children.find(({ key }) => key === name);
+    const source = node.parent?.children.findLast(({ key, end }) => key === name && end);
     if (!source || !isCompleted(source) || !hasTasks(source)) return undefined;
     const snapshots = eventsOf(node, 'seam-crossed').map(({ data }) => data.snapshot.value);
     return (

@@ -24,9 +24,8 @@ export class TurnCheck implements Check {
     if (flaw) this.world.fail(pattern, `"${event.node}" of ${trace.id} ${flaw}, at event ${event.seq}.`);
   }
 
-  sent({ nodes }: Trace, attempt: TracedAttempt, task: TaskMessage): void {
-    const node = nodes.get(attempt.path);
-    if (!node) return;
+  sent(_trace: Trace, attempt: TracedAttempt, task: TaskMessage): void {
+    const { node } = attempt;
     const before = { ...node, events: node.events.filter(({ seq }) => seq < attempt.seq) };
     const answers = eventsOf(before, 'request-answered').map(({ data: { key, state, output, error } }) => [
       key,
