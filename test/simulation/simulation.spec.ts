@@ -1,14 +1,34 @@
+import { type Theme, themeOf } from './scenario/team.js';
 import { describeFailure, simulate } from './simulate.js';
 import { Tally } from './tally.js';
 
-/** Any change to Muster shifts every seed's draws, so it goes on past the least until it has met everything. */
-const SEEDS = { least: 80, most: 600 };
+/** Any change to Muster shifts every seed's draws, so past the first it runs those that may meet what is still missing. */
+const SEEDS = { first: 27, last: 2000 };
+
+const LIKELIEST: [missing: RegExp, theme: Theme | undefined][] = [
+  [/^(fault|agent): /, undefined],
+  [/vote/, 'vote'],
+  [/verif|rework/, 'verify'],
+  [/crew|member|control|handoff/, 'crew'],
+  [/cycle|planner/, 'cycle'],
+  [/delegator|subtask|consultation|wait for|suspend|interrupted/, 'delegation'],
+  [/thread|lane/, 'threads'],
+  [/correspondent|call|request|topic/, 'mail'],
+  [/quoter|contract|superseded|expired|critical|route|seam/, 'contracts'],
+  [/^step: /, undefined],
+];
+
+function mayMeet(seed: number, missing: string): boolean {
+  const likeliest = LIKELIEST.find(([pattern]) => pattern.test(missing));
+  return likeliest ? likeliest[1] === themeOf(seed) : themeOf(seed) !== undefined;
+}
 
 describe('the simulator', () => {
   it('keeps every promise, while every fault, misdeed, kind of step and ending of a pattern occurs', async () => {
     const tally = new Tally();
     const failures = [];
-    for (let seed = 1; seed <= SEEDS.most && (seed <= SEEDS.least || tally.missing().length > 0); seed++) {
+    for (let seed = 1; seed <= SEEDS.last; seed++) {
+      if (seed > SEEDS.first && !tally.missing().some((missing) => mayMeet(seed, missing))) continue;
       const { violation } = await simulate(seed, { tally });
       if (violation) failures.push(describeFailure(seed, violation));
     }
