@@ -129,7 +129,9 @@ describe('a request', () => {
     await rig.clock.advance(150);
     expect(rig.replies('heartbeat')).not.toEqual([]);
     rig.script = (reply) =>
-      reply.type === 'suspend' ? [{ id: 't1', type: 'suspend', verdict: 'accepted' }] : undefined;
+      reply.type === 'suspend'
+        ? [{ id: 't1', type: 'suspend', nonce: reply.nonce, verdict: 'accepted' }]
+        : undefined;
     await rig.clock.advance(30_000);
     expect({ seen, outcomes }).toEqual({ seen: [], outcomes: ['suspended'] });
   });
@@ -155,16 +157,19 @@ describe('a request', () => {
   });
 
   it('is not failed by a late copy of the refusal of another', async () => {
+    let first: any[] | undefined;
     rig.script = (reply, verdict) =>
       reply.type === 'suspend'
-        ? [...refusal(verdict, 'bad'), ...('bad' in reply.requests ? [] : [verdict])]
+        ? first
+          ? [...first, verdict]
+          : (first = refusal(verdict, 'bad'))
         : undefined;
     await start((task) => Promise.all([task.ask('good', '?'), caught(task.ask('bad', '?'))]));
     expect({ suspends: suspends().length, outcomes }).toEqual({ suspends: 2, outcomes: ['suspended'] });
   });
 
-  it('rejects with all the others when the refusal names none', async () => {
-    rig.script = (reply, verdict) => (reply.type === 'suspend' ? refusal(verdict) : undefined);
+  it.each([undefined, 'other'])('rejects with all the others when the refusal names %s', async (key) => {
+    rig.script = (reply, verdict) => (reply.type === 'suspend' ? refusal(verdict, key) : undefined);
     await start((task) => Promise.all([caught(task.ask('a', '?')), caught(task.sleep('b', '1s'))]));
     expect(output()).toMatchObject([NO, NO]);
   });
@@ -268,6 +273,17 @@ describe('a handoff', () => {
       await task.handoff('reviewer');
     });
     expect({ error, outcomes }).toEqual({ error: { ...NO, retryable: false }, outcomes: ['handed-off'] });
+  });
+
+  it.each([
+    ['handoff', (task: any, name: string) => task.handoff(name), 'handed-off'],
+    ['suspend', (task: any, name: string) => task.ask(name, '?'), 'suspended'],
+  ])("is not refused by a late copy of the last %s's refusal", async (type, depart, outcome) => {
+    let first: any[] | undefined;
+    rig.script = (reply, verdict) =>
+      reply.type === type ? (first ? [...first, verdict] : (first = refusal(verdict))) : undefined;
+    await start((task) => caught(depart(task, 'wrong')).then(() => depart(task, 'right')));
+    expect({ outcomes, failures: rig.replies('failure') }).toEqual({ outcomes: [outcome], failures: [] });
   });
 
   it('follows a call and beats a result, though neither was awaited', async () => {

@@ -15,8 +15,6 @@ interface Pending {
   question: Question;
   path: ReplyPath;
   reply: JsonText;
-  /** For replies whose subject can come up again in one attempt. */
-  isOwn: ((verdict: Verdict) => boolean) | undefined;
   askedAtMs: number;
   sends: number;
   isStored: boolean;
@@ -39,7 +37,8 @@ const isOutcome = ({ type }: Question): boolean => type === 'result' || type ===
 
 /** The same for a reply and for the verdict on it, and for nothing else. */
 function subjectOf({ type, id, nonce, key }: Pick<Verdict, 'type' | 'id' | 'nonce' | 'key'>): string {
-  const detail = type === 'ack' ? nonce : type === 'checkpoint' || type === 'call' ? key : '';
+  const isByNonce = type === 'ack' || type === 'suspend' || type === 'handoff';
+  const detail = isByNonce ? nonce : type === 'checkpoint' || type === 'call' ? key : '';
   return `${type}\n${id}\n${detail ?? ''}`;
 }
 
@@ -60,12 +59,7 @@ export class PendingReplies {
   ) {}
 
   /** Resolves with the verdict, or with undefined if the reply was withdrawn or given up. */
-  ask(
-    path: ReplyPath,
-    question: Question,
-    payload?: JsonText,
-    isOwn?: Pending['isOwn'],
-  ): Promise<Verdict | undefined> {
+  ask(path: ReplyPath, question: Question, payload?: JsonText): Promise<Verdict | undefined> {
     const subject = subjectOf(question);
     const asked = this.bySubject.get(subject);
     if (asked) return asked.answered;
@@ -75,7 +69,6 @@ export class PendingReplies {
       question,
       path,
       reply: encodeReply(question, payload),
-      isOwn,
       askedAtMs: this.clock.now(),
       sends: 0,
       isStored: false,
@@ -94,7 +87,7 @@ export class PendingReplies {
     const subject = subjectOf(verdict);
     const pending = this.bySubject.get(subject);
     if (pending && verdict.error?.code === 'key-unavailable') pending.isPutOff = true;
-    else if (pending?.isOwn?.(verdict) !== false) this.close(subject, verdict);
+    else this.close(subject, verdict);
   }
 
   withdraw(question: Question): void {

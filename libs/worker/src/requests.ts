@@ -68,11 +68,10 @@ export class Requests {
 
   private async send(): Promise<void> {
     const { keys, requests } = this.nextBatch();
-    const isOwn = ({ key }: Verdict): boolean => key === undefined || keys.includes(key);
-    const verdict = await this.turn.depart({ type: 'suspend' }, requests, isOwn);
+    const verdict = await this.turn.depart({ type: 'suspend' }, requests);
     // Without a verdict it may have been accepted, so the handler must not hear of a failure.
     if (!verdict) for (const key of keys) this.open.delete(key);
-    else if (!this.turn.isOver) this.refuse(verdict.key === undefined ? keys : [verdict.key], verdict);
+    else if (!this.turn.isOver) this.refuse(keysAtFault(keys, verdict), verdict);
   }
 
   private refuse(keys: string[], verdict: Verdict): void {
@@ -99,3 +98,7 @@ export class Requests {
     return { keys, requests: { text: `{${texts.join(',')}}`, bytes } };
   }
 }
+
+/** Never none, or the same suspend would be sent for ever. */
+const keysAtFault = (keys: string[], { key }: Verdict): string[] =>
+  key !== undefined && keys.includes(key) ? [key] : keys;

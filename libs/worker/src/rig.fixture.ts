@@ -147,8 +147,15 @@ export class Rig {
         return { id, type, verdict: isDead ? 'stop' : 'accepted' };
       default:
         return isDead
-          ? { id, type, key, verdict: 'refused', error: { code: 'stale-attempt', message: 'It is over.' } }
-          : { id, type, key, verdict: 'accepted' };
+          ? {
+              id,
+              type,
+              nonce,
+              key,
+              verdict: 'refused',
+              error: { code: 'stale-attempt', message: 'It is over.' },
+            }
+          : { id, type, nonce, key, verdict: 'accepted' };
     }
   }
 }

@@ -31,6 +31,7 @@ export class Turn {
   private readonly unanswered = new Set<Question>();
   private readonly inProgress = { step: 0, call: 0 };
   private readonly waiters: (() => void)[] = [];
+  private departures = 0;
   private isDeparting = false;
   private stopPutAside: { cause: Failure | undefined } | undefined;
   private end: TaskError | 'suspended' | undefined;
@@ -90,19 +91,17 @@ export class Turn {
     return verdict && !this.isOver ? verdict : this.ended();
   }
 
-  /**
-   * Call it only while the turn is answered. Gives the verdict, unless the attempt ended without one.
-   * @param isOwn Tells the verdict from a late copy of the one on an earlier departure.
-   */
+  /** Call it only while the turn is answered. Gives the verdict, unless the attempt ended without one. */
   async depart(
     reply: { type: 'suspend' } | { type: 'handoff'; to: string },
     payload: JsonText,
-    isOwn?: (verdict: Verdict) => boolean,
   ): Promise<Verdict | undefined> {
     const { owner } = this;
     const { id, token } = this.task;
     this.isDeparting = true;
-    const verdict = await this.send({ ...reply, id, token, usage: owner.usage }, payload, isOwn);
+    // It tells the verdict from a late copy of the one on an earlier departure.
+    const nonce = String(++this.departures);
+    const verdict = await this.send({ ...reply, id, token, nonce, usage: owner.usage }, payload);
     this.isDeparting = false;
     if (verdict?.verdict === 'accepted') owner.leave(reply.type === 'suspend' ? 'suspended' : 'handed-off');
     else if (this.stopPutAside) owner.stop(this.stopPutAside.cause);
@@ -123,13 +122,9 @@ export class Turn {
     this.notify();
   }
 
-  private async send(
-    question: Question,
-    payload: JsonText,
-    isOwn?: (verdict: Verdict) => boolean,
-  ): Promise<Verdict | undefined> {
+  private async send(question: Question, payload: JsonText): Promise<Verdict | undefined> {
     this.unanswered.add(question);
-    const verdict = await this.context.pending.ask(this.path, question, payload, isOwn);
+    const verdict = await this.context.pending.ask(this.path, question, payload);
     this.unanswered.delete(question);
     return verdict;
   }

@@ -43,6 +43,8 @@ export class Worker {
   private readonly agents: AgentHandler[];
   /** Hosts whose own queue is new, until the coordinator has been told that any former one is gone. */
   private readonly reopened = new Set<AgentHost>();
+  /** Why hellos were forbidden, so that each cause is logged once. */
+  private readonly denials = new Set<string>();
   private hosts: AgentHost[] | undefined;
   private stopped: Promise<void> | undefined;
   private cancelHello: Cancel | undefined;
@@ -140,10 +142,20 @@ export class Worker {
     this.observeStamp(message);
     for (const verdict of decodeVerdicts(message.body)) {
       pending.answer(verdict);
+      if (verdict.type === 'hello' && verdict.error?.code === 'forbidden') this.denied(verdict.error.message);
       // A `stop` for an ack or a nack is about one delivery, and may not be about the one that runs.
       const isAboutAttempt = ['heartbeat', 'progress', 'checkpoint'].includes(verdict.type);
       if (isAboutAttempt && endsAttempt(verdict)) stoppers.get(verdict.id)?.stop(verdict.error);
     }
+  }
+
+  private denied(cause: string): void {
+    if (this.denials.has(cause)) return;
+    this.denials.add(cause);
+    this.context.logger.error(
+      { cause },
+      'The coordinator does not hear this instance. Check MUSTER_AMQP_URL.',
+    );
   }
 
   private observeStamp({ headers }: Message): void {
