@@ -36,7 +36,7 @@ export interface Bus {
   consumeOwn(queue: string, handler: (delivery: Delivery) => void, onOpen: () => void): Consumer;
 
   /** One for each address that it was given. */
-  readonly logins?: readonly Login[] | undefined;
+  readonly logins: readonly Login[];
   /** By namespace: those that don't live on the shared vhost. */
   readonly ownVhosts?: ReadonlyMap<string, Vhost>;
   /** Absent on the twin, and while disconnected. */

@@ -14,9 +14,11 @@ export const DELIVERY_LIMIT = 50;
 
 export const agentQueue = (namespace: string, agent: string): string => `muster.${namespace}.agent.${agent}`;
 
+export const INSTANCE_DIGITS = 32;
+
 /** An instance's name can be any text, and longer than a queue's may be. */
 export const instanceQueue = (namespace: string, agent: string, instance: string): string =>
-  `${agentQueue(namespace, agent)}.${hash('sha256', instance).slice(0, 32)}`;
+  `${agentQueue(namespace, agent)}.${hash('sha256', instance).slice(0, INSTANCE_DIGITS)}`;
 
 /** Undefined for a queue of the fleet's. */
 export const namespaceOfQueue = (queue: string): string | undefined =>

@@ -1,6 +1,6 @@
-import { AmqpBus, type Bus } from '#bus';
+import { AmqpBus, type Bus, RoutingBus, vhostIn } from '#bus';
 import { systemClock as clock, systemRandom as random } from '#clock';
-import type { Logger } from '#contracts';
+import { type Logger, quoted } from '#contracts';
 import { RedisStore, type Store } from '#store';
 
 export interface Connections {
@@ -17,6 +17,7 @@ interface Wanted extends Connections {
     redisUrl?: string;
     redisReplicas?: number;
     amqpUrls?: string[];
+    namespaceAmqpUrls?: ReadonlyMap<string, string[]>;
     tlsCaFile?: string;
   };
 }
@@ -46,7 +47,28 @@ function openStore(service: string, { settings, logger }: Wanted): Store {
 }
 
 function openBus(service: string, { settings, logger }: Wanted): Bus {
-  const { amqpUrls: urls, instance, tlsCaFile } = settings;
-  if (!urls) throw new Error(`The ${service} needs MUSTER_AMQP_URL, or a bus.`);
-  return new AmqpBus({ urls, name: `muster ${service} ${instance}`, tlsCaFile, clock, random, logger });
+  const { amqpUrls, namespaceAmqpUrls, instance, tlsCaFile } = settings;
+  if (!amqpUrls) throw new Error(`The ${service} needs MUSTER_AMQP_URL, or a bus.`);
+  const open = (urls: string[]): Bus =>
+    new AmqpBus({ urls, name: `muster ${service} ${instance}`, tlsCaFile, clock, random, logger });
+  if (!namespaceAmqpUrls) return open(amqpUrls);
+  assertApart(amqpUrls, namespaceAmqpUrls);
+  const own = new Map([...namespaceAmqpUrls].map(([namespace, urls]) => [namespace, open(urls)]));
+  return new RoutingBus(open(amqpUrls), own, clock);
+}
+
+/**
+ * Two connections to one vhost would take each other's replies, and refuse them. Only names are compared, since
+ * two hosts may well be one broker.
+ */
+function assertApart(sharedUrls: string[], own: ReadonlyMap<string, string[]>): void {
+  const holders = new Map(sharedUrls.map((url) => [vhostIn(url), 'MUSTER_AMQP_URL']));
+  for (const [namespace, urls] of own) {
+    const [vhost = '', other] = new Set(urls.map(vhostIn));
+    const gives = `MUSTER_NAMESPACE_AMQP_URLS gives ${namespace} the vhost ${quoted(vhost)}`;
+    if (other !== undefined) throw new Error(`${gives}, and also ${quoted(other)}. It can have only one.`);
+    const holder = holders.get(vhost);
+    if (holder) throw new Error(`${gives}, which ${holder} has too. Each vhost needs a name of its own.`);
+    holders.set(vhost, namespace);
+  }
 }

@@ -1,5 +1,8 @@
+import { jest } from '@jest/globals';
 import { agentQueue, type Delivery } from '#bus';
-import { brokerUserOf } from '#contracts';
+import { seededRandom } from '#clock';
+import { brokerUserOf, DEFAULT_LIMITS, HELLO_ROUTE, silentLogger } from '#contracts';
+import { Worker } from '#worker';
 import { echo, fakeFleet } from './fleet.fixture.js';
 
 const DEFINITIONS = `
@@ -48,6 +51,42 @@ it.each(CASES)('a result for %s from %s is %s', async (agent, user, verdict) => 
   const isHeard = verdict === 'accepted';
   expect([answer.verdict, answer.error?.code]).toEqual([verdict, isHeard ? undefined : 'forbidden']);
   expect((await fleet.get(run)).output).toBe(isHeard ? 'done' : undefined);
+});
+
+it.each(CASES)('a hello for %s from %s is %s', async (agent, user, verdict) => {
+  const hello = { type: 'hello', agent, instance: 'one', slots: 1, affinity: true };
+  expect((await say(user, HELLO_ROUTE, hello)).verdict).toBe(verdict);
+  expect((await fleet.done(fleet.fleet.agent(agent))).instances).toHaveLength(verdict === 'accepted' ? 1 : 0);
+});
+
+it.each([
+  [TELLER, 'done', 0],
+  ['stranger', undefined, 1],
+])('replays a parked reply as %s, who sent it', async (user, output, stillParked) => {
+  const { run, reply } = await resultFor('teller');
+  const body = Buffer.from(JSON.stringify(reply));
+  await fleet.memory.broker.connect(user).publishReplies('nowhere', { body, headers: {} });
+  await fleet.clock.advance(10);
+  const { parked } = fleet.memory.coordinator;
+  await fleet.done(parked.resend((await parked.list()).items[0]!.id));
+  expect([(await fleet.get(run)).output, (await parked.list()).items.length]).toEqual([output, stillParked]);
+});
+
+it('has a gateway with the wrong user say so, once', async () => {
+  const logger = { ...silentLogger, error: jest.fn() };
+  const bus = fleet.memory.broker.connect('stranger');
+  const given = { clock: fleet.clock, random: seededRandom(2), limits: DEFAULT_LIMITS, instance: 'one' };
+  new Worker({
+    ...given,
+    bus,
+    logger,
+    namespace: 'default',
+    agents: [{ name: 'teller', concurrency: 1, run: echo }],
+  }).start();
+  await fleet.clock.advance(20_000);
+  expect(logger.error.mock.calls).toEqual([
+    [{ cause: expect.stringContaining(`Only the broker user ${TELLER}`) }, expect.any(String)],
+  ]);
 });
 
 it("lets the fleet's own user serve an agent that has an identity", async () => {

@@ -14,6 +14,15 @@ export interface Endpoint {
   password: string;
 }
 
+const isAnonymous = ({ username, password }: URL): boolean => username === '' && password === '';
+
+export function userIn(address: string): string {
+  const url = new URL(address);
+  return isAnonymous(url) ? 'guest' : unescape(url.username);
+}
+
+export const vhostIn = (address: string): string => unescape(new URL(address).pathname.slice(1)) || '/';
+
 export function parseEndpoints(urls: string[]): Endpoint[] {
   if (urls.length === 0) throw new Error('The list of broker addresses is empty.');
   return urls.map((text, index) => {
@@ -24,9 +33,8 @@ export function parseEndpoints(urls: string[]): Endpoint[] {
           'Percent-encode any / ? or # in the password.',
       );
     }
-    const isAnonymous = url.username === '' && url.password === '';
-    const user = isAnonymous ? 'guest' : unescape(url.username);
-    const password = isAnonymous ? 'guest' : unescape(url.password);
+    const user = userIn(text);
+    const password = isAnonymous(url) ? 'guest' : unescape(url.password);
     url.username = url.password = '';
     const address = `${url.protocol}//${url.host}${url.pathname}`;
     if (!url.searchParams.has('heartbeat')) url.searchParams.set('heartbeat', `${HEARTBEAT_SECONDS}`);

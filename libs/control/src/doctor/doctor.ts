@@ -1,3 +1,4 @@
+import type { Vhost } from '#bus';
 import { type Finding, messageOf } from '#contracts';
 import type { Space } from '../commit/space.js';
 import { COORDINATORS, WATCHDOGS } from '../intake/partitions.js';
@@ -16,12 +17,17 @@ export class Doctor {
   ) {}
 
   async examine(): Promise<Finding[]> {
-    const [redis, rabbitmq] = await Promise.all([
+    const { ownVhosts = [] } = this.space.commons.surroundings.bus;
+    const [redis, rabbitmq, ...vhosts] = await Promise.all([
       unlessDown('redis', 'MUSTER_REDIS_URL', () => this.redis()),
       unlessDown('rabbitmq', 'MUSTER_AMQP_URL', () => this.rabbitmq()),
+      ...[...ownVhosts].map(([namespace, vhost]) => this.vhost(namespace, vhost)),
     ]);
     const isDown = [...redis, ...rabbitmq].some(({ check }) => check.endsWith('-connection'));
-    return [...redis, ...rabbitmq, ...(isDown ? [] : await this.fleet())];
+    const isCutOff = vhosts.some(
+      ({ check, status }) => check === `vhost-${this.space.name}` && status === 'fail',
+    );
+    return [...redis, ...rabbitmq, ...vhosts, ...(isDown || isCutOff ? [] : await this.fleet())];
   }
 
   private async redis(): Promise<Finding[]> {
@@ -47,6 +53,24 @@ export class Doctor {
     return bus.brokerVersion
       ? [findings.version('rabbitmq-version', 'RabbitMQ', bus.brokerVersion, LEAST.rabbitmq)]
       : [];
+  }
+
+  private async vhost(namespace: string, { bus }: Vhost): Promise<Finding> {
+    const check = `vhost-${namespace}`;
+    try {
+      await bus.declareFleet(this.space.commons.surroundings.partitions);
+      const health = bus.health();
+      if (!health.ok) throw new Error(health.reason);
+      return findings.version(
+        check,
+        `The vhost of ${namespace} is on RabbitMQ`,
+        bus.brokerVersion,
+        LEAST.rabbitmq,
+      );
+    } catch (error) {
+      const remedy = `Check that vhost, its user's permissions, and the coordinator's MUSTER_NAMESPACE_AMQP_URLS.`;
+      return findings.fail(check, messageOf(error), remedy);
+    }
   }
 
   private async fleet(): Promise<Finding[]> {

@@ -8,7 +8,7 @@ import { isKeyUnavailable } from '../privacy/key-ring.js';
 import { isUnavailable } from '../routines.js';
 import { decodeOrders, type Order } from './orders.js';
 import { Replies } from './replies.js';
-import { refusalOfVhost, type Sender } from './senders.js';
+import { refusalOfVhost, type Sender, senderOf } from './senders.js';
 
 const RETRY_MS = 250;
 
@@ -38,8 +38,10 @@ export class Intake {
   deadLetter(delivery: Delivery): Promise<void> {
     return this.persist(async () => {
       const { exchange, routingKey, headers, replyTo, body } = delivery;
-      if (exchange === EXCHANGES.tasks) {
-        await this.failUndeliverable(body);
+      const sender = senderOf(delivery);
+      // A parked task can be sent again, to the namespace that its key names.
+      if (exchange === EXCHANGES.tasks && !this.refusalOf(sender, routingKey.split('.', 1).join())) {
+        await this.failUndeliverable(body, sender);
         const error = failure(
           'undeliverable',
           'The broker delivered it again and again, and no consumer took it.',
@@ -51,7 +53,7 @@ export class Intake {
         "It reached no coordinator. A reply's routing key must be its task's reply_to.",
       );
       return this.commons.parking.park(
-        { kind: exchange === EXCHANGES.commands ? 'command' : 'reply', error },
+        { kind: exchange === EXCHANGES.commands ? 'command' : 'reply', error, sender },
         body,
       );
     });
@@ -70,7 +72,7 @@ export class Intake {
       if (isKeyUnavailable(error)) return;
       const cause =
         error instanceof Refusal ? error.failure : failure('internal', 'A command could not be decided.');
-      await this.commons.parking.park({ kind: 'command', error: cause }, body);
+      await this.commons.parking.park({ kind: 'command', error: cause, sender: senderOf(message) }, body);
     }
   }
 
@@ -81,7 +83,7 @@ export class Intake {
   }
 
   private async obey(order: Order, sender: Sender): Promise<void> {
-    const refusal = refusalOfVhost(sender, order.namespace, this.commons.surroundings.bus);
+    const refusal = this.refusalOf(sender, order.namespace);
     if (refusal) throw refusal;
     const { loop, store } = this.spaces.get(order.namespace);
     if (order.type === 'work-gate') {
@@ -102,12 +104,16 @@ export class Intake {
     );
   }
 
-  private async failUndeliverable(body: Buffer): Promise<void> {
+  private async failUndeliverable(body: Buffer, sender: Sender): Promise<void> {
     const task = decodeTask(body);
     const address = task instanceof Refusal ? undefined : parseAttemptId(task.id);
-    if (!address) return;
+    if (!address || this.refusalOf(sender, address.namespace)) return;
     const { loop } = this.spaces.get(address.namespace);
     await loop.execute(address.run, { type: 'undeliverable', attempt: address.seq }, () => undefined);
+  }
+
+  private refusalOf(sender: Sender, namespace: string): Refusal | undefined {
+    return refusalOfVhost(sender, namespace, this.commons.surroundings.bus);
   }
 
   private persist(handle: () => Promise<void>): Promise<void> {

@@ -1,6 +1,7 @@
 import { formatTime, type Hello, HELLO_INTERVAL_MS, type InstanceView, type Refusal } from '#contracts';
-import { unknownAgent } from '#engine';
+import { refusalOfSender, unknownAgent } from '#engine';
 import type { Space } from '../commit/space.js';
+import type { Standing } from './senders.js';
 
 const PRESENCE_LASTS_MS = 3 * HELLO_INTERVAL_MS;
 
@@ -50,12 +51,16 @@ async function resendWhatQueuesLost(space: Space, hello: Hello, instances: Insta
 export async function hearHello(
   space: Space,
   hello: Hello,
+  sender: Standing,
   stampAheadMs: number | undefined,
 ): Promise<Refusal | undefined> {
   const { store, clock, limits } = space.commons.surroundings;
   const { agent, instance, build, slots, affinity, clockMs } = hello;
-  const { catalog } = await space.policy();
-  if (!catalog.Agent.has(agent)) return unknownAgent(catalog, agent);
+  const policy = await space.policy();
+  // First, since the refusal of an unknown agent suggests the names of others.
+  const impersonation = refusalOfSender({ policy, namespace: space.name }, agent, sender);
+  if (impersonation) return impersonation;
+  if (!policy.catalog.Agent.has(agent)) return unknownAgent(policy.catalog, agent);
   const now = clock.now();
   const isOff = clockMs !== undefined && Math.abs(clockMs - now) > limits.maxSkewMs;
   const skewMs = isOff ? clockMs - now : stampAheadMs;

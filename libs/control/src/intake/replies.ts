@@ -58,7 +58,7 @@ export class Replies {
     const { bus, hlc, limits, observer } = this.commons.surroundings;
     const items = decodeReplies(body);
     if (items instanceof Refusal)
-      return this.commons.parking.park({ kind: 'reply', error: items.failure }, body);
+      return this.commons.parking.park({ kind: 'reply', error: items.failure, sender }, body);
     const stamp = headers[HEADERS.hlc];
     const skewMs = isStamp(stamp) ? hlc.observeWithin(stamp, limits.maxSkewMs) : undefined;
     const verdicts = await Promise.all(
@@ -79,15 +79,14 @@ export class Replies {
       (item, index) => verdicts[index]?.error && (isAnswered ? !verdicts[index].id : isWorthKeeping(item)),
     );
     const error = verdicts[lost]?.error;
-    if (error) await this.commons.parking.park({ kind: 'reply', error }, body);
+    if (error) await this.commons.parking.park({ kind: 'reply', error, sender }, body);
   }
 
   private async apply(item: Item, sender: Sender, skewMs: number | undefined): Promise<Handled> {
     try {
       if (item.type !== 'hello') return await this.applyToTask(item, sender, skewMs);
-      return refusedBy(
-        await hearHello(this.spaceFor(sender, item.namespace ?? DEFAULT_NAMESPACE), item, skewMs),
-      );
+      const space = this.spaceFor(sender, item.namespace ?? DEFAULT_NAMESPACE);
+      return refusedBy(await hearHello(space, item, standingOf(sender, this.commons.surroundings), skewMs));
     } catch (error) {
       if (isUnavailable(error)) throw error;
       return refusedBy(
@@ -188,7 +187,10 @@ function verdictOn(item: Item, { error, key, result }: Handled): Verdict {
     case 'checkpoint':
     case 'call':
       return { id: item.id, type: item.type, key: item.key, verdict: plain, result, error };
+    case 'handoff':
+    case 'suspend':
+      return { id: item.id, type: item.type, nonce: item.nonce, key, verdict: plain, error };
     default:
-      return { id: item.id, type: item.type, key, verdict: plain, error };
+      return { id: item.id, type: item.type, verdict: plain, error };
   }
 }

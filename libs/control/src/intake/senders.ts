@@ -5,15 +5,21 @@ import type { Surroundings } from '../dependencies.js';
 /** What the broker vouches for about a message. It is parked with it, so that a replay has no more rights. */
 export type Sender = Pick<Delivery, 'userId' | 'vhostOf'>;
 
+/** A sender, as the engine is told of it. */
+export interface Standing {
+  user: string | undefined;
+  isTrusted: boolean;
+}
+
 export const senderOf = ({ userId, vhostOf }: Sender): Sender => ({ userId, vhostOf });
 
 /** The coordinator's own user is always trusted: it can read every task, and publish any. */
 export function standingOf(
   { userId: user, vhostOf }: Sender,
-  { bus }: Surroundings,
-): { user: string | undefined; isTrusted: boolean } {
-  const isOwn = busOf(bus, vhostOf).logins?.some((login) => login.user === user) === true;
-  return { user, isTrusted: isOwn };
+  { bus, trustedBrokerUsers = [] }: Surroundings,
+): Standing {
+  const isOwn = busOf(bus, vhostOf).logins.some((login) => login.user === user);
+  return { user, isTrusted: isOwn || (user !== undefined && trustedBrokerUsers.includes(user)) };
 }
 
 /** A message counts only for a namespace that lives on the vhost that it came through. */
