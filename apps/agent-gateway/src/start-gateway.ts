@@ -2,10 +2,11 @@ import { type DynamicModule, Module } from '@nestjs/common';
 import { Registry } from 'prom-client';
 import { AmqpBus, type Bus } from '#bus';
 import { systemClock as clock, systemRandom as random } from '#clock';
-import type { Logger } from '#contracts';
+import type { Health, Logger } from '#contracts';
 import { type Service, type Settings, startService } from '#service';
 import { type AgentHandler, Worker } from '#worker';
 import { GatewayMetrics } from './gateway-metrics.js';
+import { identitiesOf } from './identities.js';
 import { logStrayRejections } from './stray-rejections.js';
 
 export type GatewaySettings = Pick<
@@ -22,10 +23,12 @@ export interface GatewayOptions {
   logger: Logger;
 }
 
+const WORKERS = Symbol('workers');
+
 @Module({})
 class GatewayModule {
-  static of(worker: Worker): DynamicModule {
-    return { module: GatewayModule, providers: [{ provide: Worker, useValue: worker }] };
+  static of(workers: Worker[]): DynamicModule {
+    return { module: GatewayModule, providers: [{ provide: WORKERS, useValue: workers }] };
   }
 }
 
@@ -39,16 +42,18 @@ export async function startGateway({
   const { namespace, instance, build, limits, shutdownGraceMs } = settings;
   const registry = new Registry();
   const observer = new GatewayMetrics(registry, agents);
-  const bus = givenBus ?? connect(settings, logger);
+  const shares = givenBus ? [{ bus: givenBus, agents }] : connect(settings, agents, logger);
+  const buses = shares.map(({ bus }) => bus);
   const stopLogging = logStrayRejections(logger);
   const release = async (): Promise<void> => {
-    if (!givenBus) await bus.close();
+    if (!givenBus) await Promise.all(buses.map((bus) => bus.close()));
     stopLogging();
   };
 
-  let worker: Worker;
+  let workers: Worker[];
   try {
-    worker = new Worker({ bus, clock, random, logger, namespace, instance, build, limits, agents, observer });
+    const common = { clock, random, logger, namespace, instance, build, limits, observer };
+    workers = shares.map((share) => new Worker({ ...common, ...share }));
   } catch (error) {
     await release();
     throw error;
@@ -56,27 +61,35 @@ export async function startGateway({
 
   return startService({
     name: 'gateway',
-    module: GatewayModule.of(worker),
+    module: GatewayModule.of(workers),
     settings,
     logger,
     registry,
-    checks: { rabbitmq: () => bus.health(), agents: () => worker.health() },
+    checks: { rabbitmq: () => healthOfAll(buses), agents: () => healthOfAll(workers) },
     onStart(app) {
-      app.get(Worker).start();
+      for (const worker of app.get<Worker[]>(WORKERS)) worker.start();
       logger.info({ namespace, instance, agents: agents.map(({ name }) => name) }, 'Serving agents');
     },
-    onStop: () => worker.stop(shutdownGraceMs).finally(release),
+    async onStop() {
+      await Promise.all(workers.map((worker) => worker.stop(shutdownGraceMs))).finally(release);
+    },
   });
 }
 
-function connect({ amqpUrls, instance, tlsCaFile }: GatewaySettings, logger: Logger): Bus {
+/** One bus for each broker user, so that none has more rights than its own agents need. */
+function connect(
+  { amqpUrls, namespace, instance, tlsCaFile }: GatewaySettings,
+  all: readonly AgentHandler[],
+  logger: Logger,
+): { bus: Bus; agents: readonly AgentHandler[] }[] {
   if (!amqpUrls) throw new Error('The gateway needs MUSTER_AMQP_URL, or a bus.');
-  return new AmqpBus({
-    urls: amqpUrls,
-    name: `muster gateway ${instance}`,
-    tlsCaFile,
-    clock,
-    random,
-    logger,
-  });
+  return identitiesOf(all, namespace, amqpUrls).map(({ urls, agents }) => ({
+    bus: new AmqpBus({ urls, name: `muster gateway ${instance}`, tlsCaFile, clock, random, logger }),
+    agents,
+  }));
+}
+
+function healthOfAll(parts: { health(): Health }[]): Health {
+  const reasons = parts.map((part) => part.health()).flatMap((health) => (health.ok ? [] : health.reason));
+  return reasons.length === 0 ? { ok: true } : { ok: false, reason: [...new Set(reasons)].join(' ') };
 }
