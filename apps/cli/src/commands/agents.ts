@@ -15,6 +15,12 @@ export const define: Define = (command) => {
     .argument('<name>', "the agent's name")
     .addOption(reasonOption())
     .action(withClient(resetBreaker));
+  command
+    .command('credentials')
+    .description("Make or rotate an agent's broker user, and print its URL once")
+    .argument('<name>', "the agent's name")
+    .option('--revoke', 'remove the user, and close its connections')
+    .action(withClient(credentials));
 };
 
 const list = (context: Context<object>): Promise<void> =>
@@ -39,4 +45,9 @@ async function resetBreaker({ client, print }: Context<object>, name: string): P
   print(await client.resetBreaker(name), ({ breaker }) =>
     stdout.line(`The breaker of ${name} is ${breaker}.`),
   );
+}
+
+async function credentials(context: Context<{ revoke?: boolean }>, name: string): Promise<void> {
+  const { issueCredentials, revokeCredentials } = await import('../broker/credentials.js');
+  await (context.options.revoke ? revokeCredentials : issueCredentials)(context, name);
 }

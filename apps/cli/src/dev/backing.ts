@@ -1,7 +1,7 @@
 import { join } from 'node:path';
 import { type Bus, MemoryBroker } from '#bus';
 import { systemClock } from '#clock';
-import { type PrivateServer, startRabbit, startRedis } from '#local';
+import { type PrivateServer, type RabbitNode, startRabbit, startRedis } from '#local';
 import type { Settings } from '#service';
 import { MemoryStore, type Store } from '#store';
 import type { Lifetime } from './lifetime.js';
@@ -10,6 +10,8 @@ import type { Lifetime } from './lifetime.js';
 export interface Backing {
   amqpUrls?: string[];
   redisUrl?: string;
+  /** Of a private RabbitMQ. */
+  rabbit?: RabbitNode;
   store?: Store;
   /** A connection for one service. */
   connect?: () => Promise<Bus>;
@@ -31,15 +33,17 @@ export async function onServers(
   settings: Settings<'dev'>,
   dataFolder: string,
 ): Promise<Backing> {
-  const urlOf = async (start: (options: { dataDir: string }) => Promise<PrivateServer>, name: string) => {
-    const dataDir = join(dataFolder, name);
-    const server = await life.start(
-      () => start({ dataDir }),
+  const launch = <Server extends PrivateServer>(
+    start: (options: { dataDir: string }) => Promise<Server>,
+    name: string,
+  ): Promise<Server> =>
+    life.start(
+      () => start({ dataDir: join(dataFolder, name) }),
       ({ stop }) => stop(),
     );
-    return server.url;
-  };
   // Redis first: it takes no time, and finds out whether the folder is in use.
-  const redisUrl = settings.redisUrl ?? (await urlOf(startRedis, 'redis'));
-  return { redisUrl, amqpUrls: settings.amqpUrls ?? [await urlOf(startRabbit, 'rabbitmq')] };
+  const redisUrl = settings.redisUrl ?? (await launch(startRedis, 'redis')).url;
+  if (settings.amqpUrls) return { redisUrl, amqpUrls: settings.amqpUrls };
+  const { url, node } = await launch(startRabbit, 'rabbitmq');
+  return { redisUrl, amqpUrls: [url], rabbit: node };
 }

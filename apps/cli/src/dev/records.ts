@@ -2,6 +2,7 @@ import { mkdir, readdir, readFile, rm, stat } from 'node:fs/promises';
 import { connect } from 'node:net';
 import { homedir } from 'node:os';
 import { dirname, join, resolve } from 'node:path';
+import type { RabbitNode } from '#local';
 import { DEFAULT_DATA_FOLDER, writeSecret } from './data-folder.js';
 
 /**
@@ -16,6 +17,8 @@ export interface DevRecord {
   namespace: string;
   /** Absent with `--memory`. */
   amqpUrls?: string[] | undefined;
+  /** Its private RabbitMQ, if it has one. */
+  rabbit?: RabbitNode | undefined;
   /** Its working folder. */
   folder: string;
 }

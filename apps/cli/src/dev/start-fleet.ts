@@ -59,7 +59,7 @@ export async function startFleet(
     if (names && !options.json) stderr.line(dim(`Starting a private ${names}…`));
   }
   const backing = dataFolder === undefined ? inMemory(life) : await onServers(life, given, dataFolder);
-  const { amqpUrls, redisUrl, store, connect } = backing;
+  const { amqpUrls, redisUrl, rabbit, store, connect } = backing;
   const token = given.token ?? (await keptSecret(dataFolder, 'token'));
   const webhookSecret = given.webhookSecret ?? (await keptSecret(dataFolder, 'webhook-secret'));
   const webhookAllow = [...given.webhookAllow, 'loopback'];
@@ -85,7 +85,8 @@ export async function startFleet(
   await life.unlessSignalled(applyProject(new MusterClient({ url, token, namespace }), project));
   await serve(async () => startWatchdog({ settings: beside, store, ...(await partsOf('watchdog')) }));
   if (agents.length > 0) {
-    await serve(async () => startGateway({ settings: beside, agents, ...(await partsOf('gateway')) }));
+    const onItsVhost = { ...beside, amqpUrls: given.namespaceAmqpUrls?.get(namespace) ?? amqpUrls };
+    await serve(async () => startGateway({ settings: onItsVhost, agents, ...(await partsOf('gateway')) }));
   }
 
   const record = {
@@ -95,6 +96,7 @@ export async function startFleet(
     token,
     namespace,
     amqpUrls,
+    rabbit,
     folder: process.cwd(),
   };
   const isFindable = await life.start(

@@ -53,7 +53,10 @@ export function nodeEnvironment(node: RabbitNode): NodeJS.ProcessEnv {
 
 /** Runs `rabbitmqctl` against the node, and answers what it printed. */
 export const rabbitmqctl = (node: RabbitNode, ...args: string[]): Promise<string> =>
-  runTool(node, 'escript', [join(node.program.home, 'escript', 'rabbitmqctl'), ...args]);
+  rabbitmqctlReading('', node, args);
+
+export const rabbitmqctlReading = (input: string, node: RabbitNode, args: string[]): Promise<string> =>
+  runTool(node, 'escript', [join(node.program.home, 'escript', 'rabbitmqctl'), ...args], input);
 
 /** Adds a vhost on which the node's user has every right. Unlike `rabbitmqctl`, this boots no Erlang VM. */
 export async function addVhost(node: RabbitNode, name: string): Promise<void> {

@@ -19,6 +19,8 @@ export interface RabbitOptions {
   config?: RabbitConfig;
   /** Erlang terms, for what rabbitmq.conf can't say, such as `[{rabbit, [{channel_tick_interval, 500}]}].` */
   advancedConfig?: string;
+  /** None by default, since each slows the start. One that listens needs a loopback address in `config`. */
+  plugins?: string[];
   /** Default: `findRabbit()`. */
   program?: RabbitProgram;
   clock?: Clock;
@@ -136,5 +138,5 @@ async function writeFiles(dataDir: string, identity: Identity, options: RabbitOp
   const lines = Object.entries(config).map(([key, value]) => `${key} = ${String(value)}\n`);
   await writeSecret(join(dataDir, 'rabbitmq.conf'), lines.join(''));
   await writeSecret(join(dataDir, 'advanced.config'), `${options.advancedConfig ?? '[].'}\n`);
-  await writeFile(join(dataDir, 'enabled_plugins'), '[].\n');
+  await writeFile(join(dataDir, 'enabled_plugins'), `[${options.plugins?.join(',') ?? ''}].\n`);
 }
