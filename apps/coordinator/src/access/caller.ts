@@ -62,11 +62,13 @@ export class Caller {
     if (!hasRole(this.identity, 'viewer')) await this.checkOwns(run, 'run');
   }
 
-  /** Another's run is answered as one that doesn't exist. */
+  /** To one who may not see it, another's run is answered as one that doesn't exist. */
   async checkOwns(id: string, kind: 'run' | 'root-run'): Promise<void> {
     const { submitter, isChild } = await this.coordinator
       .in(this.namespace)
       .runs.read(id, (run) => ({ submitter: submitterOf(run), isChild: run.terms.ancestors !== undefined }));
+    if (submitter !== this.identity.name && hasRole(this.identity, 'viewer'))
+      throw lacksRole(this.identity, 'operator', "For another's run, this");
     if (submitter !== this.identity.name) throw new Denied('not-own-run', 'not-found', noSuchRun(id).message);
     if (isChild && kind === 'root-run') throw lacksRole(this.identity, 'operator', 'For a child run, this');
   }

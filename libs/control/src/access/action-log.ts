@@ -8,7 +8,7 @@ import {
   type PageQuery,
   Refusal,
 } from '#contracts';
-import { type Actions, ACTIONS_LOG, actionViews, type Command, type Denials } from '#engine';
+import { type Actions, ACTIONS_LOG, actionViews, boundedAction, type Command, type Denials } from '#engine';
 import type { Space } from '../commit/space.js';
 import { badCursor, pageSize } from '../operations/paging.js';
 import { withDiscreetReason } from '../privacy/reasons.js';
@@ -37,8 +37,9 @@ export class ActionLog {
     const id = this.newId();
     const action = await withDiscreetReason(this.space, given);
     await this.write({ type: 'begin-action', id, action });
+    logger.info({ id, record: this.space.name, ...boundedAction(action) }, 'An action has begun.');
     const end = async (ending: { code?: string; details?: ActionDetails | undefined }): Promise<void> => {
-      logger.info({ record: this.space.name, ...action, ending }, 'An action was taken.');
+      logger.info({ id, refusal: ending.code }, 'An action has ended.');
       // The caller must hear what became of its work, even if the record never does.
       await this.write({ type: 'end-action', id, ...ending }).catch((error: unknown) =>
         logFailure(logger, error, "An action's outcome could not be recorded."),

@@ -56,7 +56,7 @@ function factsFor({ actions, refusals }: Actions, command: Command): ActionFact[
   switch (command.type) {
     case 'begin-action':
       return isNew(command.id)
-        ? [{ type: 'action-begun', data: { id: command.id, ...bounded(command.action) } }]
+        ? [{ type: 'action-begun', data: { id: command.id, ...boundedAction(command.action) } }]
         : [];
     case 'end-action': {
       const { id, code, details } = command;
@@ -65,7 +65,7 @@ function factsFor({ actions, refusals }: Actions, command: Command): ActionFact[
     }
     case 'note-denials':
       return isNew(command.id)
-        ? [{ type: 'access-refused', data: { id: command.id, ...bounded(command.denials) } }]
+        ? [{ type: 'access-refused', data: { id: command.id, ...boundedAction(command.denials) } }]
         : [];
     default:
       return misdirected(command, 'the actions');
@@ -110,7 +110,7 @@ function end({ actions, refusals }: Actions, { id, code, details }: Omit<EndActi
 const cut = (text: string, length: number): string =>
   text.length > length ? `${text.slice(0, length - 1)}…` : text;
 
-const bounded = <Entry extends Action>(entry: Entry): Entry => ({
+export const boundedAction = <Entry extends Action>(entry: Entry): Entry => ({
   ...entry,
   target: entry.target && cut(entry.target, MAX_DETAIL_LENGTH),
   reason: entry.reason && cut(entry.reason, MAX_RECORDED_REASON_LENGTH),

@@ -37,8 +37,11 @@ export class IssuerKeys {
   ) {}
 
   readonly find: JWTVerifyGetKey = async (header, token) => {
-    if (this.ageMs >= USABLE_FOR_MS) await this.refresh();
-    else if (this.ageMs >= REFRESH_AFTER_MS) void this.refresh();
+    if (this.ageMs >= REFRESH_AFTER_MS) {
+      const refreshing = this.refresh();
+      // An issuer that is known to be down holds up no request that the keys at hand can serve.
+      if (!this.hasFailed || this.ageMs >= USABLE_FOR_MS) await refreshing;
+    }
     try {
       return await this.usable()(header, token);
     } catch (error) {

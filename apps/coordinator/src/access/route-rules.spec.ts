@@ -1,0 +1,65 @@
+import { Controller, Get, Module } from '@nestjs/common';
+import { Registry } from 'prom-client';
+import { systemClock } from '#clock';
+import { type Role, silentLogger } from '#contracts';
+import { startService } from '#service';
+import { AccessControl } from './access-control.js';
+import { denialOfRole } from './requirements.js';
+import { ROUTE_RULES, ruleOf } from './route-rules.js';
+
+test('a coordinator with a route that has no rule does not start', async () => {
+  @Controller('v1')
+  class Forgetful {
+    @Get('secrets')
+    secrets() {
+      return [];
+    }
+  }
+  @Module({ controllers: [Forgetful] })
+  class Routes {}
+  const registry = new Registry();
+  const coordinator: any = { access: {} };
+  const access = new AccessControl({
+    coordinator,
+    token: 't',
+    jwts: undefined,
+    clock: systemClock,
+    registry,
+  });
+
+  const starting = startService({
+    name: 'coordinator',
+    module: Routes,
+    settings: { host: '127.0.0.1', port: 0, shutdownGraceMs: 0 },
+    logger: silentLogger,
+    registry,
+    checks: {},
+    configure: (app) => access.attach(app),
+  });
+  await expect(starting).rejects.toThrow('The route GET /v1/secrets has no rule.');
+});
+
+test('every route that changes something is recorded, except those that only bring work', () => {
+  const unrecorded = Object.keys(ROUTE_RULES).filter(
+    (route) => !route.startsWith('GET') && !ROUTE_RULES[route]?.action,
+  );
+  expect(unrecorded).toEqual([
+    'POST /v1/runs',
+    'POST /v1/runs/batch',
+    'POST /v1/runs/:id/signals/:name',
+    'POST /v1/mail',
+    'POST /v1/topics',
+  ]);
+});
+
+test('a viewer can change nothing, and a reviewer only reviews', () => {
+  const changesBy = (role: Role) =>
+    Object.keys(ROUTE_RULES).filter(
+      (route) =>
+        !route.startsWith('GET') &&
+        !denialOfRole({ name: '', roles: [role], namespaces: [] }, ruleOf(route), route),
+    );
+  // A batch can read, and its starts are checked one by one.
+  expect(changesBy('viewer')).toEqual(['POST /v1/runs/batch']);
+  expect(changesBy('reviewer')).toEqual(['POST /v1/runs/batch', 'POST /v1/reviews/:id/decision']);
+});
