@@ -52,7 +52,7 @@ test('every route that changes something is recorded, except those that only bri
   ]);
 });
 
-test('a viewer can change nothing, and a reviewer only reviews', () => {
+test('a viewer can change nothing, and a reviewer only decides and reveals', () => {
   const changesBy = (role: Role) =>
     Object.keys(ROUTE_RULES).filter(
       (route) =>
@@ -61,5 +61,9 @@ test('a viewer can change nothing, and a reviewer only reviews', () => {
     );
   // A batch can read, and its starts are checked one by one.
   expect(changesBy('viewer')).toEqual(['POST /v1/runs/batch']);
-  expect(changesBy('reviewer')).toEqual(['POST /v1/runs/batch', 'POST /v1/reviews/:id/decision']);
+  expect(changesBy('reviewer')).toEqual([
+    'POST /v1/runs/batch',
+    'POST /v1/reviews/:id/decision',
+    'POST /v1/runs/:id/reveal',
+  ]);
 });

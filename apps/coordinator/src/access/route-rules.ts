@@ -97,8 +97,7 @@ export const ROUTE_RULES: Record<string, RouteRule | undefined> = {
   'POST /v1/parked/:id/resend': { ...OPERATE_FLEET, action: 'resend-parked' },
   'DELETE /v1/parked/:id': { ...OPERATE_FLEET, action: 'drop-parked' },
 
-  // The run's own trace records it.
-  'POST /v1/runs/:id/reveal': { role: 'reviewer' },
+  'POST /v1/runs/:id/reveal': { role: 'reviewer', action: 'reveal', fields: ['reason'] },
   'POST /v1/parked/:id/reveal': { ...OPERATE_FLEET, action: 'reveal-parked', fields: ['reason'] },
   'POST /v1/erasures': {
     role: 'admin',
