@@ -9,7 +9,7 @@ import { CLI } from '../cli/cli.fixture.js';
 import { eventually } from '../support/eventually.js';
 import { metric } from '../support/process-fleet.js';
 import { type RealFleet, realFleet } from '../support/real-fleet.js';
-import { PLACES, type Scene } from './places.js';
+import { PLACES, type Scene } from './places.fixture.js';
 
 const PLANTED = 'planted-7f3a@example.org';
 const SUBJECT = 'subject-51c9';
