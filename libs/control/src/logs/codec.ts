@@ -91,7 +91,8 @@ export class LogCodec {
     if (kind === PAYLOAD) this.number(Payload.fromText(text));
     else if (kind === PLAN) this.number(inflatedPlan(text));
     else if (kind === undefined) this.number(ERASED_PAYLOAD);
-    else if (kind !== KEYED) throw new Error(`Entry ${this.length} is of an unknown kind.`);
+    else if (kind === KEYED) this.sealing.turnOn();
+    else throw new Error(`Entry ${this.length} is of an unknown kind.`);
     return [];
   }
 

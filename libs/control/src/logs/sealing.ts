@@ -46,9 +46,13 @@ export class Sealing {
     return (this.isOn = true);
   }
 
-  /** For a log that turns out to be sealed. Throws `key-unavailable`. */
-  async unlock(store: NamespaceStore): Promise<void> {
+  /** For a log that turns out to be sealed. */
+  turnOn(): void {
     this.isOn = true;
+  }
+
+  /** Throws `key-unavailable`. */
+  async unlock(store: NamespaceStore): Promise<void> {
     if (!this.keys) return;
     const dataKey = await store.dataKey(this.log);
     if (dataKey) this.cipher = this.keys.unwrap(dataKey.wrapped, this.log);

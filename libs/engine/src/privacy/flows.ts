@@ -44,7 +44,10 @@ export class Flows {
 
   private spread(flows: Flow[]): void {
     const bySource = new Map<string, Flow[]>();
-    for (const flow of flows) bySource.set(flow.from.slot, [...(bySource.get(flow.from.slot) ?? []), flow]);
+    for (const flow of flows) {
+      if (!bySource.has(flow.from.slot)) bySource.set(flow.from.slot, []);
+      bySource.get(flow.from.slot)?.push(flow);
+    }
     const changed = new Set(this.marks.keys());
     for (const slot of changed) {
       changed.delete(slot);
