@@ -152,6 +152,12 @@ describe('a submitter', () => {
     expect((await owner.start({ workflow: 'paused' }, key)).id).toBe(id);
 
     expectProblem(await owner.get(`/v1/runs/${id}/events?heldOut=true`), 403, 'forbidden', 'role operator');
+    expectProblem(
+      await owner.post(`/v1/runs/${id}/signals/reply.${NO_RUN}`),
+      403,
+      'forbidden',
+      'answer to mail',
+    );
     expect((await owner.post(`/v1/runs/${id}/signals/other`)).status).toBe(200);
     expect((await owner.post(`/v1/runs/${id}/cancel`)).body.state).toBe('canceled');
     expect((await owner.get(`/v1/runs/${id}/events`)).body.items[0].actor).toBe('token:owner');

@@ -51,6 +51,7 @@ export type MailReceipt = Omit<MailMessage, 'body'>;
 
 /** The signal that carries the answer to an awaited message. */
 export const replySignal = (messageId: string): string => `reply.${messageId}`;
+export const isReplySignal = (name: string): boolean => /^reply\.[0-9a-f]{24}$/.test(name);
 
 /** The `args` of the call `topic.publish`. */
 export interface TopicDraft {

@@ -3,6 +3,7 @@ import {
   canonicalJson,
   type InterruptRequest,
   isClosedState,
+  isReplySignal,
   type Json,
   needsPerson,
   parseDuration,
@@ -147,6 +148,11 @@ export class Runs {
         `The signal's name ${quoted(name)} must be up to 63 letters, digits, dots and hyphens.`,
       );
     }
+    if (isReplySignal(name))
+      throw new Refusal(
+        'forbidden',
+        `The signal ${name} carries an agent's answer to mail. Nobody else may send it.`,
+      );
     const signalId = `${name}:${options.idempotencyKey ?? randomHex(this.space.commons.surroundings.random, 16)}`;
     const command: Command = { type: 'signal', id: signalId, name, body: this.checked(body, 'The signal') };
     return this.execute(id, command, options.actor, runView);

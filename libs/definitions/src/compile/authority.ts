@@ -1,4 +1,4 @@
-import { GRANT } from '#contracts';
+import { GRANT, ROLES } from '#contracts';
 import type { Reader } from './field.js';
 import { atMost, matching, reference, setOf, setOrNone } from './readers.js';
 
@@ -12,7 +12,10 @@ export const grants = atMost(MAX_GRANTS, setOrNone(grant));
 export const peers = setOrNone(reference('Agent'));
 
 export const submitters = setOf(
-  matching(/^(?!role:$)[^\s\p{Cc}]{1,255}$/u, 'the name of a principal, or role: and the name of a role'),
+  matching(
+    new RegExp(`^(role:(${ROLES.join('|')})|(?!role:)[^\\s\\p{Cc}]{1,260})$`, 'u'),
+    `a caller's name, such as token:ci or oidc:SUBJECT, or role: and one of ${ROLES.join(', ')}`,
+  ),
 );
 
 const brokerUser = matching(/^[!-~]{1,255}$/, "true, or a broker user's name");
