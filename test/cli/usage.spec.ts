@@ -27,7 +27,7 @@ test.each([
     ['reviews', 'aprove', 'x', '--reason', 'y'],
     /muster reviews has no command "aprove"\. Did you mean "approve"\?/,
   ],
-  [['parked', 'everything'], /It has: show, resend, drop\./],
+  [['parked', 'everything'], /It has: show, resend, drop, reveal\./],
   [['reviews', '--rnu', 'x'], /Unknown option '--rnu'/],
   [['reviews', 'approve', 'x', '--cost', '$5'], /--cost.*a number above 0/],
   [['run'], /Missing required argument 'name'/],

@@ -9,4 +9,5 @@ export { LoadedLog } from './logs/loaded-log.js';
 export type { Observer } from './observer.js';
 export type { Patience } from './operations/patience.js';
 export type { StartOptions } from './operations/runs.js';
+export { KeyRing } from './privacy/key-ring.js';
 export * from './watchdog.js';

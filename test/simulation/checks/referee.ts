@@ -14,6 +14,7 @@ import { CeilingCheck } from './ceilings.js';
 import { ClosingCheck } from './closing.js';
 import { ContractCheck } from './contracts.js';
 import { Coverage } from './coverage.js';
+import { ErasureCheck } from './erasure.js';
 import { Ledger } from './ledger.js';
 import { OrderCheck } from './order.js';
 import { AffinityCheck } from './patterns/affinity.js';
@@ -50,6 +51,7 @@ export class Referee {
     this.ceilings = new CeilingCheck(world, this.ledger, scenario);
     const order = new OrderCheck(world, this.ledger);
     this.ledger.checks.push(order, this.attempts, this.closing, this.ceilings, new Coverage(world));
+    this.ledger.checks.push(new ErasureCheck(world, scenario));
     this.affinity = new AffinityCheck(world);
     this.posts = new PostCheck(world, scenario);
     this.heldOut = new HeldOutCheck(world);

@@ -11,6 +11,7 @@ import { failAttempt, type TaskNode } from '../leaves/task.js';
 import { takeSignal } from '../leaves/wait.js';
 import { type Context, type Decision, misdirected, refused } from '../machine.js';
 import { keepable, recordErasure, recordReveal } from '../privacy/commands.js';
+import { lensOf } from '../views/run-view.js';
 import { deny, refusalOfSender } from './authority.js';
 import { overBudget } from './budget.js';
 import { expireAbove, nextDeadline, tick } from './deadlines.js';
@@ -251,9 +252,8 @@ function receiveDecision(tree: Tree, command: CommandOf<'decide-review'>): Refus
   if (!node?.review) return new Refusal('not-found', 'There is no such review.');
   if (!node.outcome) expireAbove(tree, node);
   if (!tree.isOpen(node)) {
-    const why = node.decision
-      ? `Its verdict was "${node.decision.verdict}".`
-      : (node.outcome?.error?.message ?? '');
+    const error = node.outcome?.error && lensOf(turn.run).failure(node.outcome.error);
+    const why = node.decision ? `Its verdict was "${node.decision.verdict}".` : (error?.message ?? '');
     return new Refusal('review-closed', `The review is closed. ${why}`.trim());
   }
   turn.cause = node.lastSeq;

@@ -182,6 +182,14 @@ describe('what an agent quotes', () => {
   });
 });
 
+it('keeps a quote out of the answer to a review that has closed', () => {
+  const desk = running(`${MARKED}steps: { look: { review: { actual: 1 } } }`);
+  const review = desk.run.nodes.get('look').openedSeq;
+  desk.send({ type: 'cancel', reason: `${EMAIL} left.` });
+  const { refusal } = desk.send({ type: 'decide-review', review, verdict: 'approve' });
+  expect(refusal?.message).toBe(`The review is closed. ${MASK}`);
+});
+
 it('masks every payload and text with `all`, in a child run too', () => {
   const desk = running(
     'sensitive: all\nsteps: { s: { agent: a }, c: { workflow: inner } }',
