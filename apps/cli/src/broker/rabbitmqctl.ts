@@ -1,5 +1,5 @@
 import { messageOf } from '#contracts';
-import { rabbitmqctlReading, type RabbitNode } from '#local';
+import type { RabbitNode } from '#local';
 import type { BrokerAdmin, BrokerUser } from './broker-user.js';
 
 /** The password goes to their standard input, where no list of processes shows it. */
@@ -41,6 +41,8 @@ export class PrivateBroker implements BrokerAdmin {
 
   /** False if it fails in the way that is `expected`. */
   private async run(args: string[], input = '', expected?: RegExp): Promise<boolean> {
+    // It brings a whole fleet with it, which the other ways have no use for.
+    const { rabbitmqctlReading } = await import('#local');
     try {
       await rabbitmqctlReading(`${input}\n`, this.node, args);
       return true;

@@ -1,6 +1,6 @@
 import type { ConsumeMessage, XDeath } from 'amqplib';
 import type { Delivery, Message } from '../bus.js';
-import { EXCHANGES } from '../topology.js';
+import { EXCHANGES, namespaceOfQueue } from '../topology.js';
 
 export function toMessage({ content, properties }: ConsumeMessage): Message {
   const headers: Record<string, string> = {};
@@ -21,5 +21,8 @@ export function toDelivery(received: ConsumeMessage, ack: () => void, requeue: (
 function originOf({ fields, properties }: ConsumeMessage): string {
   if (fields.exchange !== EXCHANGES.deadLetters) return fields.exchange;
   const latest = properties.headers?.['x-death']?.[0] as Partial<XDeath> | null | undefined;
-  return typeof latest?.exchange === 'string' ? latest.exchange : fields.exchange;
+  if (typeof latest?.exchange !== 'string') return fields.exchange;
+  // RabbitMQ 3.10 keeps a publisher's own entry if that names the right queue. So only the queue is sure.
+  const isPosing = latest.exchange === EXCHANGES.tasks && namespaceOfQueue(latest.queue ?? '') === undefined;
+  return isPosing ? EXCHANGES.replies : latest.exchange;
 }

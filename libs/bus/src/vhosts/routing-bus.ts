@@ -74,8 +74,9 @@ export class RoutingBus implements Bus {
       consumer: vhost.bus.consume(queue, prefetch, (delivery) => handler({ ...delivery, vhostOf })),
     }));
     const consumers = [shared, ...own.map(({ consumer }) => consumer)];
-    const forAll = async (act: (consumer: Consumer) => Promise<void>): Promise<void> =>
-      void (await Promise.all(consumers.map(act)));
+    const forAll = async (act: (consumer: Consumer) => Promise<void>): Promise<void> => {
+      await Promise.all(consumers.map(act));
+    };
     return {
       get isActive() {
         return shared.isActive && own.every(({ vhost, consumer }) => consumer.isActive || !vhost.health().ok);
