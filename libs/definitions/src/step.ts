@@ -234,3 +234,7 @@ export function partsOf(step: Step): (Step | undefined)[] {
 export function stepsWithin(step: Step): Step[] {
   return [step, ...[...partsOf(step), step.compensate].flatMap((part) => (part ? stepsWithin(part) : []))];
 }
+
+/** Whether an agent has any part in it. */
+export const doesWork = (step: Step): boolean =>
+  stepsWithin(step).some(({ kind }) => kind === 'task' || kind === 'route' || kind === 'child');

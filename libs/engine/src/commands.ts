@@ -121,6 +121,8 @@ export interface StartRun {
   /** For a child run: its parent's. */
   authority?: Authority;
   tier?: Tier | undefined;
+  /** For its tasks, such as the feedback of a verification. */
+  briefing?: Payload | undefined;
   /** Those who will verify its work, and so can have no part in it. */
   verifiers?: string[] | undefined;
   /** Results that it takes over from an earlier run. */

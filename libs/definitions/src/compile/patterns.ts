@@ -2,6 +2,7 @@ import { type Json, MAX_ROUNDS, quoted } from '#contracts';
 import {
   type CrewStep,
   type CycleStep,
+  doesWork,
   type Step,
   stepsWithin,
   type TaskStep,
@@ -73,6 +74,8 @@ const vetoes =
 
 export const vote = amongAgents('vote', (keys, site, taskFor): VoteStep => {
   const agents = keys.required('agents', roster);
+  if (keys.field.at('agents').items.length > agents.length)
+    keys.field.at('agents').report('It names an agent twice, and each has one vote.');
   const ttlMs = keys.optional('deadline', duration);
   const majority = keys.optional('majority', share);
   const tieBreaker = keys.optional('tieBreaker', oneAmong(agents, 'voters'));
@@ -192,4 +195,15 @@ export function withVerification(stepKeys: Keys, site: Site, step: Step): Step {
     });
   });
   return stepKeys.optional('verify', read) ?? step;
+}
+
+/** An agent that stands in for a verified step is held to the same checks. */
+export function verifiedLike(step: Step, fallback: Step, field: Field): Step {
+  if (step.kind !== 'verify' || !doesWork(fallback)) return fallback;
+  if (fallback.kind === 'task' && step.verifiers.some(({ agent }) => agent === fallback.agent))
+    field
+      .at('agent')
+      .report(`"${fallback.agent}" verifies this step's work, so it can't stand in for its author.`);
+  const { input, ...body } = fallback;
+  return compact({ ...step, input, body, verifiers: step.verifiers.map((verifier) => ({ ...verifier })) });
 }

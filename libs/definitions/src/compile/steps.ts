@@ -13,7 +13,7 @@ import {
   type Site,
   type StepReader,
 } from './leaves.js';
-import { crew, cycle, vote, withVerification } from './patterns.js';
+import { crew, cycle, verifiedLike, vote, withVerification } from './patterns.js';
 import { count, countOrZero, duration, flag, oneOf, setOf, text, whole } from './readers.js';
 import { afterStep, condition, inGraph, levelOf, list, need, template, withVariables } from './scope.js';
 import type { Scope } from './scope.js';
@@ -75,7 +75,8 @@ function bare(keys: Keys, site: Site, kinds: Kinds): Step {
 function withRecovery(keys: Keys, site: Site, escalates: boolean): Step {
   const step = withVerification(keys, site, bare(keys, site, STEPS));
   const aside = (scope: Scope, kinds: Kinds) => map((own) => bare(own, { name: site.name, scope }, kinds));
-  const fallback = keys.optional('fallback', aside(withVariables(site.scope, 'error'), FALLBACKS));
+  const readFallback = aside(withVariables(site.scope, 'error'), FALLBACKS);
+  const fallback = keys.optional('fallback', (field) => verifiedLike(step, readFallback(field), field));
   const compensate = keys.optional('compensate', aside(afterStep(site.scope, site.name), COMPENSATIONS));
   if (!fallback && !escalates) return compact({ ...step, compensate });
   const { input, ...body } = step;

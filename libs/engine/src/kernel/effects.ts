@@ -1,8 +1,10 @@
 import { stampCounter, stampMs } from '#clock';
 import { type Call, type Effect, needsPerson, PRIORITY } from '#contracts';
 import { INDEX, reviewId } from '../logs.js';
+import { lastWork } from '../patterns/verify.js';
 import { summaryOf } from '../views/run-view.js';
 import { tokensOf } from './budget.js';
+import { viewOf } from './evaluation.js';
 import type { RunEvent } from './events.js';
 import { present } from './plan.js';
 import { type Attempt, latestAttempt, type Node, nodeAt, type Run, runDeadline } from './run.js';
@@ -164,6 +166,8 @@ function ownEffects(run: Run, event: RunEvent): Effect[] {
 }
 
 function closing(run: Run, node: Node | undefined): Effect[] {
+  const work = node?.step.kind === 'verify' && node.outcome?.output ? lastWork(viewOf(run, node)) : undefined;
+  if (work?.boards) return [send(`${OUTBOX.handIn(work.openedSeq)}:verified`)];
   if (node?.boards) return [send(OUTBOX.handIn(node.openedSeq))];
   return node?.review
     ? [{ type: 'unindex', index: INDEX.reviews, member: reviewId(run.id, node.openedSeq) }]

@@ -1,8 +1,8 @@
 import { failure, formatTime } from '#contracts';
-import { UNPLANNED } from '#definitions';
+import { doesWork, UNPLANNED } from '#definitions';
 import type { Closed } from '../patterns/pattern.js';
 import { present } from './plan.js';
-import { doesWork, hasBegunWork, mayRedo, nodesWithin } from './redo.js';
+import { hasBegunWork, mayRedo, nodesWithin } from './redo.js';
 import {
   isWithin,
   keyOf,

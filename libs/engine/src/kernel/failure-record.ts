@@ -70,6 +70,7 @@ function fallbackAfter(run: Run, failed: Node, recover: Node): string | null {
     run.nodes.get(childPath(recover.path, `${name}-${round}`));
   const step = ((stage === 'try' ? stageNode('fallback') : undefined) ?? stageNode('escalation'))?.step;
   if (!step) return null;
-  if (step.kind === 'task') return `agent:${step.agent}`;
+  const doer = step.kind === 'verify' ? step.body : step;
+  if (doer.kind === 'task') return `agent:${doer.agent}`;
   return step.kind === 'review' ? 'person' : 'value';
 }

@@ -1,9 +1,8 @@
 import { type Json, type JsonObject, orRefusal, type Payload, Refusal, rules, sha256 } from '#contracts';
-import { UNPLANNED } from '#definitions';
+import { doesWork, UNPLANNED } from '#definitions';
 import type { Child } from '../patterns/pattern.js';
 import { checked, Evaluation } from './evaluation.js';
 import type { Opening } from './events.js';
-import { doesWork } from './redo.js';
 import { type Node, ROOT } from './run.js';
 import type { Turn } from './turn.js';
 
@@ -90,7 +89,7 @@ function inputOf(turn: Turn, { step, input }: Child, evaluation: Evaluation): Pa
 }
 
 function briefingOf(turn: Turn, { briefing, isFresh }: Child, parent: Node | undefined): Payload | undefined {
-  const inherited = isFresh ? undefined : parent?.opening.briefing;
+  const inherited = isFresh ? undefined : (parent?.opening ?? turn.run.terms).briefing;
   if (!briefing) return inherited;
   const whole = { ...(inherited?.value as JsonObject | undefined), ...briefing } as Json;
   return turn.admit(checked(whole, 'What the task is told besides its input', turn.context.limits));

@@ -1,12 +1,9 @@
-import { type GraphStep, type Step, stepsWithin } from '#definitions';
+import { type GraphStep, stepsWithin } from '#definitions';
 import { linksOf } from '../patterns/graph.js';
 import { childPath, isWithin, lineageOf, type Node, nodeAt, parentOf, parentPath, type Run } from './run.js';
 
 /** A step that is stale again each time it is redone needs a person. */
 const MAX_REDOS = 2;
-
-export const doesWork = (step: Step): boolean =>
-  stepsWithin(step).some(({ kind }) => kind === 'task' || kind === 'route' || kind === 'child');
 
 export const nodesWithin = (run: Run, outer: string): Node[] =>
   [...run.nodes.keys()].filter((path) => isWithin(path, outer)).map((path) => nodeAt(run, path));

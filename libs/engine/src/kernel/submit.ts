@@ -61,6 +61,7 @@ export function submit(
     principal: (principal?.grants ?? plan.hasChildren) ? principal : undefined,
     authority: start.authority,
     tier: start.tier,
+    briefing: start.briefing,
     verifiers: start.verifiers,
     rewindOf: start.rewindOf,
     privacy: privacyOf(policy.catalog, plan, workflow, start),

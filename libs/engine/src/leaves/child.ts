@@ -54,6 +54,7 @@ export function startOfChild(run: Run, node: Node<ChildStep>): StartRun {
     principal,
     authority: authorityOfRun(run),
     tier: tierOf(run),
+    briefing: node.opening.briefing,
     verifiers: verifiers.length > 0 ? verifiers : undefined,
     seeds: node.generation === 0 ? seedsWithin(run, node.path) : undefined,
     privacy,

@@ -2,7 +2,7 @@ import { type CallReply, isObject, type Payload, Refusal } from '#contracts';
 import type { Catalog } from '#definitions';
 import type { Called, Gathered } from '../commands.js';
 import { present } from '../kernel/plan.js';
-import { addressedNode, type Node, nodeAt, type Outcome, type Run } from '../kernel/run.js';
+import { addressedNode, type Node, nodeAt, type Outcome, parentOf, type Run } from '../kernel/run.js';
 import { newestFirst } from '../kernel/table.js';
 import type { Tree } from '../kernel/tree.js';
 import type { Turn } from '../kernel/turn.js';
@@ -56,8 +56,14 @@ export function handInOf(run: Run, seq: number): Extract<Outgoing, { type: 'hand
     input: node.input,
     outcome,
     sensitive: run.terms.privacy && true,
-    cursors: node.boards.cursors,
+    cursors: isUnverified(run, node) ? undefined : node.boards.cursors,
   };
+}
+
+/** The mail that an author was given stays unread until its work has passed, so that its rework has it too. */
+function isUnverified(run: Run, node: Node): boolean {
+  const parent = parentOf(run, node);
+  return parent?.step.kind === 'verify' && parent.outcome?.output !== node.outcome?.output;
 }
 
 export function ownThreadsOf(run: Run): Outgoing {

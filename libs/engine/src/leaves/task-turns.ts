@@ -19,6 +19,7 @@ import { newestFirst } from '../kernel/table.js';
 import type { Tree } from '../kernel/tree.js';
 import type { Turn } from '../kernel/turn.js';
 import type { Closed } from '../patterns/pattern.js';
+import { isHeldOut } from '../patterns/verify.js';
 import { grantAskedIn } from './review.js';
 import { beginTurn, type TaskNode } from './task.js';
 
@@ -67,6 +68,7 @@ export function interrupt(
   const path = step === run.terms.agent ? ROOT : step;
   const isBusy = (node: Node): node is TaskNode =>
     node.step.kind === 'task' &&
+    !isHeldOut(node.path) &&
     !isHeldForExpiry(run, node) &&
     (node.opened > node.closed || currentAttempt(run, node)?.beganAt !== undefined);
   const tasks = openNodes(run)

@@ -85,7 +85,10 @@ function readTasks(raw: Json[], bounds: PlanBounds): PlannedTask[] {
         `The task ${quoted(key)} needs ${quoted(unknown)}, which is neither planned nor done.${didYouMean(unknown, byKey.keys())}`,
       );
   }
-  const { cycle } = orderOrCycle(byKey.keys(), (key) => byKey.get(key)?.needs ?? []);
+  // A task that needs its own key builds on its earlier result.
+  const { cycle } = orderOrCycle(byKey.keys(), (key) =>
+    (byKey.get(key)?.needs ?? []).filter((need) => need !== key || !bounds.done.has(key)),
+  );
   if (cycle) throw new Flaw(`These tasks need each other in a cycle: ${formatCycle(cycle)}.`);
   return [...byKey.values()];
 }

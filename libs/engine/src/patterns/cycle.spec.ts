@@ -32,8 +32,11 @@ describe('a cycle', () => {
       output: 3,
     });
 
-    planner(desk, 2).complete({ tasks: [job('stay', 'cheaper', { needs: ['fly'] })], conflict: 'Too dear.' });
-    expect(desk.task('c/round-2/@stay').needs).toEqual({ fly: 1 });
+    planner(desk, 2).complete({
+      tasks: [job('stay', 'cheaper', { needs: ['fly', 'stay'] })],
+      conflict: 'Too dear.',
+    });
+    expect(desk.task('c/round-2/@stay').needs).toEqual({ fly: 1, stay: 2 });
     desk.task('c/round-2/@stay').complete(0);
     const { results, conflicts } = planner(desk, 3).input;
     expect([results.map(({ output }: any) => output), conflicts]).toEqual([[1, 0, 3], ['Too dear.']]);

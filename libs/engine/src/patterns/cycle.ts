@@ -89,7 +89,7 @@ function advance(def: CycleStep, round: number, allowance: Allowance, scope: Cyc
     (isExecuted ? undefined : repeatIn(def, round, allowance, scope)) ??
     overspent(allowance, scope) ??
     (isOver && round >= allowance.rounds
-      ? failure('round-limit', `The cycle has had its ${allowance.rounds} rounds, and has no output yet.`)
+      ? failure('round-limit', `The cycle has no output after round ${round}, which is its limit.`)
       : undefined);
   if (trouble) return escalate(def, round, allowance, trouble, scope);
   if (isOver) return plan(def, round + 1, scope);

@@ -1,8 +1,9 @@
-import type { Failure } from '#contracts';
+import type { Failure, Payload } from '#contracts';
 import type { RecoverStep, Step } from '#definitions';
 import { present } from '../kernel/plan.js';
-import type { Outcome } from '../kernel/run.js';
+import { childPath, type Outcome } from '../kernel/run.js';
 import { completed, type Move, type Pattern, type Scope, type View } from './pattern.js';
+import { lastWork } from './verify.js';
 
 export type Stage = 'try' | 'fallback' | 'escalation';
 
@@ -50,5 +51,22 @@ export const recover: Pattern<RecoverStep> = {
 function open(stage: Stage, round: string, step: Step, scope: Scope): Move {
   const key = `${stage}-${round}`;
   const asking = step.kind === 'review' ? troubleBefore(key, scope) : undefined;
-  return { open: [{ key, step, input: scope.node.input, asking }] };
+  return {
+    open: [
+      {
+        key,
+        step,
+        input: (stage === 'escalation' ? unfinishedWork(round, scope) : undefined) ?? scope.node.input,
+        asking,
+      },
+    ],
+  };
+}
+
+/** What a verification rejected, or a loop's last pass, tells a person more than the step's input does. */
+function unfinishedWork(round: string, scope: Scope): Payload | undefined {
+  const node = scope.child(`fallback-${round}`) ?? present(scope.child(`try-${round}`), 'step to escalate');
+  const child = (key: string) => scope.find(childPath(node.path, key));
+  if (node.step.kind === 'verify') return lastWork({ node, child })?.outcome?.output;
+  return node.step.kind === 'loop' ? child(String(node.opened))?.outcome?.output : undefined;
 }

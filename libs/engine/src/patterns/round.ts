@@ -46,14 +46,15 @@ function advance(def: RoundStep, candidates: PlannedTask[], scope: Scope): Move 
 
 function openIfReady(def: RoundStep, { key, agent, input, needs }: PlannedTask, scope: Scope): Child[] {
   const { done, keys } = linksOf(scope.node.input);
+  const isOfRound = (need: string): boolean => need !== key && keys.has(need);
   const outcomeOf = (need: string) => scope.child(segmentFor(need))?.outcome;
   if (
     scope.child(segmentFor(key)) ||
-    needs.findLast((need) => keys.has(need) && !outcomeOf(need)) !== undefined
+    needs.findLast((need) => isOfRound(need) && !outcomeOf(need)) !== undefined
   )
     return [];
   const outputs = needs.map(
-    (need) => [need, keys.has(need) ? outcomeOf(need)?.output?.value : done[need]] as const,
+    (need) => [need, isOfRound(need) ? outcomeOf(need)?.output?.value : done[need]] as const,
   );
   return [
     {

@@ -1,3 +1,4 @@
+import { Payload } from '#contracts';
 import { Desk } from '../engine.fixture.js';
 import { eventView, eventViewWithHeldOut } from '../views/event-view.js';
 import { taskViews } from '../views/run-view.js';
@@ -84,6 +85,83 @@ describe('a verification', () => {
       'not-allowed',
     );
     expect(verifier.suspend({ k: { type: 'ask', question: 'SECRET' } }).refusal?.code).toBe('not-allowed');
+  });
+
+  it('sends back an answer that a check cannot be applied to, and never quotes the check', () => {
+    const desk = verifying(`maxRounds: 2, checks: ["\${{ output.total == 'SECRET' }}"]`);
+    desk.task('s/work-1').complete({});
+    expect(desk.task('s/work-2').feedback.message).toContain('no key "work"');
+    work(desk, 2);
+    expect(desk.view.error?.code).toBe('verification-failed');
+    expect(JSON.stringify(desk.log().events.map((event) => eventView(event)))).not.toContain('SECRET');
+  });
+
+  it('is out of reach of an interrupt while it checks', () => {
+    const desk = verifying(CHECKS);
+    work(desk, 1);
+    desk.task('s/check-1-b').ack();
+    expect(desk.send({ type: 'interrupt', reason: 'Wait.' }).refusal?.code).toBe('not-running');
+  });
+
+  it('checks an agent that stands in too, and shows a person the work that did not pass', () => {
+    const desk = verifying('maxRounds: 1', 'agent: a\n    fallback: { agent: d }\n    onFailure: escalate');
+    for (const stage of ['try', 'fallback']) {
+      desk.task(`s/${stage}-1/work-1`).complete({ work: stage });
+      for (const agent of 'bc')
+        desk.task(`s/${stage}-1/check-1-${agent}`).complete({ score: 0, pass: false });
+    }
+    expect(desk.reviews).toMatchObject([{ reason: 'verification-failed', actual: { work: 'fallback' } }]);
+    expect(() => verifying('', 'agent: a\n    fallback: { agent: b }')).toThrow("can't stand in");
+  });
+
+  it("gives a child run's tasks the feedback", () => {
+    const flows = 'kind: Workflow\nname: inner\nsteps: { s: { agent: a } }\n---\nkind: Workflow\nname: w\n';
+    const desk = new Desk(
+      `${flows}steps: { s: { workflow: inner, verify: { objective: x, artefact: y, verifiers: [b] } } }`,
+    );
+    desk.start();
+    const outcome = { state: 'completed', output: Payload.of(1) } as const;
+    desk.send({
+      type: 'run-report',
+      run: desk.sent()[0].log,
+      node: 's/work-1',
+      seq: 9,
+      usage: {},
+      needsPerson: false,
+      outcome,
+    });
+    verdict(desk, 1, 'b', { pass: false, feedback: 'Again.' });
+    const child = new Desk();
+    child.send(desk.sent()[0].command);
+    expect(child.task('s').feedback.hints).toEqual(['Again.']);
+  });
+
+  it("leaves the author's mail unread until its work has passed", () => {
+    const desk = new Desk('kind: Agent\nname: a\nmailbox: true');
+    desk.apply(
+      'kind: Workflow\nname: w\nsteps: { s: { agent: a, verify: { objective: x, artefact: y, verifiers: [b] } } }',
+    );
+    desk.start();
+    const [{ reader, request }] = desk.sent();
+    desk.send({
+      type: 'gathered',
+      node: reader.node,
+      request,
+      result: { briefing: Payload.of({}), cursors: { mail: 1 } },
+    });
+    work(desk, 1);
+    expect(desk.sent()).toMatchObject([{ type: 'hand-in', cursors: undefined }]);
+    verdict(desk, 1, 'b');
+    expect(desk.sent()).toMatchObject([{ type: 'hand-in', cursors: { mail: 1 } }]);
+  });
+
+  it('never lets an agent verify its own work through a script', () => {
+    const verify = 'verify: { objective: x, artefact: y, verifiers: [a] }';
+    const desk = Desk.running(
+      `steps: { y: { agent: a }, x: { script: "\${{ steps.y.output }}", ${verify} } }`,
+    );
+    desk.task('y').complete();
+    expect(desk.view.error?.code).toBe('not-allowed');
   });
 
   it('never lets an author verify', () => {

@@ -1,7 +1,24 @@
-import { failure, type Feedback, isObject, type Json, MAX_MESSAGE_LENGTH, Refusal } from '#contracts';
-import type { VerifyStep } from '#definitions';
+import {
+  failure,
+  type Feedback,
+  isObject,
+  type Json,
+  MAX_MESSAGE_LENGTH,
+  orRefusal,
+  Refusal,
+} from '#contracts';
+import { doesWork, type VerifyStep } from '#definitions';
 import { present } from '../kernel/plan.js';
-import { completed, failedWithin, type Move, type Note, type Pattern, type Scope } from './pattern.js';
+import type { Node } from '../kernel/run.js';
+import {
+  completed,
+  failedWithin,
+  type Move,
+  type Note,
+  type Pattern,
+  type Scope,
+  type View,
+} from './pattern.js';
 
 interface Verdict {
   agent: string;
@@ -18,12 +35,22 @@ const checkKey = (round: number, agent: string): string => `check-${round}-${age
 /** Whether this is a verifier's task. All that it is given and says may betray the checks. */
 export const isHeldOut = (path: string): boolean => /(?:^|\/)check-\d/.test(path);
 
+/** The author's latest work. */
+export function lastWork({ node, child }: View): Readonly<Node> | undefined {
+  let round = node.opened;
+  while (round > 1 && !child(workKey(round))) round -= 1;
+  return child(workKey(round));
+}
+
 /** Has the author's work checked by others, and sends it back until all of them pass it or the rounds are spent. */
 export const verify: Pattern<VerifyStep> = {
   start(def, scope) {
-    // A child workflow can have been changed since this one was applied.
-    const author = scope
-      .agentsOf(def.body)
+    // A child workflow can have been changed since this one was applied, and a script only passes on what it has read.
+    const sources = doesWork(def.body)
+      ? [def.body]
+      : (scope.node.opening.reads ?? []).flatMap((path) => scope.find(path)?.step ?? []);
+    const author = sources
+      .flatMap((step) => scope.agentsOf(step))
       .find((agent) => def.verifiers.some((step) => step.agent === agent));
     if (author) throw new Refusal('not-allowed', `${author} does this step's work, so it can't verify it.`);
     return work(def, 1, scope);
@@ -48,7 +75,20 @@ function work(def: VerifyStep, round: number, scope: Scope, feedback?: Feedback)
 function check(def: VerifyStep, round: number, scope: Scope): Move {
   const { objective, artefact } = def;
   const checks = def.checks?.map((one) => one.check) ?? [];
-  const input = scope.evaluate({ objective, artefact, checks }, "The verifiers' input", workKey(round));
+  const input = orRefusal(() =>
+    scope.evaluate({ objective, artefact, checks }, "The verifiers' input", workKey(round)),
+  );
+  if (input instanceof Refusal) {
+    // An expression's error quotes the expression, so only that of the artefact may be told.
+    const own = orRefusal(() => scope.evaluate({ objective, artefact }, 'The artefact', workKey(round)));
+    const why = own instanceof Refusal ? own.message : 'A check could not be applied to it.';
+    const error = failure('verification-failed', `The answer in round ${round} can't be checked. ${why}`);
+    if (round === def.maxRounds) return { close: { state: 'failed', error } };
+    return work(def, round + 1, scope, {
+      ...error,
+      output: scope.child(workKey(round))?.outcome?.output?.value,
+    });
+  }
   return {
     open: def.verifiers.map((step) => ({ key: checkKey(round, step.agent), step, input, isFresh: true })),
   };

@@ -85,6 +85,8 @@ describe('a vote', () => {
     expect(desk.view.output).toMatchObject({ decision: 'yes' });
   });
 
+  it('refuses a voter that is named twice', () => expect(() => voting('', 'a, a, b')).toThrow('one vote'));
+
   it('gives the outcome of the full count, in whatever order the votes come', () => {
     const ballots = fc.array(fc.constantFrom('x', 'y', 'z', null), { minLength: 4, maxLength: 4 });
     const order = fc.shuffledSubarray([0, 1, 2, 3], { minLength: 4 });

@@ -6,7 +6,7 @@ import { type Lens, UNVEILED } from '../privacy/veil.js';
 /** Secrets must never be shown, and the pinned definitions would drown all else. */
 const HIDDEN = new Set(['secret', 'subjects', 'quotes', 'plan', 'privacy']);
 
-const HELD_OUT = '[held out]';
+export const HELD_OUT = '[held out]';
 /** A verifier chooses its error's code as freely as its message. */
 export const HELD_OUT_ERROR: Failure = { code: 'held-out', message: HELD_OUT };
 

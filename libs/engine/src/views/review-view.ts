@@ -2,6 +2,8 @@ import { formatTime, type ReviewView } from '#contracts';
 import { present } from '../kernel/plan.js';
 import { addressedNode, type Node, openNodes, type Run } from '../kernel/run.js';
 import { reviewId } from '../logs.js';
+import { isHeldOut } from '../patterns/verify.js';
+import { HELD_OUT } from './event-view.js';
 import { lensOf } from './run-view.js';
 
 export function reviewView(run: Run, node: Node, lens = lensOf(run)): ReviewView {
@@ -14,7 +16,7 @@ export function reviewView(run: Run, node: Node, lens = lensOf(run)): ReviewView
     reason,
     message: message && lens.failure({ code: reason, message }).message,
     expected: expected && lens.value(expected),
-    actual: lens.value(node.input),
+    actual: isHeldOut(node.path) ? HELD_OUT : lens.value(node.input),
     openedAt: formatTime(node.openedAt),
     expiresAt: formatTime(present(node.expiresAt, 'TTL for its review')),
   };
