@@ -30,6 +30,13 @@ export const COMMANDS: Record<string, Entry[]> = {
     ['signal', 'Send a signal to a run', () => import('./commands/signal.js')],
     ['reviews', 'List or decide what waits for a person', () => import('./commands/reviews.js')],
   ],
+  'Stop and correct:': [
+    ['freeze', 'Freeze a run, an agent or the namespace', () => import('./commands/freeze.js')],
+    ['freezes', 'List the freezes that stand', () => import('./commands/freezes.js')],
+    ['takeover', "Change a frozen run's steps, and compare", () => import('./commands/takeover.js')],
+    ['resume', 'Lift a freeze', () => import('./commands/resume.js')],
+    ['evidence', 'List, export or verify what freezes sealed', () => import('./commands/evidence.js')],
+  ],
   'Messages:': [
     ['mail', 'List mailboxes; send, read or answer mail', () => import('./commands/mail.js')],
     ['topics', 'List subscriptions; publish or read messages', () => import('./commands/topics.js')],

@@ -3,7 +3,9 @@ import { Coordinator } from '#control';
 import { IntakeController } from './intake.controller.js';
 import { AccessController } from './routes/access.controller.js';
 import { DefinitionsController } from './routes/definitions.controller.js';
+import { EvidenceController } from './routes/evidence.controller.js';
 import { FleetController } from './routes/fleet.controller.js';
+import { FreezesController } from './routes/freezes.controller.js';
 import { MailController } from './routes/mail.controller.js';
 import { ParkedController } from './routes/parked.controller.js';
 import { PersonalDataController } from './routes/personal-data.controller.js';
@@ -19,6 +21,8 @@ import { TracesController } from './routes/traces.controller.js';
     RunsController,
     TracesController,
     ReviewsController,
+    FreezesController,
+    EvidenceController,
     FleetController,
     MailController,
     TopicsController,

@@ -43,6 +43,7 @@ export async function startCoordinator(options: StartCoordinatorOptions): Promis
     restoredAtMs: settings.restoredAtMs,
     trustedBrokerUsers: settings.trustedBrokerUsers,
     encryptionKeys: settings.encryptionKeys,
+    evidenceKey: settings.evidenceKey,
     observer: metrics,
     webhooks: { secret: webhookSecret, allow: webhookAllow },
     subscribe: (inlet, queue, prefetch) => transport.subscribe(inlet, queue, prefetch),

@@ -292,6 +292,8 @@ export interface AgentView {
   waiting: number;
   blockedBy?: GateBlock;
   breaker: BreakerState;
+  /** By itself, or with its namespace. */
+  frozen?: true;
   boundary?: string;
   /** The broker user from which alone its replies count. */
   identity?: string;
@@ -361,6 +363,10 @@ export interface FleetStatus {
   leases: number;
   outbox: number;
   reviews: number;
+  /** Those that stand. */
+  freezes: number;
+  /** Whether one of them is the namespace's. */
+  frozen: boolean;
   /** Of the whole fleet, so only for a caller that reaches all namespaces. */
   parked?: number | undefined;
 }

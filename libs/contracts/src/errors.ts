@@ -28,6 +28,7 @@ export const ERROR_STATUS = {
   'payload-too-large': 413,
   'unsupported-media-type': 415,
   'limit-exceeded': 422,
+  'seal-broken': 422,
   'hop-limit': 422,
   'no-mailbox': 422,
   'mailbox-full': 429,

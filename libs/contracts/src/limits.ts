@@ -56,6 +56,9 @@ export const DEFAULT_LIMITS = {
   freezeTtlMs: 72 * HOUR,
   /** Standing at once in a namespace, past which no more runs can be frozen one by one. */
   maxFreezes: 1000,
+  freezeReminderMs: 1 * HOUR,
+  /** The evidence that one freeze seals. */
+  maxEvidenceBytes: 2 * MiB,
   timeoutMs: 1 * HOUR,
   leaseMs: 15 * SECOND,
   attempts: 3,

@@ -9,6 +9,8 @@ import type { Commons } from './commit/space.js';
 import { Spaces } from './commit/spaces.js';
 import { Webhooks, type WebhookSettings } from './commit/webhooks.js';
 import type { Dependencies } from './dependencies.js';
+import { EvidenceRoom } from './freezes/evidence.js';
+import { Freezes } from './freezes/freezes.js';
 import { Intake } from './intake/intake.js';
 import { Parking } from './intake/parking.js';
 import { Partitions, PRESENCE_INTERVAL_MS } from './intake/partitions.js';
@@ -54,6 +56,8 @@ export interface Operations extends Boards {
   traces: Traces;
   personalData: PersonalData;
   reviews: Reviews;
+  freezes: Freezes;
+  evidence: EvidenceRoom;
   fleet: Fleet;
   doctor: Doctor;
   actions: ActionLog;
@@ -118,6 +122,8 @@ export class Coordinator {
       traces,
       personalData: new PersonalData(space, runs, traces),
       reviews: new Reviews(space, runs),
+      freezes: new Freezes(space, runs),
+      evidence: new EvidenceRoom(space),
       fleet: new Fleet(space),
       doctor: new Doctor(space, this.clock),
       actions: new ActionLog(space),

@@ -22,6 +22,8 @@ export interface Dependencies {
   trustedBrokerUsers?: readonly string[] | undefined;
   /** Master keys of 32 bytes. The first wraps new data keys. */
   encryptionKeys?: readonly Buffer[] | undefined;
+  /** The Ed25519 key that seals evidence, in hex. Without it, each namespace makes its own. */
+  evidenceKey?: string | undefined;
   observer?: Observer;
 }
 

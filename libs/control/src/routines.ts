@@ -1,3 +1,4 @@
+import { setMaxListeners } from 'node:events';
 import { type Clock, sleep } from '#clock';
 import { type Logger, messageOf, Refusal } from '#contracts';
 
@@ -18,7 +19,10 @@ export class Routines {
   constructor(
     private readonly clock: Clock,
     private readonly logger: Logger,
-  ) {}
+  ) {
+    // Each loop listens while it pauses, and Node warns past ten.
+    setMaxListeners(0, this.stopping.signal);
+  }
 
   /** Runs now, and again after each pause. A failure is logged and doesn't end the loop. */
   repeat(name: string, pauseMs: number, runOnce: () => Promise<unknown>): void {

@@ -155,6 +155,7 @@ export const WEBHOOK_EVENTS = [
   'run-closed',
   'review-opened',
   'drift-detected',
+  'freeze-reminder',
   'incident-opened',
   'incident-closed',
 ] as const;

@@ -15,6 +15,7 @@ import type {
 import type { Parsed, Tier } from '#definitions';
 import type { AccessCommand } from './access/commands.js';
 import type { BoardCommand } from './boards/commands.js';
+import type { FreezeCommand } from './freezes/commands.js';
 import type { Seed, Submission } from './kernel/events.js';
 import type { Outcome } from './kernel/run.js';
 import type { WorldCommand } from './policy/worlds.js';
@@ -60,7 +61,8 @@ export type Command =
       ttlMs?: number | undefined;
       interrupts?: boolean | undefined;
     }
-  | { type: 'resume'; scope: FreezeScope; target: string; reason: string }
+  | { type: 'resume'; scope: FreezeScope; target: string; reason: string; id?: number }
+  | FreezeCommand
   | ({ type: 'take-over'; step: string } & TakeoverAction)
   | { type: 'compare-takeover' }
   | { type: 'close-takeover'; reason: string }

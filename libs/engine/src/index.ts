@@ -1,6 +1,7 @@
 export * from './access/index.js';
 export * from './boards/index.js';
 export type * from './commands.js';
+export * from './freezes/index.js';
 export { incidentMachine, type Incidents, incidentView } from './incidents/incident-machine.js';
 export { refusalOfSender, submitterOf } from './kernel/authority.js';
 export { nextDeadline } from './kernel/deadlines.js';
@@ -18,7 +19,7 @@ export * from './machines.js';
 export { isHeldOut } from './patterns/verify.js';
 export * from './policy/barriers.js';
 export { changeBy, verdictOn } from './policy/decide.js';
-export { type Freeze, freezeKey } from './policy/freezes.js';
+export type { PolicyFact } from './policy/events.js';
 export { policyMachine } from './policy/policy-machine.js';
 export * from './policy/policy.js';
 export { believes, isInGrace, isRetired, type Reload, type Worlds } from './policy/worlds.js';

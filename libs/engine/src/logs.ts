@@ -5,6 +5,9 @@ export const POLICY_LOG = 'policy';
 export const INCIDENTS_LOG = 'incidents';
 export const ACTIONS_LOG = 'actions';
 export const TOKENS_LOG = 'tokens';
+export const EVIDENCE_KEY_LOG = 'evidence-key';
+export const FREEZE_PREFIX = 'freeze-';
+export const freezeLog = (id: number): string => FREEZE_PREFIX + String(id);
 export const SCHEDULE_PREFIX = 'schedule:';
 export const scheduleLog = (name: string): string => SCHEDULE_PREFIX + name;
 
@@ -58,6 +61,9 @@ export const INDEX = {
   reviews: 'reviews',
   /** Runs that are frozen, or have a task that is. */
   frozen: 'frozen',
+  /** The logs of freezes, by their ids, and of those that have ended, by when. */
+  freezes: 'freezes',
+  endedFreezes: 'freezes:ended',
   open: 'open',
   openOfWorkflow: (workflow: string) => `open:workflow:${workflow}`,
   openOfKey: (key: string) => `open:key:${key}`,

@@ -2,6 +2,7 @@ import { type Random, type Stamp, stampAfter } from '#clock';
 import type { Effect, Failure, Json, JsonObject, Limits, Payload, Refusal } from '#contracts';
 import type { Command } from './commands.js';
 import type { Outcome } from './kernel/run.js';
+import type { Freeze } from './policy/freezes.js';
 import type { Policy } from './policy/policy.js';
 
 /** Something that happened. Users' values stand in `data` as payloads, at its top level only. */
@@ -109,6 +110,8 @@ export type Outgoing =
     }
   /** A run has closed, and nothing more can follow in the threads of its subtasks. */
   | { type: 'archive-threads'; threads: { agent: string; thread: string }[] }
+  /** A freeze has yet to have its evidence sealed. */
+  | { type: 'seal'; freeze: Freeze }
   | { type: 'webhook'; webhook: string; event: string; atMs: number; data: Json };
 
 /** The rules of one kind of log. Every method is pure and synchronous. */

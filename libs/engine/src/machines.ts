@@ -1,9 +1,20 @@
 import { actionMachine } from './access/action-machine.js';
 import { tokenMachine } from './access/token-machine.js';
 import { boardMachine } from './boards/board-machine.js';
+import { freezeMachine } from './freezes/freeze-machine.js';
+import { keyMachine } from './freezes/key-machine.js';
 import { incidentMachine } from './incidents/incident-machine.js';
 import { runMachine } from './kernel/run-machine.js';
-import { ACTIONS_LOG, INCIDENTS_LOG, isBoardLog, POLICY_LOG, SCHEDULE_PREFIX, TOKENS_LOG } from './logs.js';
+import {
+  ACTIONS_LOG,
+  EVIDENCE_KEY_LOG,
+  FREEZE_PREFIX,
+  INCIDENTS_LOG,
+  isBoardLog,
+  POLICY_LOG,
+  SCHEDULE_PREFIX,
+  TOKENS_LOG,
+} from './logs.js';
 import type { Machine } from './machine.js';
 import { policyMachine } from './policy/policy-machine.js';
 import { scheduleMachine } from './schedules/schedule-machine.js';
@@ -14,6 +25,8 @@ export function machineOf(log: string): Machine<unknown> {
   if (log === INCIDENTS_LOG) return incidentMachine;
   if (log === ACTIONS_LOG) return actionMachine;
   if (log === TOKENS_LOG) return tokenMachine;
+  if (log === EVIDENCE_KEY_LOG) return keyMachine;
+  if (log.startsWith(FREEZE_PREFIX)) return freezeMachine;
   if (isBoardLog(log)) return boardMachine;
   return log.startsWith(SCHEDULE_PREFIX) ? scheduleMachine : runMachine;
 }

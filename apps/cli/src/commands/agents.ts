@@ -34,7 +34,7 @@ const list = (context: Context<object>): Promise<void> =>
         instances: ({ instances, queue }) => queue?.consumers || instances.length || yellow('0'),
         'in flight': ({ inFlight, ceiling }) => `${inFlight}/${ceiling}`,
         waiting: ({ waiting }) => waiting,
-        'held by': ({ blockedBy }) => blockedBy && yellow(blockedBy),
+        'held by': ({ frozen, blockedBy }) => (frozen ? red('freeze') : blockedBy && yellow(blockedBy)),
         breaker: ({ breaker }) => BREAKER_STYLES[breaker](breaker),
         boundary: ({ boundary }) => boundary,
         description: ({ description }) => description && glimpse(description, 70),

@@ -26,6 +26,7 @@ export function printRun(run: RunView): void {
     Workflow: run.workflow,
     Agent: run.agent,
     State: stateSpan(run.state),
+    Frozen: run.frozen && 'yes (see muster freezes)',
     Error: run.error && red(formatFailure(run.error)),
     Created: timeOf(run.createdAt),
     Start: timeOf(run.startAt),

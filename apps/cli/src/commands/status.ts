@@ -3,7 +3,7 @@ import { withClient } from '../action.js';
 import type { Define } from '../commands.js';
 import { formatBytes } from '../output/format.js';
 import { printFields } from '../output/table.js';
-import { yellow } from '../output/terminal.js';
+import { red, yellow } from '../output/terminal.js';
 
 export const define: Define = (command) =>
   command.action(withClient(async ({ client, print }) => print(await client.status(), printStatus)));
@@ -20,6 +20,9 @@ const printStatus = (status: FleetStatus): void =>
     Leases: status.leases,
     Timers: status.timers,
     Outbox: status.outbox,
+    Freezes: status.frozen
+      ? red('the whole namespace (see muster freezes)')
+      : needingCare(status.freezes, 'freezes'),
     'Open reviews': needingCare(status.reviews, 'reviews'),
     'Parked messages': status.parked && needingCare(status.parked, 'parked'),
   });

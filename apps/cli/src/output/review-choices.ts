@@ -8,7 +8,14 @@ type Choices = Record<string, string>;
 /** What is asked. The other kinds are named by the review's reason. */
 export type ReviewKind = 'review' | 'escalation' | 'budget' | 'cycle' | (typeof OWN_REASONS)[number];
 
-const OWN_REASONS = ['question', 'interrupted', 'critical', 'auth-required', 'result-expired'] as const;
+const OWN_REASONS = [
+  'question',
+  'interrupted',
+  'critical',
+  'auth-required',
+  'result-expired',
+  'freeze-expired',
+] as const;
 
 export function kindOf(review: ReviewView): ReviewKind {
   // An escalation's reason is an error's code, which an agent may have chosen.
@@ -50,6 +57,10 @@ const CHOICES: Record<ReviewKind, Choices> = {
   'auth-required': {
     approve: 'Give the task this grant, which you must hold.',
     'reject --reason TEXT': 'Withhold it.',
+  },
+  'freeze-expired': {
+    approve: 'Resume.',
+    'reject --reason TEXT': 'Keep it frozen, and be asked again later.',
   },
   'result-expired': { 'approve --reason TEXT': 'Let the step use the expired result.', ...END_THE_STEP },
 };

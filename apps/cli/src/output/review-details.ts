@@ -9,6 +9,7 @@ import { dim, red, stdout } from './terminal.js';
 const ACTUAL_IS: Partial<Record<ReviewKind, string>> = {
   review: 'ACTUAL',
   question: 'QUESTION',
+  'freeze-expired': 'FREEZE',
   'auth-required': 'REQUEST',
 };
 

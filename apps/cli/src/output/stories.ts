@@ -49,6 +49,7 @@ const STORIES = {
     `: ${reason}`,
     aside(by),
   ],
+  'freeze-narrowed': ({ freezes }) => [`is still held by freeze ${freezes.join(' and ')}`],
   'run-resumed': () => [green('resumed')],
   'task-frozen': ({ reason }) => [yellow('frozen with its agent'), `: ${reason}`],
   'task-resumed': () => [green('resumed with its agent')],

@@ -1,4 +1,13 @@
-import type { ActionDetails, Applied, Erased, NewToken, Page, Role, RunSummary } from '#contracts';
+import type {
+  ActionDetails,
+  Applied,
+  Erased,
+  FreezeScope,
+  NewToken,
+  Page,
+  Role,
+  RunSummary,
+} from '#contracts';
 
 /** Who may call a route, and what is recorded of it. */
 export interface RouteRule {
@@ -24,6 +33,17 @@ export interface RouteRule {
 const VIEW: RouteRule = { role: 'viewer' };
 const VIEW_OWN: RouteRule = { role: 'viewer', own: 'run' };
 const OPERATE_FLEET: RouteRule = { role: 'operator', isFleetWide: true };
+
+const freezing = (scope: FreezeScope): RouteRule => ({
+  role: 'operator',
+  action: `freeze-${scope}`,
+  fields: ['reason', 'ttl', 'interrupt'],
+});
+const resuming = (scope: FreezeScope): RouteRule => ({
+  role: 'operator',
+  action: `resume-${scope}`,
+  fields: ['reason'],
+});
 
 function changes({ items }: Page<Applied>): ActionDetails {
   const named = (wanted: Applied['change']): string | undefined =>
@@ -84,6 +104,24 @@ export const ROUTE_RULES: Record<string, RouteRule | undefined> = {
     action: 'decide-review',
     fields: ['reason', 'verdict'],
   },
+
+  'GET /v1/freezes': VIEW,
+  'POST /v1/runs/:id/freeze': freezing('run'),
+  'POST /v1/runs/:id/resume': resuming('run'),
+  'POST /v1/agents/:name/freeze': freezing('agent'),
+  'POST /v1/agents/:name/resume': resuming('agent'),
+  'POST /v1/namespace/freeze': freezing('namespace'),
+  'POST /v1/namespace/resume': resuming('namespace'),
+  'POST /v1/runs/:id/takeover': {
+    role: 'operator',
+    action: 'take-over',
+    fields: ['step', 'action', 'agent'],
+  },
+  'POST /v1/runs/:id/takeover/compare': { role: 'operator', action: 'compare-takeover' },
+  'POST /v1/runs/:id/takeover/close': { role: 'operator', action: 'close-takeover', fields: ['reason'] },
+  'GET /v1/evidence': VIEW,
+  'GET /v1/evidence/key': VIEW,
+  'GET /v1/evidence/:freeze': VIEW,
 
   'GET /v1/agents': VIEW,
   'GET /v1/agents/:name': VIEW,

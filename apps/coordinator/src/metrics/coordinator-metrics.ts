@@ -2,6 +2,7 @@ import type { Registry } from 'prom-client';
 import type { Observer } from '#control';
 import { type BoardFact, type Event, isBoardLog, type Run, type RunEvent, SCHEDULE_PREFIX } from '#engine';
 import { BoardMetrics } from './board-metrics.js';
+import { FreezeMetrics } from './freeze-metrics.js';
 import { Instruments, seconds } from './instruments.js';
 import { PatternMetrics } from './pattern-metrics.js';
 import { PrivacyMetrics } from './privacy-metrics.js';
@@ -64,17 +65,20 @@ export class CoordinatorMetrics implements Observer {
   private readonly ofRuns: Pick<RunMetrics, 'count'>[];
   private readonly boards: BoardMetrics;
   private readonly privacy: PrivacyMetrics;
+  private readonly freezes: FreezeMetrics;
 
   constructor(registry: Registry) {
     const make = new Instruments(registry);
     this.privacy = new PrivacyMetrics(make);
     this.ofRuns = [new RunMetrics(make), new PatternMetrics(make), new SafeguardMetrics(make), this.privacy];
     this.boards = new BoardMetrics(make);
+    this.freezes = new FreezeMetrics(make);
     this.of = instrumentsOf(make);
   }
 
   committed(namespace: string, log: string, events: Event[], run: Run | undefined): void {
     for (const event of events) {
+      this.freezes.count(namespace, event);
       if (run) for (const metrics of this.ofRuns) metrics.count(namespace, run, event as RunEvent);
       else if (isBoardLog(log)) this.boards.count(namespace, log, event as BoardFact);
       else this.count(namespace, log, event);

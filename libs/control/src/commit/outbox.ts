@@ -6,6 +6,7 @@ import type { NamespaceStore } from '#store';
 import { BoardAccess } from '../boards/board-access.js';
 import { Errands } from '../boards/errands.js';
 import type { Surroundings } from '../dependencies.js';
+import type { EvidenceRoom } from '../freezes/evidence.js';
 import type { Parking } from '../intake/parking.js';
 import { partitionOf } from '../intake/partitions.js';
 import type { LoadedLog } from '../logs/loaded-log.js';
@@ -35,6 +36,7 @@ export class Outbox {
     private readonly webhooks: Webhooks,
     private readonly parking: Parking,
     private readonly affinity: Affinity,
+    private readonly evidence: EvidenceRoom,
   ) {
     this.store = surroundings.store.namespace(loop.namespace);
     this.errands = new Errands(new BoardAccess(loop, surroundings.limits));
@@ -117,6 +119,8 @@ export class Outbox {
         return this.sendTask(log, outgoing);
       case 'webhook':
         return this.sendWebhook(pointer, outgoing, policy);
+      case 'seal':
+        return this.evidence.seal(outgoing.freeze).then(() => true);
       case 'command':
         return this.unlessPutOff(pointer, await this.sendCommand(log, outgoing));
       default:

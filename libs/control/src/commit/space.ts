@@ -2,6 +2,8 @@ import { type JudgeBreaker, type Policy, POLICY_LOG, verdictOn } from '#engine';
 import type { Commit, NamespaceStore } from '#store';
 import type { Calm } from '../calm.js';
 import type { Surroundings } from '../dependencies.js';
+import { EvidenceRoom } from '../freezes/evidence.js';
+import { logReminders } from '../freezes/reminders.js';
 import type { Parking } from '../intake/parking.js';
 import type { LogCache } from '../logs/log-cache.js';
 import type { PausedReaders } from '../logs/paused-readers.js';
@@ -37,7 +39,14 @@ export class Space implements CommitListener {
     const { surroundings, cache, webhooks, parking } = commons;
     this.store = surroundings.store.namespace(name);
     this.loop = new CommitLoop(name, surroundings, cache, this);
-    this.outbox = new Outbox(this.loop, surroundings, webhooks, parking, new Affinity(this));
+    this.outbox = new Outbox(
+      this.loop,
+      surroundings,
+      webhooks,
+      parking,
+      new Affinity(this),
+      new EvidenceRoom(this),
+    );
   }
 
   /** The policy as of now. */
@@ -61,6 +70,7 @@ export class Space implements CommitListener {
       if (events.length > 0) surroundings.observer.committed?.(this.name, log.id, events, log.run);
       if (log.sealing.holdsErased) this.forget(log.id);
     }
+    for (const draft of drafts) logReminders(surroundings.logger, this.name, draft);
     if (result.outbox.length > 0) {
       const fresh = new Map(drafts.map(({ log }) => [log.id, log]));
       this.outbox.sendAll(result.outbox, fresh, (log) => cache.get(this.name, log), policy);

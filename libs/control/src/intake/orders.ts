@@ -1,6 +1,7 @@
 import { busOf, Unroutable } from '#bus';
 import { CLIENT_ADDRESS, HEADERS, isObject, NAME, parseJson, Refusal, RUN_ID } from '#contracts';
 import {
+  FREEZE_PREFIX,
   INCIDENTS_LOG,
   MAILBOX_PREFIX,
   mailboxLog,
@@ -20,7 +21,7 @@ export type Order = { namespace: string } & (
 );
 
 const LONE_LOGS = [POLICY_LOG, INCIDENTS_LOG, TOPICS_LOG, mailboxLog(CLIENT_ADDRESS)];
-const LOG_PREFIXES = [SCHEDULE_PREFIX, MAILBOX_PREFIX, THREADS_PREFIX];
+const LOG_PREFIXES = [SCHEDULE_PREFIX, MAILBOX_PREFIX, THREADS_PREFIX, FREEZE_PREFIX];
 
 const isLog = (log: unknown): boolean =>
   typeof log === 'string' &&

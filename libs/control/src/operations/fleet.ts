@@ -11,6 +11,8 @@ import {
   boundaryOf,
   boundaryState,
   breakerState,
+  freezeKey,
+  freezesOverAgent,
   type Incidents,
   INCIDENTS_LOG,
   incidentView,
@@ -77,7 +79,18 @@ export class Fleet {
     ]);
     const slots = gates.reduce((sum, { inFlight }) => sum + inFlight, 0);
     const waiting = gates.reduce((sum, gate) => sum + gate.waiting, 0);
-    return { openRuns, maxOpenRuns, maxBytes, slots, waiting, reviews, parked, ...totals };
+    return {
+      openRuns,
+      maxOpenRuns,
+      maxBytes,
+      slots,
+      waiting,
+      reviews,
+      parked,
+      ...totals,
+      freezes: policy.freezes.size,
+      frozen: policy.freezes.has(freezeKey('namespace')),
+    };
   }
 
   private brokerOf(agent: string): AgentView['broker'] {
@@ -105,6 +118,7 @@ export class Fleet {
       waiting,
       blockedBy,
       breaker: breakerState(policy, name, clock.now()),
+      frozen: freezesOverAgent(policy, name).length > 0 || undefined,
       boundary: boundaryOf(policy, name)?.name,
       identity: identity === true ? brokerUserOf(this.space.name, name) : identity,
       queue,

@@ -27,7 +27,7 @@ const BLOCKS: Record<GateBlock, string> = {
   rate: 'is at its rate limit',
   'retry-budget': 'has spent its retry budget',
   breaker: 'has a tripped breaker',
-  held: 'is held, by its boundary or by a reply that said "later"',
+  held: 'is held, by a freeze, by its boundary or by a reply that said "later"',
 };
 
 /** Finds runs, and acts on many at once. */

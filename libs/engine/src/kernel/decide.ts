@@ -20,7 +20,7 @@ import { OUTBOX } from './effects.js';
 import type { RunFact, Seed } from './events.js';
 import { createRun } from './evolve.js';
 import { holdIfExpired } from './expiry.js';
-import { followFreezes, freezeTaskIfDue, isFrozen, takeBack } from './freeze.js';
+import { followFreezes, freezeTaskIfDue, isFrozen, refusalIfClosed, takeBack } from './freeze.js';
 import {
   addressedNode,
   type Attempt,
@@ -128,6 +128,8 @@ function obey(tree: Tree, command: Command): Refusal | undefined {
       return receiveDecision(tree, command);
     case 'interrupt':
       return interrupt(tree, command);
+    case 'follow-freeze':
+      return refusalIfClosed(run);
     case 'take-over':
       return takeOver(tree, command);
     case 'compare-takeover':

@@ -6,6 +6,7 @@ import { summaryOf } from '../views/run-view.js';
 import { tokensOf } from './budget.js';
 import { viewOf } from './evaluation.js';
 import type { RunEvent } from './events.js';
+import { changesFreeze } from './freeze.js';
 import { present } from './plan.js';
 import { type Attempt, latestAttempt, type Node, nodeAt, type Run, runDeadline } from './run.js';
 import { openIndexesOf } from './submit.js';
@@ -82,7 +83,7 @@ export function effectsOf(run: Run, event: RunEvent): Effect[] {
   const effects = ownEffects(run, event);
   const { state, previousState } = run;
   const hasSpent = 'usage' in event.data && event.data.usage !== undefined && run.terms.budget !== undefined;
-  const concernsOrigin = needsPerson(state) !== needsPerson(previousState);
+  const concernsOrigin = needsPerson(state) !== needsPerson(previousState) || changesFreeze(event);
   if (run.terms.origin && (run.closed ?? (run.terms.ancestors && (hasSpent || concernsOrigin)))) {
     effects.push(send(OUTBOX.report(event.seq)));
   }

@@ -237,6 +237,8 @@ interface RunEvents {
   'reload-begun': { agent: string };
 
   'run-frozen': Freezing & { scope: FreezeScope; target: string } & Optional<{ by: string }>;
+  /** One of its freezes has ended, and these still hold it. */
+  'freeze-narrowed': { freezes: number[]; expiresAtMs: number };
   'run-resumed': Record<string, never>;
   /** Its agent is frozen. */
   'task-frozen': Freezing;

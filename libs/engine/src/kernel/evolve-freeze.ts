@@ -6,14 +6,20 @@ export function evolveFreeze(run: Run, event: RunEvent): void {
   const node = (): Node => nodeAt(run, event.node);
   switch (event.type) {
     case 'run-frozen': {
-      const { freeze: id, sinceMs, expiresAtMs } = event.data;
+      const { freeze: id, scope, target, sinceMs, expiresAtMs } = event.data;
       run.wasFrozen = true;
       if (!run.freeze) pauseTtl(run, true, sinceMs);
       run.freeze = {
         ids: [...(run.freeze?.ids ?? []), id],
+        own: scope === 'run' && target === run.id ? id : run.freeze?.own,
         expiresAtMs: Math.min(run.freeze?.expiresAtMs ?? Infinity, expiresAtMs),
       };
       for (const open of openNodes(run)) open.pausedAt ??= sinceMs;
+      break;
+    }
+    case 'freeze-narrowed': {
+      const { freezes: ids, expiresAtMs } = event.data;
+      run.freeze = { ids, own: ids.find((id) => id === run.freeze?.own), expiresAtMs };
       break;
     }
     case 'run-resumed':
@@ -82,6 +88,16 @@ function takeOver(run: Run, { data, seq }: Extract<RunEvent, { type: 'step-taken
   node.handedOffTo = undefined;
   // It is new work, and an agent that knows the old key would only repeat its answer.
   node.generation = seq;
+  // So would one that got its old checkpoints and answers back.
+  if (node.task) {
+    const { instructions, approvals } = node.task.carried;
+    node.task = {
+      ...node.task,
+      carried: { instructions, approvals },
+      calls: undefined,
+      isBetweenTurns: false,
+    };
+  }
   if (data.action === 'edit' && data.expected) node.input = data.expected;
   if (data.agent !== undefined && node.step.kind === 'task') node.step = { ...node.step, agent: data.agent };
 }

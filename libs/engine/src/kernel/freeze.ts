@@ -1,7 +1,8 @@
-import { type Failure, failure } from '#contracts';
-import { POLICY_LOG } from '../logs.js';
+import { type Failure, failure, Refusal } from '#contracts';
+import { FREEZE_PREFIX, POLICY_LOG } from '../logs.js';
 import { type Freeze, freezeKey } from '../policy/freezes.js';
 import type { Policy } from '../policy/policy.js';
+import type { RunEvent } from './events.js';
 import { currentAttempt, type Node, openNodes, ROOT, type Run } from './run.js';
 import type { Tree } from './tree.js';
 import type { Turn } from './turn.js';
@@ -12,14 +13,40 @@ export const isFrozen = (run: Run, node: Node): boolean =>
   run.freeze !== undefined || node.freeze !== undefined;
 
 function freezesOver({ freezes }: Policy, { id, terms }: Run): Freeze[] {
-  // The policy's own questions to a person must get through.
-  if (freezes.size === 0 || terms.origin?.log === POLICY_LOG) return [];
-  const keys = [
-    freezeKey('namespace'),
-    ...[...(terms.ancestors ?? []), id].map((run) => freezeKey('run', run)),
-  ];
-  return keys.flatMap((key) => freezes.get(key) ?? []);
+  if (freezes.size === 0) return [];
+  const keys = [...(terms.ancestors ?? []), id].map((run) => freezeKey('run', run));
+  // Muster's own questions to a person must get through: one of them is whether to resume.
+  const isQuestion = terms.origin?.log === POLICY_LOG || terms.origin?.log.startsWith(FREEZE_PREFIX);
+  return (isQuestion ? keys : [freezeKey('namespace'), ...keys]).flatMap((key) => freezes.get(key) ?? []);
 }
+
+/** Those over the whole run, and those of the agents of its open tasks. */
+export function freezesHolding(policy: Policy, run: Run): Freeze[] {
+  if (run.closed) return [];
+  const agents = new Set(openNodes(run).flatMap(({ step }) => (step.kind === 'task' ? step.agent : [])));
+  return [
+    ...freezesOver(policy, run),
+    ...[...agents].flatMap((agent) => policy.freezes.get(freezeKey('agent', agent)) ?? []),
+  ];
+}
+
+export const refusalIfClosed = ({ id, closed, state }: Run): Refusal | undefined =>
+  closed && new Refusal('run-closed', `The run ${id} is ${state}.`);
+
+/** As a parent is told. A freeze that holds the parent too is left out, or the parent would still seem to need a person once it has resumed. */
+export const waitsForPerson = ({ closed, personWaits, freeze, takeover }: Run): boolean =>
+  !closed && (personWaits > 0 || freeze?.own !== undefined || takeover !== undefined);
+
+const CHANGING = new Set<RunEvent['type']>([
+  'run-frozen',
+  'freeze-narrowed',
+  'run-resumed',
+  'step-taken-over',
+  'takeover-closed',
+]);
+
+/** Whether `waitsForPerson` may have changed, though the run's state has not. */
+export const changesFreeze = ({ type }: RunEvent): boolean => CHANGING.has(type);
 
 /** A run's freeze fails it at its TTL. Any other stands, so what it holds is given one more period for a person to act. */
 const holdsUntil = ({ scope, expiresAtMs }: Freeze, { now, limits }: Turn['context']): number =>
@@ -54,9 +81,14 @@ export function followFreezes(tree: Tree): boolean {
     });
     for (const node of openNodes(run)) takeBack(turn, node, freeze.interrupts);
   }
-  if (run.freeze && run.freeze.expiresAtMs <= context.now) tree.end(expired('run'));
-  else if (freezes.length === 0 && !run.takeover)
+  if (freezes.length > 0 && run.freeze?.ids.length !== freezes.length) {
+    const expiresAtMs = Math.min(...freezes.map((freeze) => holdsUntil(freeze, context)));
+    turn.record('freeze-narrowed', ROOT, { freezes: freezes.map(({ id }) => id), expiresAtMs });
+  }
+  // A run may hear of a resume late, and is not failed for that.
+  if (freezes.length === 0 && !run.takeover)
     tree.release(openNodes(run), () => turn.record('run-resumed', ROOT, {}));
+  else if (run.freeze && run.freeze.expiresAtMs <= context.now) tree.end(expired('run'));
   return turn.events.length > before;
 }
 
@@ -81,9 +113,9 @@ export function followAgentFreeze(tree: Tree, node: Node): void {
   const { policy, now } = turn.context;
   freezeTaskIfDue(turn, node);
   if (!node.freeze || node.step.kind !== 'task') return;
-  if (node.freeze.expiresAtMs <= now && !turn.run.freeze) tree.interrupt(node, expired('task'));
-  else if (!policy.freezes.has(freezeKey('agent', node.step.agent)))
+  if (!policy.freezes.has(freezeKey('agent', node.step.agent)))
     tree.release([node], () => turn.record('task-resumed', node.path, {}));
+  else if (node.freeze.expiresAtMs <= now) tree.interrupt(node, expired('task'));
 }
 
 /** Ends an attempt at no cost, and holds its task. One that has begun is left to finish, unless it is interrupted. */

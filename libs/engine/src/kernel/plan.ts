@@ -101,3 +101,10 @@ function planWorkflow(catalog: Catalog, name: string): Plan | Refusal {
   }
   return Plan.of(workflows);
 }
+
+/** A workflow's own steps, which can be named before they have opened. */
+export const topSteps = (root: Step): Step[] =>
+  root.kind === 'graph' ? root.members.map(({ step }) => step) : [];
+
+export const topStep = (root: Step, path: string): Step | undefined =>
+  path === '' ? root : topSteps(root).find(({ name }) => name === path);

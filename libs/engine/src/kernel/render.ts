@@ -1,4 +1,4 @@
-import { type Json, needsPerson } from '#contracts';
+import type { Json } from '#contracts';
 import type { ChildStep } from '#definitions';
 import type { Command, RunReport } from '../commands.js';
 import { startOfChild } from '../leaves/child.js';
@@ -9,6 +9,7 @@ import type { Outgoing } from '../machine.js';
 import { ERASURE } from '../privacy/commands.js';
 import { reviewView } from '../views/review-view.js';
 import { errorOf, summaryOf } from '../views/run-view.js';
+import { waitsForPerson } from './freeze.js';
 import { addressedNode, type Attempt, type Node, nodeAt, type Outcome, ROOT, type Run } from './run.js';
 
 /** The message that one of `OUTBOX`'s keys stands for, as things are now. */
@@ -110,7 +111,7 @@ function report(run: Run): Outgoing | undefined {
     seq: run.seq,
     usage: run.usage,
     validUntilMs: validUntil === Infinity ? undefined : validUntil,
-    needsPerson: needsPerson(run.state),
+    needsPerson: waitsForPerson(run),
     outcome: closing && ({ state: closing.state, output: closing.output, error: closing.error } as Outcome),
     quotes: closing && run.veil?.quotesIn(closing.output ? closing.output.value : closing.error.message),
   };

@@ -188,7 +188,8 @@ export interface Run {
   /** The TTL stands still while there is any: a wait on a person, or a freeze. */
   pauses: number;
   pausedAt: number;
-  freeze: { ids: number[]; expiresAtMs: number } | undefined;
+  /** `own` is the one that names this very run. */
+  freeze: { ids: number[]; own: number | undefined; expiresAtMs: number } | undefined;
   frozenTasks: number;
   wasFrozen: boolean;
   takeover: { changes: Change[]; isCompared: boolean } | undefined;

@@ -1,4 +1,4 @@
-import { didYouMean, type Payload, quoted, Refusal } from '#contracts';
+import { didYouMean, failure, type Payload, quoted, Refusal } from '#contracts';
 import { contractFor, type Step, stepsWithin, versionServed } from '#definitions';
 import type { CommandOf } from '../commands.js';
 import { leafOf } from '../leaves/index.js';
@@ -7,13 +7,16 @@ import type { Context } from '../machine.js';
 import { refusalOfMask } from '../privacy/commands.js';
 import { deny, submitterOf, tierOf } from './authority.js';
 import type { Change } from './events.js';
-import { unknownAgent } from './plan.js';
+import { refusalIfClosed } from './freeze.js';
+import { topStep, topSteps, unknownAgent } from './plan.js';
 import {
   isWithin,
   lineageOf,
   type Node,
+  nodeAt,
   openNodes,
   parentOf,
+  parentPath,
   ROOT,
   type Run,
   SKIPPED,
@@ -26,6 +29,7 @@ type TakeOver = CommandOf<'take-over'>;
 
 const MAX_CHANGES = 100;
 const TAKEN_OVER = 'A person took it over.';
+const NOT_SKIPPABLE = 'Only a step of a workflow or of a loop can be skipped.';
 
 const invalid = (message: string): Refusal => new Refusal('invalid-request', message);
 
@@ -33,8 +37,8 @@ const invalid = (message: string): Refusal => new Refusal('invalid-request', mes
 export function takeOver(tree: Tree, command: TakeOver): Refusal | undefined {
   const { turn } = tree;
   const { run } = turn;
-  if (!run.freeze || run.closed)
-    return new Refusal('not-frozen', `Freeze the run ${run.id} before taking it over.`);
+  if (run.closed) return refusalIfClosed(run);
+  if (!run.freeze) return new Refusal('not-frozen', `Freeze the run ${run.id} before taking it over.`);
   if ((run.takeover?.changes.length ?? 0) >= MAX_CHANGES)
     return new Refusal('limit-exceeded', `A takeover makes at most ${MAX_CHANGES} changes.`);
   const given = givenIn(command);
@@ -53,12 +57,31 @@ export function takeOver(tree: Tree, command: TakeOver): Refusal | undefined {
   const refusal = refusalOf(turn, target, command);
   if (refusal) return refusal;
 
-  const actual = command.action === 'edit' ? target.input : target.held?.output;
+  const actual = command.action === 'edit' ? target.input : heldOutput(run, target);
   tree.cancelChildren(target, TAKEN_OVER);
   leafOf(target.step)?.abandon?.(turn, target, TAKEN_OVER);
+  if (!outcomeOf(command)) setRequestsAside(turn, target);
   record(turn, target.path, command, actual);
   turn.record('step-held', target.path, outcomeOf(command) ?? {});
   return undefined;
+}
+
+function heldOutput(run: Run, node: Node): Payload | undefined {
+  const task = soleTaskWithin(run, node);
+  return node.held?.output ?? (task instanceof Refusal ? undefined : task.held?.output);
+}
+
+/** The task begins anew, and may ask again under the same keys. */
+function setRequestsAside(turn: Turn, task: Node): void {
+  if (task.opened === 0) return;
+  const because = failure('canceled', TAKEN_OVER);
+  const isRequest = (path: string): boolean =>
+    path !== task.path &&
+    parentPath(path) === task.path &&
+    !/~\d+$/.test(path) &&
+    nodeAt(turn.run, path).opening.request !== undefined;
+  for (const path of [...turn.run.nodes.keys()].filter(isRequest))
+    turn.record('step-superseded', path, { because });
 }
 
 const outcomeOf = (command: TakeOver) =>
@@ -85,20 +108,25 @@ function record(turn: Turn, path: string, command: TakeOver, actual: Payload | u
 
 function takeOverPending(turn: Turn, path: string, command: TakeOver): Refusal | undefined {
   const { root } = turn.run.plan.workflow(turn.run.name);
-  const steps = root.kind === 'graph' ? root.members.map(({ step }) => step) : [];
-  const step = steps.find(({ name }) => name === path);
+  const step = topStep(root, path);
   if (!step)
     return new Refusal(
       'not-found',
       `The run has no step ${quoted(path)}.${didYouMean(
         path,
-        steps.map(({ name }) => name),
+        topSteps(root).map(({ name }) => name),
       )}`,
     );
   const outcome = outcomeOf(command);
   if (!outcome)
-    return invalid(`The step ${path} has not opened yet, so it can only be skipped or given an output.`);
-  const refusal = outcome.output && breachOfSupplied(turn.context, step, outcome.output);
+    return invalid(
+      `The step ${command.step} has not opened yet, so it can only be skipped or given an output.`,
+    );
+  const refusal =
+    refusalOfPerson(turn, turn.run.nodes.get(ROOT), step) ??
+    (outcome.output
+      ? breachOfSupplied(turn.context, step, outcome.output)
+      : path === ROOT && invalid(NOT_SKIPPABLE));
   if (refusal) return refusal;
   record(turn, path, command, undefined);
   turn.record('result-kept', ROOT, { path, ...outcome, isSupplied: true });
@@ -140,21 +168,27 @@ export function breachOfSupplied(
   return breach && new Refusal('invalid-input', breach.message);
 }
 
-function refusalOf(turn: Turn, node: Node, command: TakeOver): Refusal | undefined {
+/** A takeover is no way around a review. `node` is the step's own, or the root's for a step that has not opened. */
+function refusalOfPerson(turn: Turn, node: Node | undefined, step: Step): Refusal | undefined {
   const { run, context } = turn;
-  const isCritical =
-    [...lineageOf(run, node)].some(({ step }) => step.kind === 'critical') ||
-    stepsWithin(node.step).some(({ kind }) => kind === 'critical');
+  const around = node ? [...lineageOf(run, node)].map((outer) => outer.step) : [];
+  const isCritical = [...around, ...stepsWithin(step)].some(({ kind }) => kind === 'critical');
   if (isCritical && tierOf(run) === 'high' && context.actor === submitterOf(run)) {
     const refusal = new Refusal(
       'forbidden',
       "At the high tier a run's submitter can't take over its critical step.",
     );
-    return deny(turn, node, { action: 'review', by: context.actor ?? '', target: node.step.name }, refusal);
+    const denial = { action: 'review', by: context.actor ?? '', target: step.name } as const;
+    return node ? deny(turn, node, denial, refusal) : refusal;
   }
-  if (node.review) return invalid('A review is decided, and not taken over.');
-  if (command.action === 'skip' && parentOf(run, node)?.step.kind !== 'graph')
-    return invalid('Only a step of a workflow or of a loop can be skipped.');
+  return step.kind === 'review' ? invalid('A review is decided, and not taken over.') : undefined;
+}
+
+function refusalOf(turn: Turn, node: Node, command: TakeOver): Refusal | undefined {
+  const { run, context } = turn;
+  const refusal = refusalOfPerson(turn, node, node.step);
+  if (refusal) return refusal;
+  if (command.action === 'skip' && parentOf(run, node)?.step.kind !== 'graph') return invalid(NOT_SKIPPABLE);
   if (command.action === 'supply') return breachOfSupplied(context, node.step, command.output);
   if (node.step.kind !== 'task') return undefined;
   const { catalog } = context.policy;
@@ -197,5 +231,7 @@ export function closeTakeover({ turn }: Tree, { reason }: CommandOf<'close-takeo
       'Compare what was expected with what was actual, after the last change, before closing the takeover.',
     );
   turn.record('takeover-closed', ROOT, { reason });
+  // The takeover may have been all that still held the run.
+  turn.effects.push({ type: 'wake', atMs: turn.context.now });
   return undefined;
 }

@@ -12,7 +12,7 @@ import { derivedRunId } from '../logs.js';
 import { type Context, misdirected } from '../machine.js';
 import { boundaryOf, breakerSettings, freshUntilMs, shouldTrip } from './barriers.js';
 import type { PolicyFact } from './events.js';
-import { impose, lift } from './freezes.js';
+import { forgetSealed, impose, lift } from './freezes.js';
 import type { Policy } from './policy.js';
 import { hearAboutReload, overdueReloads, worldFacts } from './worlds.js';
 
@@ -52,6 +52,8 @@ export function policyFacts(policy: Policy, command: Command, context: Context):
     case 'note-build':
     case 'retire-build':
       return worldFacts(policy, command, context);
+    case 'freeze-sealed':
+      return forgetSealed(policy, command);
     case 'judge-breaker':
       return judge(policy, command, context);
     case 'reset-breaker':

@@ -21,10 +21,13 @@ export type PolicyFact =
       'boundary-escalated': { boundary: string; run: string; tripped: string[] };
       /** With `shedUntilMs`, the person refused or never answered. */
       'boundary-resolved': { boundary: string; shedUntilMs?: number };
-      'freeze-imposed': Freeze;
-      'freeze-lifted': Pick<Freeze, 'scope' | 'target' | 'reason'>;
+      'freeze-imposed': Freeze & { replaces?: number | undefined };
+      'freeze-lifted': Pick<Freeze, 'id' | 'scope' | 'target' | 'reason' | 'sinceMs'>;
+      'freeze-sealed': Pick<Freeze, 'id'>;
       'policy-restated': {
         freezes: [string, Freeze][];
+        unsealed: [string, Freeze][];
+        liftedSeq: number;
         worlds: StoredWorlds;
         definitions: Payload;
         breakers: [string, Trip][];
@@ -88,13 +91,23 @@ function changesBy(policy: Policy, event: Event<PolicyFact>): Partial<Policy> {
       };
     }
     case 'freeze-imposed':
-      return { freezes: changed(policy.freezes, freezeKey(data.scope, data.target), data) };
+      return {
+        freezes: changed(policy.freezes, freezeKey(data.scope, data.target), data),
+        unsealed: changed(policy.unsealed, String(data.id), data),
+      };
     case 'freeze-lifted':
-      return { freezes: changed(policy.freezes, freezeKey(data.scope, data.target), undefined) };
+      return {
+        freezes: changed(policy.freezes, freezeKey(data.scope, data.target), undefined),
+        liftedSeq: seq,
+      };
+    case 'freeze-sealed':
+      return { unsealed: changed(policy.unsealed, String(data.id), undefined) };
     case 'policy-restated':
       return {
         freezes: new Map(data.freezes),
         worlds: restoredWorlds(data.worlds),
+        unsealed: new Map(data.unsealed),
+        liftedSeq: data.liftedSeq,
         catalog: withDefinitions(EMPTY_CATALOG, definitionsIn(data.definitions)),
         breakers: new Map(data.breakers),
         windowsFromMs: new Map(data.windowsFromMs),

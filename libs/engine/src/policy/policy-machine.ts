@@ -6,6 +6,7 @@ import { type Event, type Machine, type Outgoing, refused, stamped } from '../ma
 import { boundaryOf, trippedUntilMs } from './barriers.js';
 import { definitionsPayload, policyFacts } from './decide.js';
 import { definitionsIn, evolvePolicy, type PolicyFact } from './events.js';
+import { freezeMessages, holding, sealing } from './freezes.js';
 import { EMPTY_POLICY, type Policy } from './policy.js';
 import { question } from './questions.js';
 import { reloadDeadlines, reloadQuestion, storedWorlds } from './worlds.js';
@@ -36,10 +37,12 @@ export const policyMachine: Machine<Policy, PolicyFact> = {
     if (kind === 'sync') return commanding(scheduleLog(name), { type: 'sync-schedule' });
     if (kind === 'ask-reload') return reloadQuestion(policy, name);
     if (kind === 'tell') return commanding(name, { type: 'tick' });
+    if (kind === 'hold') return holding(policy, name);
+    if (kind === 'seal') return sealing(policy, name);
     return kind === 'trip' ? tripReport(policy, name) : boundaryQuestion(policy, name);
   },
 
-  snapshot: ({ catalog, breakers, windowsFromMs, escalations, freezes, worlds }) => ({
+  snapshot: ({ catalog, breakers, windowsFromMs, escalations, freezes, unsealed, liftedSeq, worlds }) => ({
     type: 'policy-restated',
     data: {
       definitions: definitionsPayload(definitionsOf(catalog)),
@@ -48,6 +51,8 @@ export const policyMachine: Machine<Policy, PolicyFact> = {
       escalations: [...escalations],
       freezes: [...freezes],
       worlds: storedWorlds(worlds),
+      unsealed: [...unsealed],
+      liftedSeq,
     },
   }),
 };
@@ -66,7 +71,8 @@ function nextRelease(policy: Policy, now: number): number | undefined {
   return ends.length > 0 ? Math.min(...ends) : undefined;
 }
 
-function policyEffects(policy: Policy, { type, data, seq }: Event<PolicyFact>): Effect[] {
+function policyEffects(policy: Policy, event: Event<PolicyFact>): Effect[] {
+  const { type, data, seq } = event;
   const send = (kind: string, name: string): Effect => ({ type: 'send', key: `${kind}:${name}:${seq}` });
   const changing = ({ kind, name }: Pick<Definition, 'kind' | 'name'>): Effect[] =>
     kind === 'Schedule' ? [send('sync', name)] : [];
@@ -91,12 +97,16 @@ function policyEffects(policy: Policy, { type, data, seq }: Event<PolicyFact>): 
       return wakingGates(policy.catalog.Boundary.get(data.boundary)?.agents ?? []);
     case 'freeze-imposed':
     case 'freeze-lifted':
-      if (data.scope === 'run') return [send('tell', data.target)];
-      return data.scope === 'agent' ? wakingGates([data.target]) : allGates();
+      if (data.scope === 'run') return freezeMessages(event, seq);
+      return [
+        ...freezeMessages(event, seq),
+        ...(data.scope === 'agent' ? wakingGates([data.target]) : allGates()),
+      ];
     case 'reload-failed':
       return [send('ask-reload', data.agent)];
     case 'reload-ended':
       return wakingGates([data.agent]);
+    case 'freeze-sealed':
     case 'source-published':
     case 'reload-requested':
     case 'builds-changed':

@@ -27,6 +27,10 @@ export interface Policy {
   /** By `freezeKey`. */
   readonly freezes: ReadonlyMap<string, Freeze>;
   readonly worlds: Worlds;
+  /** By id: the freezes, standing or not, whose evidence is not sealed yet. */
+  readonly unsealed: ReadonlyMap<string, Freeze>;
+  /** The last event that lifted a freeze. */
+  readonly liftedSeq: number;
 }
 
 export const EMPTY_POLICY: Policy = {
@@ -37,6 +41,8 @@ export const EMPTY_POLICY: Policy = {
   escalations: new Map(),
   freezes: new Map(),
   worlds: { sources: new Map(), reloads: new Map(), builds: new Map() },
+  unsealed: new Map(),
+  liftedSeq: 0,
 };
 
 export interface NamespaceLimits {

@@ -1,7 +1,7 @@
 import { ERASED, type Failure, isObject, type Json, MASK, Payload } from '#contracts';
 import { hasExpression, type Step, type TaskStep, UNPLANNED } from '#definitions';
-import type { RunEvent, Submission } from '../kernel/events.js';
-import { Plan } from '../kernel/plan.js';
+import type { Change, RunEvent, Submission } from '../kernel/events.js';
+import { Plan, topStep } from '../kernel/plan.js';
 import type { Event } from '../machine.js';
 import { type Marks, NONE, replaceMarked, united } from './marks.js';
 import { declaredMarks, planMarks, type Side, signalSlot, slotOf } from './plan-marks.js';
@@ -86,6 +86,7 @@ export class Veil implements Lens {
     }
     if (type === 'run-closed' || type === 'step-closed' || type === 'step-held')
       this.noteAt(node, 'output', data.output);
+    if (type === 'step-taken-over') this.noteChange(data);
     if (type === 'review-opened') this.noteAt(node, 'expected', data.expected);
     if (type === 'task-gathered') this.learnFromPosts(data.briefing.value);
     if (type === 'signal-received') {
@@ -160,6 +161,13 @@ export class Veil implements Lens {
   private noteAt(node: string, side: Side, payload: Payload | undefined): void {
     const kind = this.steps.get(node)?.kind;
     if (payload) this.note(payload, this.marksAt(node, side), kind === 'task' || kind === 'child');
+  }
+
+  /** A person can give its output to a step that has not opened. */
+  private noteChange({ path, action, expected }: Change): void {
+    const step = this.steps.get(path) ?? topStep(this.plan.workflow(this.workflow).root, path);
+    if (step) this.steps.set(path, step);
+    this.noteAt(path, action === 'edit' ? 'input' : 'output', expected);
   }
 
   private note(payload: Payload, marks: Marks, canBeQuoted: boolean): void {

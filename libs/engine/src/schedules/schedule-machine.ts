@@ -4,6 +4,8 @@ import type { Command, RunReport, StartRun, Target } from '../commands.js';
 import { NO_USAGE } from '../kernel/budget.js';
 import { derivedRunId, SCHEDULE_PREFIX, scheduleLog } from '../logs.js';
 import { type Context, type Event, type FactsOf, type Machine, misdirected, stamped } from '../machine.js';
+import { freezeKey } from '../policy/freezes.js';
+import type { Policy } from '../policy/policy.js';
 
 const MAX_QUEUED_FIRINGS = 100;
 const FIRINGS_SHOWN = 20;
@@ -100,7 +102,7 @@ function factsFor(schedule: Schedule, command: Command, context: Context): Sched
     case 'tick': {
       // The policy is looked at first, so that nothing fires once a pause or a removal has been committed.
       const changes = sync(schedule, context);
-      return changes.length > 0 ? changes : fire(schedule, context.now);
+      return changes.length > 0 ? changes : fire(schedule, context);
     }
     case 'run-report':
       return afterRun(schedule, command);
@@ -124,17 +126,26 @@ function sync(schedule: Schedule, { policy, now }: Context): ScheduleFact[] {
 }
 
 /** After an outage, all the firings that were missed make one. */
-function fire(schedule: Schedule, now: number): ScheduleFact[] {
+function fire(schedule: Schedule, { policy, now }: Context): ScheduleFact[] {
   const { definition, nextAtMs: atMs } = schedule;
   if (!definition || atMs === undefined || atMs > now) return [];
   return [
-    firing(schedule, definition, atMs),
+    firing(schedule, definition, atMs, policy),
     { type: 'schedule-armed', data: { nextAtMs: nextFiring(definition, now) } },
   ];
 }
 
-function firing(schedule: Schedule, { overlap }: ScheduleDefinition, atMs: number): ScheduleFact {
+function firing(
+  schedule: Schedule,
+  { overlap }: ScheduleDefinition,
+  atMs: number,
+  { freezes }: Policy,
+): ScheduleFact {
   const skipping = (why: string): ScheduleFact => ({ type: 'firing-skipped', data: { atMs, why } });
+  // Its runs would pile up, and all start at once on the resume.
+  if (freezes.has(freezeKey('namespace'))) return skipping('The namespace was frozen.');
+  if (overlap === 'replace' && schedule.openRuns.some((run) => freezes.has(freezeKey('run', run))))
+    return skipping('An earlier run was frozen.');
   if (schedule.openRuns.length === 0 || overlap === 'allow') return starting(schedule, atMs);
   if (overlap === 'replace') return { type: 'firing-replaced', data: { atMs } };
   if (overlap === 'skip') return skipping('An earlier run was still open.');

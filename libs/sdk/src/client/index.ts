@@ -8,12 +8,19 @@ export type {
   BoundaryView,
   Budget,
   BulkCancelRequest,
+  ChangeView,
+  Comparison,
   ContractView,
   Erased,
+  Difference,
   EventView,
+  EvidenceKey,
+  EvidenceSummary,
   Failure,
   Finding,
   FleetStatus,
+  FreezeRequest,
+  FreezeView,
   Identity,
   IncidentView,
   InstanceView,
@@ -38,11 +45,13 @@ export type {
   RunSummary,
   RunView,
   ScheduleView,
+  SealedEvidence,
   StaleRun,
   StartRequest,
   StepState,
   StepView,
   SubscriptionView,
+  TakeoverRequest,
   TaskView,
   ThreadSummary,
   ThreadView,
@@ -50,7 +59,9 @@ export type {
   TokenView,
   TopicReceipt,
   TraceReading,
+  WithFreezes,
 } from '#contracts';
+export { verifyEvidence } from '#contracts';
 export type { SendOptions } from './boards.js';
 export * from './muster-client.js';
 export { MusterError } from './muster-error.js';

@@ -3,6 +3,7 @@ import type * as api from '#contracts';
 import { isClosedState, type Json, type Page, type PageQuery } from '#contracts';
 import { TokenRoutes } from './access.js';
 import { MailRoutes, ThreadRoutes, TopicRoutes } from './boards.js';
+import { EvidenceRoutes, FreezeRoutes, TakeoverRoutes } from './freezes.js';
 import { bodyOf } from './muster-error.js';
 import { route, runRoute, withQuery } from './paths.js';
 import { PersonalDataRoutes } from './personal-data.js';
@@ -76,6 +77,9 @@ export class MusterClient {
   readonly mail: MailRoutes;
   readonly topics: TopicRoutes;
   readonly threads: ThreadRoutes;
+  readonly freezes: FreezeRoutes;
+  readonly takeover: TakeoverRoutes;
+  readonly evidence: EvidenceRoutes;
   readonly tokens: TokenRoutes;
   readonly personalData: PersonalDataRoutes;
   private readonly transport: Transport;
@@ -95,6 +99,9 @@ export class MusterClient {
     this.personalData = new PersonalDataRoutes(this.transport);
     this.topics = new TopicRoutes(this.transport);
     this.threads = new ThreadRoutes(this.transport);
+    this.freezes = new FreezeRoutes(this.transport);
+    this.takeover = new TakeoverRoutes(this.transport);
+    this.evidence = new EvidenceRoutes(this.transport);
     this.tokens = new TokenRoutes(this.transport);
     this.clock = options.clock ?? systemClock;
     this.random = options.random ?? systemRandom;

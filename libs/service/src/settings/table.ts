@@ -1,4 +1,4 @@
-import { DEFAULT_LIMITS, DEFAULT_NAMESPACE, formatDuration, type Limits, NAME } from '#contracts';
+import { DEFAULT_LIMITS, DEFAULT_NAMESPACE, formatDuration, KEY_IN_HEX, type Limits, NAME } from '#contracts';
 import { namespaceUrls, trustedUsers } from './broker-forms.js';
 import {
   certificateFile,
@@ -79,6 +79,10 @@ export const SETTINGS = {
   cacheBytes: { variable: 'MUSTER_CACHE_BYTES', form: size, default: '128MiB' },
   restoredAtMs: { variable: 'MUSTER_RESTORED_AT', form: time },
   encryptionKeys: { variable: 'MUSTER_ENCRYPTION_KEYS', form: encryptionKeys, ignoredBy: ['gateway'] },
+  evidenceKey: {
+    variable: 'MUSTER_EVIDENCE_KEY',
+    form: secret(matching(KEY_IN_HEX, '64 lowercase hexadecimal digits, as from `openssl rand -hex 32`')),
+  },
   webhookSecret: { variable: 'MUSTER_WEBHOOK_SECRET', form: credential },
   webhookAllow: { variable: 'MUSTER_WEBHOOK_ALLOW', form: origins, default: '' },
   oidcIssuer: { variable: 'MUSTER_OIDC_ISSUER', form: privateUrl },

@@ -1,0 +1,118 @@
+import type { AgentView, AttemptView, RunView, StaleRun } from './api.js';
+import type { Difference } from './difference.js';
+import type { Json } from './json.js';
+import type { FreezeScope } from './states.js';
+
+export interface FreezeRequest {
+  reason: string;
+  /** Then a frozen run fails, and for an agent or the namespace a person is asked. @default '72h' */
+  ttl?: string | undefined;
+  /** Stops running attempts too, at no cost. Otherwise they finish, and their results are held. */
+  interrupt?: boolean | undefined;
+}
+
+export interface FreezeView {
+  /** Rises within a namespace. Its evidence has the same. */
+  id: number;
+  scope: FreezeScope;
+  /** A run's id, or an agent's name. */
+  target?: string | undefined;
+  reason: string;
+  by?: string | undefined;
+  since: string;
+  expiresAt: string;
+  interrupt: boolean;
+}
+
+/** The answer to a freeze or a resume: what it was about, with every freeze that now holds it or a task of it. */
+export type WithFreezes<View> = View & { freezes: FreezeView[] };
+
+export const TAKEOVER_ACTIONS = ['supply', 'edit', 'reassign', 'skip', 'retry'] as const;
+
+export interface TakeoverRequest {
+  /** A step's name, or its path as the trace has it. */
+  step: string;
+  action: (typeof TAKEOVER_ACTIONS)[number];
+  /** With `supply`. */
+  output?: Json;
+  /** With `edit`. */
+  input?: Json;
+  /** With `reassign`. */
+  agent?: string;
+}
+
+export interface ChangeView extends Pick<TakeoverRequest, 'step' | 'action' | 'agent'> {
+  /** What the person gave. */
+  expected?: Json;
+  /** What that takes the place of: the input, or the result that was held. */
+  actual?: Json;
+  differences: Difference[];
+}
+
+export interface Comparison {
+  run: string;
+  /** Oldest first. */
+  changes: ChangeView[];
+}
+
+export const EVIDENCE_FORMAT = 'muster-evidence/1';
+
+/** Stands in evidence for a value that is too large. Its size and hash are those of its canonical JSON. */
+export interface CutValue {
+  $cut: { bytes: number; sha256: string; start: string };
+}
+
+/** One task: what its agent was given, and what came back. */
+export interface Exchange extends Pick<
+  AttemptView,
+  'outcome' | 'error' | 'declaration' | 'instance' | 'build'
+> {
+  path: string;
+  agent: string;
+  attempt: number;
+  at: string;
+  input?: Json | CutValue | undefined;
+  output?: Json | CutValue | undefined;
+  worldModel?: Json | CutValue | undefined;
+}
+
+export interface RunEvidence {
+  run: RunView;
+  /** The last event that came before the freeze. */
+  seq: number;
+  waits: StaleRun['waits'];
+  /** The last three of each step and agent, oldest first. */
+  rounds: Exchange[];
+  /** What each agent last declared with a result in this run. */
+  worldModels: Record<string, Json | CutValue>;
+}
+
+export interface Evidence {
+  format: typeof EVIDENCE_FORMAT;
+  namespace: string;
+  freeze: FreezeView;
+  /** The freeze's clock stamp. No later event of any run is taken into account. */
+  asOf: string;
+  sealedAt: string;
+  /** Instances, and the world models that they announced, are as of `sealedAt`. */
+  agents: Pick<AgentView, 'name' | 'instances'>[];
+  runs: RunEvidence[];
+  /** What was left out, and why. Empty if nothing was. */
+  cuts: string[];
+}
+
+export interface SealedEvidence extends Evidence {
+  /** Both in hex. */
+  seal: { algorithm: 'Ed25519'; publicKey: string; signature: string };
+}
+
+export interface EvidenceSummary extends FreezeView {
+  endedAt?: string | undefined;
+  /** Absent for the moment that sealing takes. */
+  sealedAt?: string | undefined;
+}
+
+export interface EvidenceKey extends Omit<SealedEvidence['seal'], 'signature'> {
+  /** `setting` is MUSTER_EVIDENCE_KEY. A `namespace`'s own key is kept in Redis. */
+  source: 'setting' | 'namespace';
+}

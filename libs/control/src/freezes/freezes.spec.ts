@@ -1,0 +1,198 @@
+import { verifyEvidence } from '#contracts';
+import { agents, echo, fakeFleet } from '../fleet.fixture.js';
+
+const FLOWS = `${agents('a', 'b')}
+kind: Workflow
+name: pair
+steps:
+  one: { agent: a }
+  two: { agent: b, input: "\${{ steps.one.output }}" }
+---
+kind: Workflow
+name: outer
+steps: { inner: { workflow: pair } }
+---
+kind: Workflow
+name: rounds
+steps:
+  again:
+    loop:
+      steps: { count: { agent: a, input: "\${{ previous == null ? 0 : previous.count }}" } }
+      until: \${{ steps.count.output == 5 }}
+      max: 9
+  last: { agent: b, needs: [again] }`;
+const why = { reason: 'Look.' };
+
+async function fleetOf(limits = {}, more = '') {
+  const fleet = await fakeFleet(FLOWS + more, limits);
+  const { done, freezes, clock } = fleet;
+  return {
+    ...fleet,
+    pass: (ms: number) => clock.advance(ms),
+    standing: () => done(freezes.list()),
+    asked: async () => (await done(fleet.reviews.list())).items,
+    bundle: async (answer: Promise<{ freezes: { id: number }[] }>): Promise<any> =>
+      done(fleet.evidence.get(String((await done(answer)).freezes.at(-1)!.id))),
+  };
+}
+
+describe('a freeze', () => {
+  it('reaches child runs, and a wait after the resume sees the run to its end', async () => {
+    const { start, done, freezes, get, pass, serve, calls, finish, errors } = await fleetOf();
+    const id = await start({ workflow: 'outer', input: 1 });
+    await pass(10);
+    const frozen = await done(freezes.freezeRun(id, why, 'ann'));
+    expect(frozen).toMatchObject({ state: 'input-required', frozen: true, freezes: [{ by: 'ann' }] });
+    expect((await get(frozen.steps.inner!.run!)).frozen).toBe(true);
+    await serve({ a: echo, b: echo });
+    await pass(2000);
+    expect(calls).toEqual([]);
+    expect(await done(freezes.resumeRun(id, 'Fine.'))).toMatchObject({ state: 'working', freezes: [] });
+    expect([(await finish(id)).state, calls.length, errors]).toEqual(['completed', 2, []]);
+  });
+
+  it('says what still holds a run, and the patrol lets it go when that is lifted', async () => {
+    const { start, done, freezes, get, pass, serve, runLists } = await fleetOf();
+    const [id, other] = [await start({ workflow: 'pair' }), await start({ workflow: 'outer' })];
+    await done(freezes.freezeRun(id, { ...why, ttl: '1s' }));
+    await done(freezes.freezeNamespace(why));
+    await serve({ a: echo, b: echo });
+    expect(await done(freezes.resumeRun(id, 'Fine.'))).toMatchObject({
+      frozen: true,
+      freezes: [{ scope: 'namespace' }],
+    });
+    await pass(2000);
+    const { items } = await done(runLists.stale());
+    expect(items.map(({ waits }) => waits[0]?.reason)).toEqual(['freeze', 'freeze', 'freeze']);
+    await done(freezes.resumeNamespace('Fine.'));
+    await pass(300);
+    expect([(await get(id)).state, (await get(other)).state]).toEqual(['completed', 'completed']);
+  });
+
+  it('is not left behind by a run that closes first, is gone, or expires', async () => {
+    const { start, done, freezes, runs, standing, pass, memory, get } = await fleetOf();
+    const [racing, expiring] = [await start({ agent: 'a' }), await start({ agent: 'a' })];
+    const [refusal] = await done(
+      Promise.all([
+        freezes.freezeRun(racing, why).catch((error) => error),
+        runs.get(racing).then(() => runs.cancel(racing, 'No.')),
+      ]),
+    );
+    expect(refusal.code).toBe('run-closed');
+    const { loop } = (memory.coordinator as any).spaces.get('default');
+    for (const target of [racing, 'f'.repeat(24)])
+      await done(loop.execute('policy', { type: 'freeze', scope: 'run', target, ...why }, () => undefined));
+    await done(freezes.freezeRun(expiring, { ...why, ttl: '1s' }));
+    await pass(1200);
+    expect([await standing(), (await get(expiring)).error?.code]).toEqual([[], 'ttl-expired']);
+  });
+
+  it('stands past its TTL, asks again after a rejection, and is resumed by an approval', async () => {
+    const { start, done, freezes, asked, reviews, pass, serve, calls, get } = await fleetOf();
+    await serve({ a: echo });
+    await done(freezes.freezeNamespace({ ...why, ttl: '1s' }));
+    const id = await start({ agent: 'a' });
+    await pass(1200);
+    const [first] = await asked();
+    expect(first).toMatchObject({ reason: 'freeze-expired', actual: { scope: 'namespace', ...why } });
+    await done(reviews.decide(first!.id, { verdict: 'reject', reason: 'Not yet.' }));
+    await pass(500);
+    expect([await asked(), calls]).toEqual([[], []]);
+    await pass(700);
+    await done(reviews.decide((await asked())[0]!.id, { verdict: 'approve' }));
+    await pass(300);
+    expect((await get(id)).state).toBe('completed');
+  });
+
+  it('withdraws its question when it is resumed by hand', async () => {
+    const { done, freezes, asked, pass } = await fleetOf();
+    await done(freezes.freezeAgent('a', { ...why, ttl: '1s' }));
+    await pass(1200);
+    expect(await asked()).toHaveLength(1);
+    await done(freezes.resumeAgent('a', 'Fine.'));
+    await pass(10);
+    expect(await asked()).toEqual([]);
+  });
+
+  it("makes schedules skip, and holds a topic's runs", async () => {
+    const { done, freezes, definitions, topics, pass, serve, calls } = await fleetOf(
+      {},
+      `\n---\nkind: Schedule\nname: s\ncron: "*/2 * * * * *"\nagent: a\noverlap: allow\n---\nkind: Subscription\nname: t\ntopic: news\nworkflow: pair`,
+    );
+    await done(freezes.freezeNamespace(why));
+    await serve({ a: echo, b: echo });
+    await done(topics.publish({ topic: 'news', body: 1 }, {}));
+    await pass(4100);
+    const [schedule] = await done(definitions.schedules());
+    expect([schedule!.recent[0]!.skipped, schedule!.openRuns, calls]).toEqual([
+      'The namespace was frozen.',
+      [],
+      [],
+    ]);
+    await done(freezes.resumeNamespace('Fine.'));
+    await pass(200);
+    expect(calls.map(({ agent }) => agent)).toEqual(['a', 'b']);
+  });
+});
+
+describe('evidence', () => {
+  it('holds the last three rounds, the states and the world models', async () => {
+    const { start, freezes, bundle, pass, serve, done, evidence } = await fleetOf();
+    await serve({ a: (count: number) => count + 1 });
+    const id = await start({ workflow: 'rounds' });
+    await pass(100);
+    const sealed = await bundle(freezes.freezeRun(id, why));
+    const [{ run, rounds }] = sealed.runs;
+    expect(rounds.map(({ agent, input, output }: any) => [agent, input, output])).toEqual([
+      ['a', 2, 3],
+      ['a', 3, 4],
+      ['a', 4, 5],
+      ['b', null, undefined],
+    ]);
+    expect(run).toMatchObject({ state: 'working', steps: { last: { state: 'submitted' } } });
+    expect(sealed).toMatchObject({ cuts: [], agents: [{ name: 'a', instances: [{}] }, { name: 'b' }] });
+    expect(verifyEvidence(JSON.stringify(sealed), (await done(evidence.key())).publicKey)).toEqual(sealed);
+  });
+
+  it('shows the moment of the freeze, though it could only be sealed after the resume', async () => {
+    const { start, freezes, pass, serve, done, evidence, finish, memory } = await fleetOf();
+    const id = await start({ workflow: 'outer', input: 1 });
+    await pass(10);
+    const room = (memory.coordinator as any).spaces.get('default').outbox.evidence;
+    room.seal = () => Promise.reject(new Error('The coordinator died.'));
+    await done(freezes.freezeAgent('a', why));
+    await start({ agent: 'a' });
+    await done(freezes.resumeAgent('a', 'Fine.'));
+    await serve({ a: echo, b: echo });
+    await pass(300);
+    expect([(await finish(id)).state, (await done(evidence.list())).items]).toEqual(['completed', []]);
+    delete room.seal;
+    await pass(4000);
+    const [summary] = (await done(evidence.list())).items;
+    expect(summary).toMatchObject({ sealedAt: expect.any(String), endedAt: expect.any(String) });
+    expect((await done(evidence.get(String(summary!.id)))).runs).toMatchObject([
+      { run: { parent: id, steps: { one: { state: 'submitted' }, two: { state: 'pending' } } } },
+    ]);
+  });
+
+  it('is bounded, and says where it is cut', async () => {
+    const { startAll, freezes, bundle } = await fleetOf({ maxEvidenceBytes: 40_000 });
+    await startAll(30, () => ({ agent: 'a', input: 'x'.repeat(70_000) }));
+    const sealed = await bundle(freezes.freezeNamespace(why));
+    expect(sealed.runs[0].run.input.$cut).toMatchObject({ bytes: 70_002 });
+    expect(sealed.cuts.at(-1)).toContain('Further runs are left out');
+    expect(JSON.stringify(sealed).length).toBeLessThan(40_000);
+  });
+
+  it('is kept while its freeze stands, and for the retention after that', async () => {
+    const { freezes, bundle, pass, done, evidence, fleet } = await fleetOf({ retentionMs: 1000 });
+    const { freeze } = await bundle(freezes.freezeAgent('a', why));
+    await pass(2500);
+    await done(freezes.resumeAgent('a', 'Fine.'));
+    await pass(500);
+    expect((await done(evidence.list())).items).toMatchObject([{ id: freeze.id }]);
+    await pass(2000);
+    expect([(await done(evidence.list())).items, (await done(fleet.status())).timers]).toEqual([[], 0]);
+    await expect(done(evidence.get(String(freeze.id)))).rejects.toMatchObject({ code: 'not-found' });
+  });
+});

@@ -1,0 +1,6 @@
+export { freezesHolding } from '../kernel/freeze.js';
+export { type Freeze, freezeKey, freezesOverAgent, freezeView } from '../policy/freezes.js';
+export { comparisonView } from '../views/takeover-view.js';
+export type { FreezeFact, FreezeFile } from './freeze-file.js';
+export type { SigningKey } from './key-machine.js';
+export { childRunsOf, Recollection } from './recollection.js';
