@@ -42,7 +42,11 @@ async function check(this: Command, paths: string[]): Promise<void> {
 
   const ownNamespace = [...parsed.definitions, ...released].find(({ kind }) => kind === 'Namespace')?.name;
   const namespace = options.namespace ?? (process.env.MUSTER_NAMESPACE || ownNamespace) ?? DEFAULT_NAMESPACE;
-  const circumstances = { nowMs: systemClock.now(), hasEncryptionKey: options.encryptionKey };
+  const circumstances = {
+    nowMs: systemClock.now(),
+    hasEncryptionKey: options.encryptionKey,
+    wantsAdvice: true,
+  };
   const inspection = inspectDefinitions(
     parsed,
     withDefinitions(EMPTY_CATALOG, released),

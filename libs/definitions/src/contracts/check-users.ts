@@ -17,6 +17,8 @@ import { usageOf } from './usage.js';
 export interface Circumstances {
   hasEncryptionKey?: boolean;
   nowMs?: number;
+  /** Whether to suggest a higher tier where nothing demands one. */
+  wantsAdvice?: boolean;
 }
 
 export interface Remark {
@@ -73,12 +75,12 @@ class Inspector {
 
   private *inspectWorkflow(workflow: WorkflowDefinition): Iterable<Finding> {
     const { catalog, meters } = this;
-    const { hasEncryptionKey, nowMs } = this.circumstances;
+    const { nowMs, ...fleet } = this.circumstances;
     const usage = usageOf(workflow, catalog);
     yield* unservedSteps(workflow.name, usage, catalog);
     yield* unknownFields(workflow, usage, meters.fields);
     yield* deprecatedInWorkflow(workflow.name, usage, catalog, nowMs);
-    const setting = { catalog, namespace: catalog.Namespace.get(this.namespace), hasEncryptionKey };
+    const setting = { catalog, namespace: catalog.Namespace.get(this.namespace), ...fleet };
     yield* unmetTier(
       workflow,
       reachOf(workflow, catalog, meters.reach),

@@ -16,7 +16,7 @@ export const workflow = (steps, rest = {}) => ({ kind: 'Workflow', name: 'flow',
 /** A namespace that documents are applied to, in turn. */
 export class Registry {
   catalog = EMPTY_CATALOG;
-  circumstances: object = { nowMs: Date.parse('2030-01-01'), hasEncryptionKey: true };
+  circumstances: object = { nowMs: Date.parse('2030-01-01'), hasEncryptionKey: true, wantsAdvice: true };
 
   constructor(...documents) {
     this.apply(...documents);

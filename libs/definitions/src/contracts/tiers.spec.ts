@@ -41,7 +41,7 @@ describe('the medium tier', () => {
   it('demands a key for sensitive fields, which the low tier only masks', () => {
     const registry = fleet();
     expect(registry.apply(one('secret', { tier: 'medium' }))).toEqual([]);
-    registry.circumstances = { hasEncryptionKey: false };
+    registry.circumstances = { hasEncryptionKey: false, wantsAdvice: true };
     expect(registry.refuse(one('secret', { tier: 'medium' }))).toEqual(saying('an encryption key'));
     expect(registry.refuse(one('lax', { tier: 'medium', sensitive: 'all' }))).toEqual(
       saying('an encryption key'),
@@ -111,6 +111,13 @@ describe('the low tier', () => {
     );
     expect(registry.apply(workflow(chain(4)))).toEqual(saying('4 hops'));
     expect(registry.apply(workflow(chain(2, { workflow: 'child' })))).toEqual(saying('6 hops'));
+  });
+
+  it('gets no advice that was not asked for, unless the namespace enforces it', () => {
+    const registry = fleet();
+    registry.circumstances = {};
+    expect(registry.apply(workflow(chain(4)))).toEqual([]);
+    expect(registry.refuse(namespace({ enforceTiers: true }))).toEqual(saying('4 hops'));
   });
 
   it('is refused where the namespace enforces the advice', () => {

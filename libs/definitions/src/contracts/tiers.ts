@@ -8,6 +8,7 @@ export interface Setting {
   catalog: Catalog;
   namespace?: NamespaceDefinition;
   hasEncryptionKey?: boolean;
+  wantsAdvice?: boolean;
 }
 
 function sensitiveIn({ workflows, tasks }: Reach): string[] {
@@ -60,8 +61,8 @@ function* advice(
     sensitive && `it handles sensitive fields (${sensitive})`,
     financial && `it uses financial contracts (${financial})`,
   ].filter(Boolean);
-  if (reasons.length > 0) {
-    const isEnforced = setting.namespace?.enforceTiers;
+  const isEnforced = setting.namespace?.enforceTiers;
+  if (reasons.length > 0 && (isEnforced || setting.wantsAdvice)) {
     const remedy = `${isEnforced ? 'This namespace demands' : 'Consider'} "tier: medium" or "tier: high".`;
     const message = `The workflow "${name}" is at the low tier, but ${reasons.join(', and ')}. ${remedy}`;
     yield { weight: isEnforced ? 'mistake' : 'warning', message, path: ['tier'] };
