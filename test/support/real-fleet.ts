@@ -91,7 +91,7 @@ export async function realFleet({ replicas = 1, env = {} } = {}) {
     await redis.stop();
   }
 
-  return { redis, amqpUrl: vhost.url, processes, coordinators, watchdogs, namespace, stop };
+  return { redis, amqpUrl: vhost.url, ctl: vhost.ctl, processes, coordinators, watchdogs, namespace, stop };
 }
 
 export const agents = (...names: string[]) =>
