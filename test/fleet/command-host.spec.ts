@@ -114,6 +114,7 @@ describe('a command with an envelope', () => {
         timeoutMs: 3_600_000,
         traceparent: expect.stringMatching(/^00-[\da-f]{32}-/),
         hlc: expect.any(String),
+        authority: { chain: ['admin', 'envelope'] },
       },
     });
   });

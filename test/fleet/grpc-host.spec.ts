@@ -93,7 +93,7 @@ it('passes JSON unchanged, with the task, the clock, the trace and the deadline'
       step: 'only',
       attempt: 1,
       idempotencyKey: expect.any(String),
-      briefingJson: '{}',
+      briefingJson: JSON.stringify({ authority: { chain: ['admin', 'plain'] } }),
     },
   });
   expect(call.metadata.getMap()).toMatchObject({

@@ -4,7 +4,9 @@ import type { Task } from '#sdk';
 /** All that a hosted agent is told besides its input, whatever its host. What is undefined drops out of JSON. */
 export function describeTask(task: Task) {
   const { id, run, stepName: step, attempt, idempotencyKey, timeoutMs, traceparent, hlc } = task;
-  const briefing: Record<keyof Briefing, unknown> = {
+  const briefing: Record<keyof Briefing | 'contract' | 'authority', unknown> = {
+    contract: task.contract,
+    authority: task.authority,
     brief: task.brief,
     roster: task.roster,
     hasAdvisor: task.hasAdvisor,
