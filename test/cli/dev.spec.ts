@@ -2,6 +2,7 @@ import { execFileSync } from 'node:child_process';
 import { existsSync } from 'node:fs';
 import { mkdir, readdir, readFile, stat, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
+import { connect } from 'amqplib';
 import { descendants, livePids } from '../../libs/local/src/servers/processes.fixture.js';
 import { eventually } from '../support/eventually.js';
 import { freshVhost } from '../support/services.js';
@@ -49,6 +50,13 @@ slowTest('first contact, in a folder with nothing but the agent', async () => {
   ]) {
     expect((await stat(file)).mode & 0o777).toBe(0o600);
   }
+
+  const credentials = ['agents', 'credentials', 'summarise'];
+  const [made, rotated] = [await user.json(credentials), await user.json(credentials)];
+  await expect(connect(made.url)).rejects.toThrow(/ACCESS.REFUSED/);
+  await (await connect(rotated.url)).close();
+  await user.json([...credentials, '--revoke']);
+  await expect(connect(rotated.url)).rejects.toThrow(/ACCESS.REFUSED/);
 
   const started = startedBy(dev);
   expect(started.length).toBeGreaterThanOrEqual(2);

@@ -95,7 +95,7 @@ export class Fleet {
 
   private brokerOf(agent: string): AgentView['broker'] {
     const { name, commons } = this.space;
-    const urls = busOf(commons.surroundings.bus, name).logins?.flatMap(({ url }) => url ?? []) ?? [];
+    const urls = busOf(commons.surroundings.bus, name).logins.flatMap(({ url }) => url ?? []);
     if (urls.length === 0) return undefined;
     return { queue: agentQueue(name, agent), user: brokerUserOf(name, agent), urls };
   }
