@@ -7,7 +7,7 @@ import { promisify } from 'node:util';
 import { connect } from 'amqplib';
 import { CLI } from '../cli/cli.fixture.js';
 import { eventually } from '../support/eventually.js';
-import { metric } from '../support/process-fleet.js';
+import { api, metric } from '../support/process-fleet.js';
 import { type RealFleet, realFleet } from '../support/real-fleet.js';
 import { PLACES, type Scene } from './places.fixture.js';
 
@@ -162,6 +162,26 @@ it('did pass it through all those ways, as a reveal shows', async () => {
     expect(JSON.stringify((await scene.http.post(path, { reason: 'A test.' })).body)).toContain(PLANTED);
   }
 }, 30_000);
+
+it('lets a reviewer reveal and not erase, and a viewer do neither', async () => {
+  const tries = async (role: string) => {
+    const { body } = await scene.http.post('/v1/tokens', {
+      name: role,
+      roles: [role],
+      namespaces: ['default'],
+    });
+    const { post } = api(scene.http.url, body.token);
+    const answers = [
+      post(`/v1/runs/${run}/reveal`, { reason: 'A test.' }),
+      post('/v1/erasures', { subject: SUBJECT }),
+    ];
+    return (await Promise.all(answers)).map(({ status }) => status);
+  };
+  expect([await tries('viewer'), await tries('reviewer')]).toEqual([
+    [403, 403],
+    [200, 403],
+  ]);
+});
 
 it('erases the subject, counts that, and still prints the trace', async () => {
   expect(JSON.parse(await scene.cli('erase', SUBJECT, '--json'))).toEqual({

@@ -222,6 +222,17 @@ describe('erasure', () => {
     expect(fleet.errors).toEqual([]);
   });
 
+  it('has a coordinator that hears of it drop its copy at once', async () => {
+    const fleet = await fleetWith([OLD]);
+    const id = await fleet.about('c-1');
+    await fleet.done(fleet.runs.cancel(id, 'Enough.'));
+    const cached = () => (fleet.memory.coordinator as any).commons.cache.get('default', id);
+    expect(cached().run.terms.input.text).toContain(EMAIL);
+    await fleet.done(fleet.another([OLD]).in('default').personalData.erase('c-1'));
+    await fleet.clock.advance(10);
+    expect(cached()).toBeUndefined();
+  });
+
   it('takes a child run that has yet to start', async () => {
     const fleet = await fleetWith([OLD]);
     await fleet.done(fleet.memory.coordinator.stop());
