@@ -139,6 +139,14 @@ describe.each(TWINS)('the bus %s', (_name, makeRig) => {
       ]);
     });
 
+    it("sends a reply as the connection's user, whatever the message claims", async () => {
+      const claiming = { ...message('reply'), userId: 'another' };
+      await gateway.publishReplies(partitionRoute(1), claiming);
+      const replies = collect(coordinator, partitionQueue(1));
+      await replies.has('reply');
+      expect([replies.got[0]!.userId, gateway.logins[0]!.user]).toEqual(['muster', 'muster']);
+    });
+
     it('keeps a reply with an unknown route as a dead letter', async () => {
       await gateway.publishReplies('nowhere', message('stray'));
       const dead = collect(coordinator, DEAD_LETTER_QUEUE);
