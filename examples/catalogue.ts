@@ -3,10 +3,13 @@ import { basename, join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import type { Shell } from './shell.js';
 
-export const EXAMPLES = ['support', 'trip', 'helpdesk', 'refund'];
+export const EXAMPLES = ['support', 'trip', 'helpdesk', 'refund', 'kyc'];
 
 /** What an example's `demo.ts` exports: the commands that a user would type once its fleet is up. */
 export type Demo = (shell: Shell) => Promise<void>;
+
+/** What it may export too: the commands that come before `muster dev`, given the folder that this will get. */
+export type Prepare = (shell: Shell, agents: string) => Promise<void>;
 
 export const inRepository = (path: string): string => fileURLToPath(new URL(`../${path}`, import.meta.url));
 

@@ -2,7 +2,7 @@
 import { mkdtemp, rm } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { copyAgents, type Demo, EXAMPLES } from './catalogue.js';
+import { copyAgents, type Demo, EXAMPLES, type Prepare } from './catalogue.js';
 import { Shell } from './shell.js';
 
 const [name = ''] = process.argv.slice(2);
@@ -15,10 +15,12 @@ const scratch = await mkdtemp(join(tmpdir(), 'muster-demo-'));
 const shell = new Shell(scratch, process.stdout);
 for (const signal of ['SIGINT', 'SIGTERM']) process.on(signal, () => void shell.stopAll());
 try {
-  const { demo } = (await import(`./${name}/demo.js`)) as { demo: Demo };
+  const { demo, prepare } = (await import(`./${name}/demo.js`)) as { demo: Demo; prepare?: Prepare };
+  const agents = await copyAgents(name, scratch);
+  await prepare?.(shell, agents);
   shell.say(`$ muster dev examples/${name}/agents`);
   shell.say("Starting a private RabbitMQ and Redis, and the example's rule-based agents…");
-  await shell.startFleet(await copyAgents(name, scratch));
+  await shell.startFleet(agents);
   await demo(shell);
   if (!(await shell.stopAll())) throw new Error('The fleet did not stop cleanly.');
 } catch (error) {

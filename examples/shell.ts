@@ -1,9 +1,11 @@
 import { type ChildProcess, spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { readFile } from 'node:fs/promises';
+import { createRequire } from 'node:module';
 import { join } from 'node:path';
 import { createInterface } from 'node:readline';
 import type { Writable } from 'node:stream';
+import { pathToFileURL } from 'node:url';
 import { type Json, MusterClient, type RunView } from 'muster-bus';
 import { inRepository } from './catalogue.js';
 
@@ -16,7 +18,11 @@ const asTyped = (word: string): string => (/^[\w@./:-]+$/.test(word) ? word : JS
 
 /** Runs `muster` in an empty folder, and shows each command and what it prints. */
 export class Shell {
-  private readonly env = Object.fromEntries(Object.entries(process.env).filter(isKept));
+  readonly env: NodeJS.ProcessEnv = {
+    ...Object.fromEntries(Object.entries(process.env).filter(isKept)),
+    // The failures that a demo sets up are told by its traces.
+    MUSTER_LOG_LEVEL: 'error',
+  };
   private readonly running = new Map<ChildProcess, Promise<boolean>>();
   private connected: MusterClient | undefined;
 
@@ -32,15 +38,28 @@ export class Shell {
 
   async startFleet(agents: string): Promise<void> {
     const args = ['dev', agents, '--port', '0', '--data', join(this.folder, 'data'), '--json'];
-    const { stdout } = this.spawn(args, 'pipe');
-    const ready = stdout && (await createInterface(stdout)[Symbol.asyncIterator]().next());
-    if (!ready || ready.done) throw new Error('The fleet did not start.');
-    const fleet = JSON.parse(ready.value) as { url: string; token: string };
+    const fleet = JSON.parse(await this.startUntilReady('The fleet', [CLI, ...args])) as {
+      url: string;
+      token: string;
+    };
     this.connect(fleet);
     this.say(`Ready at ${fleet.url}`);
   }
 
+  /** Starts a server of the repository's, and gives the first line that it prints. */
+  startServer(script: string, ...args: string[]): Promise<string> {
+    const tsx = pathToFileURL(createRequire(import.meta.url).resolve('tsx')).href;
+    return this.startUntilReady(script, ['--import', tsx, inRepository(script), ...args]);
+  }
+
+  /** Goes on with another's token. */
+  actAs({ name, token }: { name: string; token: string }): void {
+    this.say(`\n$ export MUSTER_TOKEN=$${name.toUpperCase()}`);
+    this.connect({ url: this.env.MUSTER_URL ?? '', token });
+  }
+
   connect({ url, token }: { url: string; token: string }): void {
+    this.connected?.close();
     Object.assign(this.env, { MUSTER_URL: url, MUSTER_TOKEN: token });
     this.connected = new MusterClient({ url, token });
   }
@@ -52,7 +71,10 @@ export class Shell {
   async muster(...args: string[]): Promise<void> {
     this.say(`\n$ muster ${args.map(asTyped).join(' ')}`);
     // Only a terminal of its own gets colours.
-    const { stdout, hasSucceeded } = this.spawn(args, this.screen === process.stdout ? 'inherit' : 'pipe');
+    const { stdout, hasSucceeded } = this.spawn(
+      [CLI, ...args],
+      this.screen === process.stdout ? 'inherit' : 'pipe',
+    );
     stdout?.pipe(this.screen, { end: false });
     if (!(await hasSucceeded)) throw new Error(`muster ${args.join(' ')} failed.`);
   }
@@ -80,9 +102,16 @@ export class Shell {
     return (await Promise.all(this.running.values())).every(Boolean);
   }
 
+  private async startUntilReady(name: string, args: string[]): Promise<string> {
+    const { stdout } = this.spawn(args, 'pipe');
+    const ready = stdout && (await createInterface(stdout)[Symbol.asyncIterator]().next());
+    if (!ready || ready.done) throw new Error(`${name} did not start.`);
+    return ready.value;
+  }
+
   private spawn(args: string[], output: 'pipe' | 'inherit') {
     const { folder: cwd, env } = this;
-    const child = spawn(process.execPath, [CLI, ...args], { cwd, env, stdio: ['ignore', output, 'inherit'] });
+    const child = spawn(process.execPath, args, { cwd, env, stdio: ['ignore', output, 'inherit'] });
     const hasSucceeded = once(child, 'close').then(([code]) => code === 0);
     this.running.set(child, hasSucceeded);
     return { stdout: child.stdout, hasSucceeded };

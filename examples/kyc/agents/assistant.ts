@@ -1,0 +1,21 @@
+import { defineAgent } from 'muster-bus';
+import { Bank } from './bank/bank.js';
+import { chargesFor } from './bank/tariff.js';
+
+const bank = new Bank();
+/** Its own copy, as of its start. */
+const rules = bank.rules();
+
+export default defineAgent({
+  name: 'assistant',
+  concurrency: 4,
+  run({ country, cents }: { country: string; cents: number }, task) {
+    bank.countCall('assistant', task.run);
+    task.declare({
+      confidenceScore: 1,
+      sourceVersion: rules.version,
+      expirationTimestamp: new Date(Date.now() + rules.quoteSeconds * 1000).toISOString(),
+    });
+    return chargesFor(rules, country, cents);
+  },
+});

@@ -1,0 +1,4 @@
+kind: Grpc
+name: compliance
+address: { env: KYC_CHECKER }
+concurrency: 4
