@@ -56,11 +56,16 @@ export async function realFleet({ replicas = 1, env = {} } = {}) {
       /** Hosts handlers by their agents' names, on a connection of their own, and notes each call. */
       async serve(
         handlers: Record<string, (input: any, task: any) => unknown>,
-        { concurrency = 20, clock = systemClock }: { concurrency?: number; clock?: Clock } = {},
+        {
+          concurrency = 20,
+          clock = systemClock,
+          worldModels = {},
+        }: { concurrency?: number; clock?: Clock; worldModels?: Record<string, () => object> } = {},
       ) {
         const agents = Object.entries(handlers).map(([agent, handler]) => ({
           name: agent,
           concurrency,
+          worldModel: worldModels[agent],
           run(input: unknown, task: unknown) {
             calls.push({ agent, input, task });
             return handler(input, task);

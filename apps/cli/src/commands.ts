@@ -30,12 +30,19 @@ export const COMMANDS: Record<string, Entry[]> = {
     ['signal', 'Send a signal to a run', () => import('./commands/signal.js')],
     ['reviews', 'List or decide what waits for a person', () => import('./commands/reviews.js')],
   ],
+  'Notice:': [
+    ['sources', "List or publish sources' current versions", () => import('./commands/sources.js')],
+    ['drift', 'List agents whose instances have drifted', () => import('./commands/drift.js')],
+    ['snapshots', "Show what each of a run's results rested on", () => import('./commands/snapshots.js')],
+  ],
   'Stop and correct:': [
     ['freeze', 'Freeze a run, an agent or the namespace', () => import('./commands/freeze.js')],
     ['freezes', 'List the freezes that stand', () => import('./commands/freezes.js')],
     ['takeover', "Change a frozen run's steps, and compare", () => import('./commands/takeover.js')],
     ['resume', 'Lift a freeze', () => import('./commands/resume.js')],
     ['evidence', 'List, export or verify what freezes sealed', () => import('./commands/evidence.js')],
+    ['rewind', 'Do part of a run again, as a new run', () => import('./commands/rewind.js')],
+    ['recall', 'List or rewind the runs that used a bad source', () => import('./commands/recall.js')],
   ],
   'Messages:': [
     ['mail', 'List mailboxes; send, read or answer mail', () => import('./commands/mail.js')],

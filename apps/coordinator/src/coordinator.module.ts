@@ -10,20 +10,24 @@ import { MailController } from './routes/mail.controller.js';
 import { ParkedController } from './routes/parked.controller.js';
 import { PersonalDataController } from './routes/personal-data.controller.js';
 import { ReviewsController } from './routes/reviews.controller.js';
+import { RewindsController } from './routes/rewinds.controller.js';
 import { RunsController } from './routes/runs.controller.js';
 import { ThreadsController } from './routes/threads.controller.js';
 import { TopicsController } from './routes/topics.controller.js';
 import { TracesController } from './routes/traces.controller.js';
+import { WorldsController } from './routes/worlds.controller.js';
 
 @Module({
   controllers: [
     DefinitionsController,
     RunsController,
     TracesController,
+    RewindsController,
     ReviewsController,
     FreezesController,
     EvidenceController,
     FleetController,
+    WorldsController,
     MailController,
     TopicsController,
     ThreadsController,

@@ -279,6 +279,7 @@ export interface InstanceView {
   slots?: number;
   /** Whether it can take tasks that have an affinity. Absent if it never does. */
   affinity?: boolean;
+  worldModel?: WorldModel;
   seenAt: string;
   /** Set when its clock is too far from the fleet's: above 0 if it is ahead. */
   skewMs?: number;
@@ -292,6 +293,7 @@ export interface AgentView {
   waiting: number;
   blockedBy?: GateBlock;
   breaker: BreakerState;
+  retiredBuilds?: string[];
   /** By itself, or with its namespace. */
   frozen?: true;
   boundary?: string;

@@ -22,6 +22,7 @@ export const ERROR_STATUS = {
   'not-frozen': 409,
   'step-closed': 409,
   'comparison-required': 409,
+  'consent-required': 409,
   'thread-busy': 409,
   'not-answerable': 409,
   'no-encryption-key': 409,

@@ -16,6 +16,7 @@ export * from './names.js';
 export * from './payload.js';
 export * from './privacy.js';
 export * from './seal.js';
+export type * from './rewind.js';
 export * from './states.js';
 export * from './task-error.js';
 export * from './validation/index.js';

@@ -181,6 +181,8 @@ export interface Hello {
    * a reconnect, it keeps the keys that it has, and what was in its queue is sent again.
    */
   affinity?: boolean;
+  /** Why it could not do as the verdict `reload` asked. */
+  reloadError?: string;
   worldModel?: WorldModel;
 }
 
@@ -210,8 +212,8 @@ export interface Verdict {
   nonce?: string;
   /** Echoes a checkpoint's or a call's. For a refused suspend, the request at fault. */
   key?: string;
-  verdict: 'go' | 'stop' | 'accepted' | 'refused';
-  /** A call's. */
+  verdict: 'go' | 'stop' | 'accepted' | 'refused' | 'reload' | 'drain';
+  /** A call's. With `reload`, the world model that is wanted of the agent named by `key`. */
   result?: Json;
   error?: Failure;
 }

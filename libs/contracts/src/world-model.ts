@@ -31,3 +31,28 @@ export function isOlderVersion(one: string, other: string): boolean {
   const padded = (version: string): string => version.replace(/\d+/g, (digits) => digits.padStart(32, '0'));
   return padded(one) < padded(other);
 }
+
+/** Whether a world model has all that is wanted. */
+export const believes = (model: WorldModel | undefined, { rules, sources = {} }: WorldModel): boolean =>
+  (rules === undefined || model?.rules === rules) &&
+  Object.entries(sources).every(([name, version]) => model?.sources?.[name] === version);
+
+export interface SourceView {
+  name: string;
+  version: string;
+  publishedAt: string;
+}
+
+/** Instances of an agent that are behind what is published, or behind its other instances. */
+export interface InstanceDrift extends Pick<Belief, 'of' | 'name'> {
+  believed: string;
+  current: string;
+  isPublished: boolean;
+}
+
+export interface DriftView {
+  agent: string;
+  drifts: InstanceDrift[];
+  /** Set while it is paused to reload. */
+  reload?: { wanted: WorldModel; since: string; failure?: string | undefined } | undefined;
+}

@@ -21,9 +21,11 @@ import { Definitions } from './operations/definitions.js';
 import { Fleet } from './operations/fleet.js';
 import { Parked } from './operations/parked.js';
 import { Reviews } from './operations/reviews.js';
+import { Rewinds } from './operations/rewinds.js';
 import { RunLists } from './operations/run-lists.js';
 import { Runs } from './operations/runs.js';
 import { Traces } from './operations/traces.js';
+import { Worlds } from './operations/worlds.js';
 import { MasterKeys } from './privacy/master-keys.js';
 import { PersonalData } from './privacy/personal-data.js';
 import { logFailure, Routines } from './routines.js';
@@ -53,12 +55,14 @@ export interface Operations extends Boards {
   definitions: Definitions;
   runs: Runs;
   runLists: RunLists;
+  rewinds: Rewinds;
   traces: Traces;
   personalData: PersonalData;
   reviews: Reviews;
   freezes: Freezes;
   evidence: EvidenceRoom;
   fleet: Fleet;
+  worlds: Worlds;
   doctor: Doctor;
   actions: ActionLog;
 }
@@ -112,19 +116,23 @@ export class Coordinator {
   /** Throws a refusal for a name that no namespace can have. */
   in(namespace: string): Operations {
     const space = this.spaces.get(namespace);
-    const runs = new Runs(space, () => this.partitions.newRunId());
+    const newId = (): string => this.partitions.newRunId();
+    const runs = new Runs(space, newId);
+    const runLists = new RunLists(space);
     const traces = new Traces(space);
     return {
       ...boardsOf(space),
       runs,
       definitions: new Definitions(space, this.spaces),
-      runLists: new RunLists(space),
+      runLists,
+      rewinds: new Rewinds(space, { runs, runLists, traces, newId }),
       traces,
       personalData: new PersonalData(space, runs, traces),
       reviews: new Reviews(space, runs),
       freezes: new Freezes(space, runs),
       evidence: new EvidenceRoom(space),
       fleet: new Fleet(space),
+      worlds: new Worlds(space),
       doctor: new Doctor(space, this.clock),
       actions: new ActionLog(space),
     };

@@ -8,6 +8,7 @@ import { LoadedLog } from './logs/loaded-log.js';
 import { auditPatrol } from './patrols/audit.js';
 import { barrierPatrol } from './patrols/barriers.js';
 import { deadlinePatrol, gatePatrol } from './patrols/deadlines.js';
+import { driftPatrol } from './patrols/drift.js';
 import { freezePatrol } from './patrols/freezes.js';
 import { leasePatrol } from './patrols/leases.js';
 import type { Beat, Patrol } from './patrols/patrol.js';
@@ -24,6 +25,7 @@ const PATROLS = {
   leases: { create: leasePatrol, pauseMs: 250, needs: 'coordinator' },
   barriers: { create: barrierPatrol, pauseMs: 250, needs: 'coordinator' },
   freezes: { create: freezePatrol, pauseMs: 100, needs: 'coordinator' },
+  drift: { create: driftPatrol, pauseMs: 1000, needs: 'coordinator' },
   queues: { create: queuePatrol, pauseMs: 1000, needs: 'broker' },
   retention: { create: retentionPatrol, pauseMs: 1000, needs: 'store' },
   audit: { create: auditPatrol, pauseMs: 5000, needs: 'store' },

@@ -1,4 +1,4 @@
-import { assertAgent, type Json } from '#contracts';
+import { assertAgent, type Json, type WorldModel } from '#contracts';
 import type { Task } from '#worker';
 import { type AgentContract, bindContract } from './agent-contract.js';
 import type { Parsed, Schema, Sent } from './schema-types.js';
@@ -25,6 +25,10 @@ export interface AgentOptions<Input, Output> {
    * @default 'continue'
    */
   onDisconnect?: 'continue' | 'abort';
+  /** What it believes: its rule set, and the version of each source. A function is asked as each task begins, and must be quick. */
+  worldModel?: WorldModel | (() => WorldModel);
+  /** Called when it has drifted, and its policy is to reload. Afterwards `worldModel` must have all that is wanted. */
+  onReload?(wanted: WorldModel): void | Promise<void>;
   /**
    * Does one task, and returns its output as JSON; undefined counts as null. Throw to fail the attempt.
    * The type of `input` is your word for it: it is checked only where the agent has a contract.

@@ -14,6 +14,7 @@ import type {
   ThreadTurn,
   TopicMessage,
   Usage,
+  WorldModel,
 } from '#contracts';
 
 /** Takes any value in these fields, as long as it can be written as JSON. An interface is not assignable to `Json`. */
@@ -172,5 +173,7 @@ export interface AgentHandler {
   readonly build?: string;
   /** @default 'continue' */
   readonly onDisconnect?: 'continue' | 'abort';
+  readonly worldModel?: WorldModel | (() => WorldModel) | undefined;
+  onReload?(wanted: WorldModel): void | Promise<void>;
   run(input: unknown, task: Task): unknown;
 }

@@ -1,5 +1,13 @@
 import type { Cancel } from '#clock';
-import { type Failure, formatDuration, type Payload, Refusal, TaskError, type Usage } from '#contracts';
+import {
+  type Failure,
+  formatDuration,
+  type Payload,
+  Refusal,
+  TaskError,
+  type Usage,
+  type WorldModel,
+} from '#contracts';
 import type { AgentHandler } from './agent.js';
 import { endsAttempt, type Outcome, type ReceivedTask, type WorkerContext } from './context.js';
 import { loggable } from './discretion.js';
@@ -8,6 +16,7 @@ import { encodeReply } from './reply-batcher.js';
 import { RunningTask, type TaskOwner } from './running-task.js';
 import { setbackOf } from './setback.js';
 import { toPayload } from './to-payload.js';
+import { worldModelOf } from './world.js';
 import type { Departure } from './turn.js';
 
 /** How long a handler keeps its slot after its signal has aborted. */
@@ -32,6 +41,8 @@ export class Execution implements TaskOwner {
   private vacate!: () => void;
   private readonly task: RunningTask;
   private readonly startedAtMs: number;
+  /** As it was when the handler was called: a reload meanwhile must not vouch for work that began before it. */
+  private worldModel: WorldModel | undefined;
   private isOver = false;
   private cancelHeartbeat: Cancel | undefined;
   private cancelDeadline: Cancel | undefined;
@@ -116,6 +127,7 @@ export class Execution implements TaskOwner {
 
   private async handle(): Promise<void> {
     try {
+      this.worldModel = worldModelOf(this.agent);
       const output: unknown = await this.agent.run(this.message.input, this.task);
       if (this.task.hasCooperated) await this.task.settled('returned');
       if (!this.isOver) this.complete(output);
@@ -137,7 +149,10 @@ export class Execution implements TaskOwner {
     this.end('completed');
     const { id, token } = this.message;
     const { usage, declaration } = this.task;
-    void this.sendOutcome({ type: 'result', id, token, usage, declaration }, payload);
+    void this.sendOutcome(
+      { type: 'result', id, token, usage, declaration, worldModel: this.worldModel },
+      payload,
+    );
   }
 
   private fail(thrown: unknown): void {

@@ -8,14 +8,18 @@ import {
   HELLO_INTERVAL_MS,
   HELLO_ROUTE,
   type Logger,
+  messageOf,
   mistakeIn,
   rules,
+  type Verdict,
+  type WorldModel,
 } from '#contracts';
 import { AgentHost, type HostListener } from './agent-host.js';
 import type { AgentHandler } from './agent.js';
 import { endsAttempt, type WorkerContext, type WorkerLimits, type WorkerObserver } from './context.js';
 import { PendingReplies } from './pending-replies.js';
 import { encodeReply, ReplyBatcher } from './reply-batcher.js';
+import { Reloader, worldModelOf } from './world.js';
 
 export interface WorkerOptions {
   /** The worker takes all of its verdicts, so each worker needs its own. The caller closes it after `stop`. */
@@ -36,6 +40,8 @@ export interface WorkerOptions {
 /** How long `stop` may take beyond its grace period, to see its last replies off. */
 export const LAST_REPLIES_MS = 2000;
 
+const RELOAD_HELLO_DELAY_MS = 100;
+
 /** The agent's side of the wire protocol, for any number of agents on one bus. */
 export class Worker {
   private readonly context: WorkerContext;
@@ -45,6 +51,7 @@ export class Worker {
   private readonly reopened = new Set<AgentHost>();
   /** Why hellos were forbidden, so that each cause is logged once. */
   private readonly denials = new Set<string>();
+  private readonly reloaders = new Map<AgentHost, Reloader>();
   private hosts: AgentHost[] | undefined;
   private stopped: Promise<void> | undefined;
   private cancelHello: Cancel | undefined;
@@ -142,6 +149,8 @@ export class Worker {
     this.observeStamp(message);
     for (const verdict of decodeVerdicts(message.body)) {
       pending.answer(verdict);
+      if (verdict.type === 'hello') void this.obey(verdict);
+      if (verdict.error?.code === 'drift') this.sayHelloSoon();
       if (verdict.type === 'hello' && verdict.error?.code === 'forbidden') this.denied(verdict.error.message);
       // A `stop` for an ack or a nack is about one delivery, and may not be about the one that runs.
       const isAboutAttempt = ['heartbeat', 'progress', 'checkpoint'].includes(verdict.type);
@@ -156,6 +165,45 @@ export class Worker {
       { cause },
       'The coordinator does not hear this instance. Check MUSTER_AMQP_URL.',
     );
+  }
+
+  private async obey({ verdict, key, result }: Verdict): Promise<void> {
+    const host = this.hosts?.find(({ agent }) => agent.name === key);
+    if (!host || host.isDraining) return;
+    if (verdict === 'drain') {
+      this.context.logger.warn(
+        { agent: key, build: host.agent.build },
+        'This build is retired, and takes no more tasks',
+      );
+      await Promise.all([host.drain(), this.sayHello(host)]);
+    }
+    if (verdict === 'reload' && (await this.reloaderOf(host).reload(result as WorldModel)))
+      await this.sayHello(host);
+  }
+
+  private reloaderOf(host: AgentHost): Reloader {
+    const reloader = this.reloaders.get(host) ?? new Reloader(host.agent);
+    this.reloaders.set(host, reloader);
+    return reloader;
+  }
+
+  /** To hear what is wanted, once the coordinator has had time to pause the agent. */
+  private sayHelloSoon(): void {
+    if (this.stopped) return;
+    this.cancelHello?.();
+    this.cancelHello = this.context.clock.after(RELOAD_HELLO_DELAY_MS, () => this.keepSayingHello());
+  }
+
+  private worldModelOf(agent: AgentHandler): WorldModel | undefined {
+    try {
+      return worldModelOf(agent);
+    } catch (error) {
+      this.context.logger.warn(
+        { agent: agent.name, reason: messageOf(error) },
+        'The world model could not be told',
+      );
+      return undefined;
+    }
   }
 
   private observeStamp({ headers }: Message): void {
@@ -183,7 +231,8 @@ export class Worker {
     return this.sendHello(host, host.offersAffinity);
   }
 
-  private sendHello({ agent, isDraining }: AgentHost, affinity: boolean): Promise<boolean> {
+  private sendHello(host: AgentHost, affinity: boolean): Promise<boolean> {
+    const { agent, isDraining } = host;
     const { namespace, instance } = this.options;
     const hello = encodeReply({
       type: 'hello',
@@ -193,6 +242,8 @@ export class Worker {
       build: agent.build,
       slots: isDraining ? 0 : agent.concurrency,
       affinity,
+      worldModel: this.worldModelOf(agent),
+      reloadError: this.reloaders.get(host)?.error,
       clockMs: Math.floor(this.context.clock.now()),
     });
     return this.context.batcher.send(HELLO_ROUTE, hello);
@@ -216,6 +267,8 @@ function checkedAgents({ agents, namespace, instance, build }: WorkerOptions): A
       concurrency,
       onDisconnect,
       build: given.build ?? build,
+      worldModel: typeof given.worldModel === 'function' ? given.worldModel.bind(given) : given.worldModel,
+      onReload: given.onReload?.bind(given),
       run: given.run.bind(given),
     };
     assertAgent(agent);

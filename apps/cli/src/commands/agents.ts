@@ -1,7 +1,7 @@
 import { type Context, printList, withClient } from '../action.js';
 import type { Define } from '../commands.js';
 import { reasonOption } from '../options.js';
-import { glimpse } from '../output/format.js';
+import { count, glimpse } from '../output/format.js';
 import { printTable } from '../output/table.js';
 import { green, red, stdout, yellow } from '../output/terminal.js';
 
@@ -15,6 +15,14 @@ export const define: Define = (command) => {
     .argument('<name>', "the agent's name")
     .addOption(reasonOption())
     .action(withClient(resetBreaker));
+  command
+    .command('drain')
+    .description('Retire a build: its instances finish what they have, and start nothing more')
+    .argument('<name>', "the agent's name")
+    .argument('<build>')
+    .option('--undo', 'let the build work again')
+    .addOption(reasonOption())
+    .action(withClient(drain));
   command
     .command('credentials')
     .description("Make or rotate an agent's broker user, and print its URL once")
@@ -50,4 +58,19 @@ async function resetBreaker({ client, print }: Context<object>, name: string): P
 async function credentials(context: Context<{ revoke?: boolean }>, name: string): Promise<void> {
   const { issueCredentials, revokeCredentials } = await import('../broker/credentials.js');
   await (context.options.revoke ? revokeCredentials : issueCredentials)(context, name);
+}
+
+async function drain(
+  { client, options, print }: Context<{ undo?: boolean }>,
+  name: string,
+  build: string,
+): Promise<void> {
+  print(await client.worlds.drain(name, build, { undo: options.undo }), ({ instances }) => {
+    const left = count(instances.filter((instance) => instance.build !== build).length, 'instance');
+    stdout.line(
+      options.undo
+        ? `The build ${build} may work again.`
+        : `The build ${build} is retired, which leaves ${left}.`,
+    );
+  });
 }

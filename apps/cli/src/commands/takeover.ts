@@ -3,9 +3,8 @@ import type { ChangeView, Json, TakeoverRequest } from '#sdk';
 import { type Context, withClient } from '../action.js';
 import type { Define } from '../commands.js';
 import { readValue, VALUE_FORMS } from '../input/read-value.js';
-import { glimpse } from '../output/format.js';
-import { printTable } from '../output/table.js';
-import { bold, dim, green, red, safeJson, stdout } from '../output/terminal.js';
+import { printDifferences } from '../output/differences.js';
+import { bold, dim, stdout } from '../output/terminal.js';
 
 type Action = TakeoverRequest['action'];
 
@@ -76,16 +75,9 @@ async function compare({ client, print }: Context<object>, id: string): Promise<
 }
 
 function printChange({ step, action, agent, differences }: ChangeView): void {
-  const shown = (value: Json | undefined): string =>
-    value === undefined ? '(none)' : glimpse(safeJson(value), 60);
   stdout.line(bold(step), ` ${DONE[action]}`, agent ? `: ${agent}` : '');
   if (differences.length === 0) stdout.line(dim('No field differs.'));
-  else
-    printTable(differences, {
-      field: ({ path }) => path || '(whole)',
-      expected: ({ expected }) => green(shown(expected)),
-      actual: ({ actual }) => red(shown(actual)),
-    });
+  else printDifferences(differences, ['expected', 'actual']);
   stdout.line();
 }
 

@@ -46,11 +46,16 @@ export class Caller {
     } = visit);
   }
 
-  /** The caller as the engine knows it, with every role that its own include. Throws if it may not start this. */
+  /** Throws if it may not start this. */
   principalFor(request: StartRequest): Principal {
-    const { identity } = this;
-    const denial = denialToStart(identity, request);
+    const denial = denialToStart(this.identity, request);
     if (denial) throw denial;
+    return this.principal;
+  }
+
+  /** The caller as the engine knows it, with every role that its own include. */
+  get principal(): Principal {
+    const { identity } = this;
     return {
       name: identity.name,
       roles: ROLES.filter((role) => hasRole(identity, role)),

@@ -97,6 +97,20 @@ export const ROUTE_RULES: Record<string, RouteRule | undefined> = {
     summarise: ({ items }: Page<RunSummary>) => ({ runs: items.length }),
   },
 
+  'GET /v1/runs/:id/export': VIEW_OWN,
+  'POST /v1/runs/:id/rewind': {
+    role: 'operator',
+    action: 'rewind',
+    fields: ['reason', 'step', 'event', 'consent', 'dryRun'],
+    summarise: ({ id }: Partial<RunSummary>) => ({ rewoundAs: id }),
+  },
+  'POST /v1/recall': {
+    role: 'operator',
+    action: 'recall',
+    fields: ['reason', 'source', 'version', 'rewind', 'consent'],
+    summarise: ({ items }: Page<RunSummary>) => ({ runs: items.length }),
+  },
+
   'GET /v1/reviews': VIEW_OWN,
   'GET /v1/reviews/:id': VIEW,
   'POST /v1/reviews/:id/decision': {
@@ -126,6 +140,10 @@ export const ROUTE_RULES: Record<string, RouteRule | undefined> = {
   'GET /v1/agents': VIEW,
   'GET /v1/agents/:name': VIEW,
   'POST /v1/agents/:name/reset-breaker': { role: 'operator', action: 'reset-breaker' },
+  'POST /v1/agents/:name/drain': { role: 'operator', action: 'drain', fields: ['build', 'undo'] },
+  'GET /v1/sources': VIEW,
+  'POST /v1/sources': { role: 'operator', action: 'publish-source', fields: ['name', 'version'] },
+  'GET /v1/drift': VIEW,
   'GET /v1/boundaries': VIEW,
   'GET /v1/incidents': VIEW,
   'GET /v1/status': VIEW,

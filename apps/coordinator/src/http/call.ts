@@ -110,6 +110,10 @@ export class Call<Query = unknown> {
     return sent;
   }
 
+  setStatus(status: number): void {
+    this.reply.status(status);
+  }
+
   setHeader(name: string, value: string): void {
     this.reply.header(name, value);
   }

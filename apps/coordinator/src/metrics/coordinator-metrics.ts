@@ -1,7 +1,17 @@
 import type { Registry } from 'prom-client';
 import type { Observer } from '#control';
-import { type BoardFact, type Event, isBoardLog, type Run, type RunEvent, SCHEDULE_PREFIX } from '#engine';
+import {
+  type BoardFact,
+  type Event,
+  isBoardLog,
+  POLICY_LOG,
+  type Run,
+  type RunEvent,
+  SCHEDULE_PREFIX,
+  type WorldFact,
+} from '#engine';
 import { BoardMetrics } from './board-metrics.js';
+import { CalibrationMetrics } from './calibration-metrics.js';
 import { FreezeMetrics } from './freeze-metrics.js';
 import { Instruments, seconds } from './instruments.js';
 import { PatternMetrics } from './pattern-metrics.js';
@@ -64,13 +74,21 @@ export class CoordinatorMetrics implements Observer {
   private readonly of: ReturnType<typeof instrumentsOf>;
   private readonly ofRuns: Pick<RunMetrics, 'count'>[];
   private readonly boards: BoardMetrics;
+  private readonly calibration: CalibrationMetrics;
   private readonly privacy: PrivacyMetrics;
   private readonly freezes: FreezeMetrics;
 
   constructor(registry: Registry) {
     const make = new Instruments(registry);
     this.privacy = new PrivacyMetrics(make);
-    this.ofRuns = [new RunMetrics(make), new PatternMetrics(make), new SafeguardMetrics(make), this.privacy];
+    this.calibration = new CalibrationMetrics(make);
+    this.ofRuns = [
+      this.calibration,
+      new RunMetrics(make),
+      new PatternMetrics(make),
+      new SafeguardMetrics(make),
+      this.privacy,
+    ];
     this.boards = new BoardMetrics(make);
     this.freezes = new FreezeMetrics(make);
     this.of = instrumentsOf(make);
@@ -78,6 +96,7 @@ export class CoordinatorMetrics implements Observer {
 
   committed(namespace: string, log: string, events: Event[], run: Run | undefined): void {
     for (const event of events) {
+      if (log === POLICY_LOG) this.calibration.countInPolicy(namespace, event as Event<WorldFact>);
       this.freezes.count(namespace, event);
       if (run) for (const metrics of this.ofRuns) metrics.count(namespace, run, event as RunEvent);
       else if (isBoardLog(log)) this.boards.count(namespace, log, event as BoardFact);

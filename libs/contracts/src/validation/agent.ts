@@ -9,6 +9,8 @@ const optional = (rule: Rule): Rule => ({
   accepts: (value) => value === undefined || rule.accepts(value),
 });
 
+const FUNCTION: Rule = { expected: 'a function', accepts: (value) => typeof value === 'function' };
+
 const AGENT_RULES: Record<string, Rule> = {
   name: PLAIN_NAME,
   description: optional({ expected: 'a string', accepts: (value) => typeof value === 'string' }),
@@ -16,7 +18,12 @@ const AGENT_RULES: Record<string, Rule> = {
   build: optional(KEY),
   onDisconnect: optional(oneOf(['continue', 'abort'])),
   contract: optional({ expected: 'an object', accepts: isObject }),
-  run: { expected: 'a function', accepts: (value) => typeof value === 'function' },
+  worldModel: optional({
+    expected: 'an object or a function',
+    accepts: (value) => isObject(value) || FUNCTION.accepts(value),
+  }),
+  onReload: optional(FUNCTION),
+  run: FUNCTION,
 };
 
 /** Checks an agent written in code, and throws an error that names each field that is wrong. */

@@ -4,9 +4,17 @@ export * from './freeze-shapes.js';
 export * from './mail-shapes.js';
 export * from './privacy-shapes.js';
 export * from './requests.js';
+export * from './rewind-shapes.js';
 export * as rules from './rules.js';
 export type { Rule } from './rules.js';
 export { mistakeIn, Nested, Opaque, Optional, Required, type Shape } from './shape.js';
 export * from './task-requests.js';
 export * from './token-shape.js';
-export { DeclarationShape, MAX_ERROR_CODE_LENGTH, MAX_USAGE, UsageShape } from './wire-shapes.js';
+export {
+  DeclarationShape,
+  MAX_ERROR_CODE_LENGTH,
+  MAX_USAGE,
+  UsageShape,
+  WorldModelShape,
+} from './wire-shapes.js';
+export * from './world-shapes.js';

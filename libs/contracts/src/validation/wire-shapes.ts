@@ -44,7 +44,7 @@ export class DeclarationShape implements Declaration {
   @Optional(TIMESTAMP) expirationTimestamp?: string;
 }
 
-class WorldModelShape implements WorldModel {
+export class WorldModelShape implements WorldModel {
   @Optional(text(MAX_MESSAGE_LENGTH)) rules?: string;
   @Optional(recordOf(KEY, MAX_SOURCES)) sources?: Record<string, string>;
 }
@@ -146,6 +146,7 @@ export class HelloShape {
   @Optional(integer(0, MAX_SLOTS)) slots?: number;
   @Optional(integer(0, Number.MAX_SAFE_INTEGER)) clockMs?: number;
   @Optional(BOOLEAN) affinity?: boolean;
+  @Optional(text(MAX_MESSAGE_LENGTH)) reloadError?: string;
   @Nested(WorldModelShape) worldModel?: WorldModel;
 }
 
@@ -181,7 +182,7 @@ export class VerdictShape {
   @Required(KEY) type!: string;
   @Optional(KEY) nonce?: string;
   @Optional(CHECKPOINT_KEY) key?: string;
-  @Required(oneOf(['go', 'stop', 'accepted', 'refused'])) verdict!: Verdict['verdict'];
+  @Required(oneOf(['go', 'stop', 'accepted', 'refused', 'reload', 'drain'])) verdict!: Verdict['verdict'];
   @Opaque() result?: Json;
   @Nested(ErrorShape) error?: Partial<Failure>;
 }

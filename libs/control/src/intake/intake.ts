@@ -5,6 +5,7 @@ import { parseAttemptId } from '#engine';
 import type { Commons } from '../commit/space.js';
 import type { Spaces } from '../commit/spaces.js';
 import { isKeyUnavailable } from '../privacy/key-ring.js';
+import { Worlds } from '../operations/worlds.js';
 import { isUnavailable } from '../routines.js';
 import { decodeOrders, type Order } from './orders.js';
 import { Replies } from './replies.js';
@@ -90,6 +91,7 @@ export class Intake {
       loop.workGate(order.agent);
       return;
     }
+    if (order.type === 'judge-drift') return new Worlds(this.spaces.get(order.namespace)).judge(order.agent);
     if (order.type === 'tick') return loop.execute(order.log, { type: 'tick' }, () => undefined);
     const { log, attempt } = order;
     const { calm, surroundings } = this.commons;

@@ -18,6 +18,7 @@ export type Order = { namespace: string } & (
   | { type: 'tick'; log: string }
   | { type: 'lapse'; log: string; attempt: number; calmMs: number }
   | { type: 'work-gate'; agent: string }
+  | { type: 'judge-drift'; agent: string }
 );
 
 const LONE_LOGS = [POLICY_LOG, INCIDENTS_LOG, TOPICS_LOG, mailboxLog(CLIENT_ADDRESS)];
@@ -33,7 +34,7 @@ const isName = (name: unknown): boolean => typeof name === 'string' && NAME.test
 
 function isOrder(order: unknown): order is Order {
   if (!isObject(order) || !isName(order.namespace)) return false;
-  if (order.type === 'work-gate') return isName(order.agent);
+  if (order.type === 'work-gate' || order.type === 'judge-drift') return isName(order.agent);
   if (order.type === 'tick') return isLog(order.log);
   const isRun = typeof order.log === 'string' && RUN_ID.test(order.log);
   return (

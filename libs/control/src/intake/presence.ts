@@ -1,6 +1,7 @@
 import { formatTime, type Hello, HELLO_INTERVAL_MS, type InstanceView, type Refusal } from '#contracts';
 import { refusalOfSender, unknownAgent } from '#engine';
 import type { Space } from '../commit/space.js';
+import type { Surroundings } from '../dependencies.js';
 import type { Standing } from './senders.js';
 
 const PRESENCE_LASTS_MS = 3 * HELLO_INTERVAL_MS;
@@ -11,15 +12,27 @@ const CAPACITY_LASTS_MS = 300_000;
 /** Besides one task for each slot, as many again may be on their way, up to this many. */
 const MAX_TASKS_AHEAD = 64;
 
-const groupOf = (space: Space, agent: string): string => `instances:${space.name}:${agent}`;
+const groupOf = (namespace: string, agent: string): string => `instances:${namespace}:${agent}`;
+const believersOf = (namespace: string): string => `believers:${namespace}`;
 
 const addresseesOf = (space: Space, agent: string): string => `addressees:${space.name}:${agent}`;
 
-export async function instancesOf(space: Space, agent: string): Promise<InstanceView[]> {
-  const { store, clock } = space.commons.surroundings;
-  const present = await store.present(groupOf(space, agent), clock.now());
+export async function presentInstances(
+  { store, clock }: Surroundings,
+  namespace: string,
+  agent: string,
+): Promise<InstanceView[]> {
+  const present = await store.present(groupOf(namespace, agent), clock.now());
   return [...present.values()].map((text) => JSON.parse(text) as InstanceView);
 }
+
+export const instancesOf = ({ commons, name }: Space, agent: string): Promise<InstanceView[]> =>
+  presentInstances(commons.surroundings, name, agent);
+
+/** The agents that have an instance which declares a world model. */
+export const believersIn = async ({ store, clock }: Surroundings, namespace: string): Promise<string[]> => [
+  ...(await store.present(believersOf(namespace), clock.now())).keys(),
+];
 
 /** Notes that tasks may be waiting in an instance's own queue. */
 export function noteAddressee(space: Space, agent: string, instance: string): Promise<void> {
@@ -55,7 +68,7 @@ export async function hearHello(
   stampAheadMs: number | undefined,
 ): Promise<Refusal | undefined> {
   const { store, clock, limits } = space.commons.surroundings;
-  const { agent, instance, build, slots, affinity, clockMs } = hello;
+  const { agent, instance, build, slots, affinity, clockMs, worldModel } = hello;
   const policy = await space.policy();
   // First, since the refusal of an unknown agent suggests the names of others.
   const impersonation = refusalOfSender({ policy, namespace: space.name }, agent, sender);
@@ -64,14 +77,23 @@ export async function hearHello(
   const now = clock.now();
   const isOff = clockMs !== undefined && Math.abs(clockMs - now) > limits.maxSkewMs;
   const skewMs = isOff ? clockMs - now : stampAheadMs;
-  const view: InstanceView = { instance, build, slots, affinity, seenAt: formatTime(now), skewMs };
+  const view: InstanceView = {
+    instance,
+    build,
+    slots,
+    affinity,
+    worldModel,
+    seenAt: formatTime(now),
+    skewMs,
+  };
   await store.announce(
-    groupOf(space, agent),
+    groupOf(space.name, agent),
     instance,
     JSON.stringify(view),
     now,
     slots === 0 ? now - 1 : now + PRESENCE_LASTS_MS,
   );
+  if (worldModel) await store.announce(believersOf(space.name), agent, '', now, now + PRESENCE_LASTS_MS);
   const instances = await instancesOf(space, agent);
   await resendWhatQueuesLost(space, hello, instances);
   const total = instances.reduce((sum, one) => sum + (one.slots ?? 0), 0);

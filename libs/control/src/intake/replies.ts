@@ -18,6 +18,7 @@ import {
 import { type Attempt, callerOf, isHeldOut, parseAttemptId, unknownAttempt } from '#engine';
 import type { Commons, Space } from '../commit/space.js';
 import type { Spaces } from '../commit/spaces.js';
+import { type Summons, Worlds } from '../operations/worlds.js';
 import { type Discretion, storedProgress } from '../privacy/progress.js';
 import { isUnavailable } from '../routines.js';
 import { performCall } from './calls.js';
@@ -32,6 +33,7 @@ interface Handled {
   /** Of a refused suspend: the request at fault. */
   key?: string | undefined;
   result?: Json;
+  summons?: Summons | undefined;
 }
 
 const refusedBy = (refusal: Refusal | undefined): Handled => ({
@@ -86,7 +88,8 @@ export class Replies {
     try {
       if (item.type !== 'hello') return await this.applyToTask(item, sender, skewMs);
       const space = this.spaceFor(sender, item.namespace ?? DEFAULT_NAMESPACE);
-      return refusedBy(await hearHello(space, item, standingOf(sender, this.commons.surroundings), skewMs));
+      const refusal = await hearHello(space, item, standingOf(sender, this.commons.surroundings), skewMs);
+      return refusal ? refusedBy(refusal) : { summons: await new Worlds(space).answer(item) };
     } catch (error) {
       if (isUnavailable(error)) throw error;
       return refusedBy(
@@ -160,11 +163,17 @@ const isFinal = ({ type, error }: Verdict): boolean => type !== 'ack' || error?.
 const isWorthKeeping = ({ type }: Item): boolean =>
   type !== 'heartbeat' && type !== 'progress' && type !== 'hello';
 
-function verdictOn(item: Item, { error, key, result }: Handled): Verdict {
+function verdictOn(item: Item, { error, key, result, summons }: Handled): Verdict {
   const plain = error ? 'refused' : 'accepted';
   switch (item.type) {
     case 'hello':
-      return { id: item.instance, type: item.type, verdict: plain, error };
+      return {
+        id: item.instance,
+        type: item.type,
+        verdict: plain,
+        error,
+        ...(summons && { key: item.agent, ...summons }),
+      };
     case 'invalid':
       return {
         id: item.id ?? '',

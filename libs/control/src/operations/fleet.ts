@@ -117,6 +117,7 @@ export class Fleet {
       inFlight,
       waiting,
       blockedBy,
+      retiredBuilds: policy.worlds.builds.get(name)?.retired,
       breaker: breakerState(policy, name, clock.now()),
       frozen: freezesOverAgent(policy, name).length > 0 || undefined,
       boundary: boundaryOf(policy, name)?.name,

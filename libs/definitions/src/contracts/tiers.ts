@@ -25,7 +25,10 @@ function demandsOf({ tier }: WorkflowDefinition, reach: Reach, setting: Setting)
     tasks.filter(({ agent }) => fails(catalog.Agent.get(agent) ?? {})).map(named);
   const medium: [string, string[]][] = [
     ['a contract for every task', tasks.filter(({ contract }) => !contract).map(named)],
-    ['an encryption key for sensitive fields', hasEncryptionKey === false ? sensitiveIn(reach) : []],
+    [
+      'an encryption key for sensitive fields (MUSTER_ENCRYPTION_KEYS)',
+      hasEncryptionKey === false ? sensitiveIn(reach) : [],
+    ],
   ];
   if (tier !== 'high') return medium;
   const undeclared = tasks.flatMap(({ contract }) =>

@@ -47,6 +47,9 @@ export const keyOf = (path: string): string => path.slice(path.lastIndexOf('/') 
 export const isWithin = (path: string, outer: string): boolean =>
   outer === ROOT || path === outer || path.startsWith(`${outer}/`);
 
+/** Whether the path is that of an earlier generation of a step, or lies within one. */
+export const isSetAside = (path: string): boolean => path.includes('~');
+
 /** Stands in a path for a key that an agent chose. No key of Muster's own looks like it. */
 export const segmentFor = (key: string): string =>
   /^[\w.-]{1,64}$/.test(key) ? `@${key}` : `@@${hash('sha256', JSON.stringify(key)).slice(0, 24)}`;

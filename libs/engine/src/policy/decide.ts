@@ -49,6 +49,7 @@ export function policyFacts(policy: Policy, command: Command, context: Context):
     case 'request-reload':
     case 'confirm-reload':
     case 'fail-reload':
+    case 'note-drift':
     case 'note-build':
     case 'retire-build':
       return worldFacts(policy, command, context);

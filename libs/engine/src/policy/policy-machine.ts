@@ -9,7 +9,7 @@ import { definitionsIn, evolvePolicy, type PolicyFact } from './events.js';
 import { freezeMessages, holding, sealing } from './freezes.js';
 import { EMPTY_POLICY, type Policy } from './policy.js';
 import { question } from './questions.js';
-import { reloadDeadlines, reloadQuestion, storedWorlds } from './worlds.js';
+import { driftAlert, reloadDeadlines, reloadQuestion, storedWorlds } from './worlds.js';
 
 export const policyMachine: Machine<Policy, PolicyFact> = {
   empty: () => EMPTY_POLICY,
@@ -33,8 +33,11 @@ export const policyMachine: Machine<Policy, PolicyFact> = {
   effects: policyEffects,
 
   render(policy, key) {
-    const [kind, name = ''] = key.split(':');
+    const [kind, name = '', , webhook = ''] = key.split(':');
     if (kind === 'sync') return commanding(scheduleLog(name), { type: 'sync-schedule' });
+    if (kind === 'drift') return driftAlert(policy, name, webhook);
+    if (kind === 'withdraw')
+      return commanding(name, { type: 'cancel', reason: 'The agent has reloaded after all.' });
     if (kind === 'ask-reload') return reloadQuestion(policy, name);
     if (kind === 'tell') return commanding(name, { type: 'tick' });
     if (kind === 'hold') return holding(policy, name);
@@ -105,7 +108,16 @@ function policyEffects(policy: Policy, event: Event<PolicyFact>): Effect[] {
     case 'reload-failed':
       return [send('ask-reload', data.agent)];
     case 'reload-ended':
-      return wakingGates([data.agent]);
+      return [
+        ...wakingGates([data.agent]),
+        ...(data.question === undefined ? [] : [send('withdraw', data.question)]),
+      ];
+    case 'instances-drifted':
+      return (data.webhooks ?? []).map((webhook) => ({
+        type: 'send',
+        key: `drift:${data.agent}:${seq}:${webhook}`,
+      }));
+    case 'instances-agreed':
     case 'freeze-sealed':
     case 'source-published':
     case 'reload-requested':

@@ -40,7 +40,7 @@ export const EMPTY_POLICY: Policy = {
   windowsFromMs: new Map(),
   escalations: new Map(),
   freezes: new Map(),
-  worlds: { sources: new Map(), reloads: new Map(), builds: new Map() },
+  worlds: { sources: new Map(), reloads: new Map(), builds: new Map(), drifts: new Map() },
   unsealed: new Map(),
   liftedSeq: 0,
 };

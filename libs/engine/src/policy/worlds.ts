@@ -1,11 +1,12 @@
-import { type Json, Refusal, type WorldModel } from '#contracts';
+import { believes, type InstanceDrift, type Json, Refusal, type WorldModel, worldModelOf } from '#contracts';
 import type { Command, RunReport } from '../commands.js';
 import { unknownAgent } from '../kernel/plan.js';
 import { derivedRunId } from '../logs.js';
 import type { Context, Event, FactsOf, Outgoing } from '../machine.js';
 import type { PolicyFact } from './events.js';
+import { isNoted } from './fleet-drift.js';
 import { impose } from './freezes.js';
-import type { Policy } from './policy.js';
+import { type Policy, webhooksFor } from './policy.js';
 import { question } from './questions.js';
 
 const MAX_SOURCES = 1000;
@@ -34,6 +35,8 @@ export interface Worlds {
   sources: ReadonlyMap<string, { version: string; publishedAtMs: number }>;
   reloads: ReadonlyMap<string, Reload>;
   builds: ReadonlyMap<string, Builds>;
+  /** By agent, as the watchdog last found them. */
+  drifts: ReadonlyMap<string, { drifts: InstanceDrift[]; foundAtMs: number }>;
 }
 
 export type WorldCommand =
@@ -42,6 +45,7 @@ export type WorldCommand =
   /** Every instance has said that it believes this. It counts only if that is still what is wanted. */
   | { type: 'confirm-reload'; agent: string; wanted: WorldModel }
   | { type: 'fail-reload'; agent: string; message: string }
+  | { type: 'note-drift'; agent: string; drifts: InstanceDrift[] }
   | { type: 'note-build'; agent: string; build: string }
   | { type: 'retire-build'; agent: string; build: string; isRetired: boolean };
 
@@ -49,7 +53,19 @@ export type WorldFact = FactsOf<{
   'source-published': { source: string; version: string };
   'reload-requested': { agent: string; reload: Reload };
   'reload-failed': { agent: string; reload: Reload };
-  'reload-ended': { agent: string; how: 'confirmed' | 'approved' | 'frozen'; sinceMs: number };
+  'reload-ended': {
+    agent: string;
+    how: 'confirmed' | 'approved' | 'frozen';
+    sinceMs: number; /** One that is now moot. */
+    question?: string | undefined;
+  };
+  'instances-drifted': {
+    agent: string;
+    drifts: InstanceDrift[];
+    sinceMs: number;
+    webhooks: string[] | undefined;
+  };
+  'instances-agreed': { agent: string };
   'builds-changed': { agent: string; builds: Builds };
 }>;
 
@@ -58,11 +74,6 @@ export const isInGrace = ({ worlds }: Policy, agent: string, now: number): boole
 
 export const isRetired = ({ worlds }: Policy, agent: string, build: string | undefined): boolean =>
   build !== undefined && worlds.builds.get(agent)?.retired.includes(build) === true;
-
-/** Whether a world model has all that is wanted. */
-export const believes = (model: WorldModel | undefined, { rules, sources = {} }: WorldModel): boolean =>
-  (rules === undefined || model?.rules === rules) &&
-  Object.entries(sources).every(([name, version]) => model?.sources?.[name] === version);
 
 export function worldFacts(
   policy: Policy,
@@ -86,14 +97,50 @@ export function worldFacts(
       return requestReload(policy, agent, command.wanted, context);
     case 'confirm-reload':
       return reload && believes(command.wanted, reload.wanted)
-        ? [{ type: 'reload-ended', data: { agent, how: 'confirmed', sinceMs: reload.sinceMs } }]
+        ? [
+            {
+              type: 'reload-ended',
+              data: { agent, how: 'confirmed', sinceMs: reload.sinceMs, question: reload.failure?.question },
+            },
+          ]
         : [];
     case 'fail-reload':
       return reload && !reload.failure ? [failing(agent, reload, command.message, context)] : [];
+    case 'note-drift':
+      return isNoted(policy, agent, command.drifts) ? [] : noteDrift(policy, command, context);
     case 'note-build':
     case 'retire-build':
       return changeBuilds(policy, command, context);
   }
+}
+
+function noteDrift(
+  policy: Policy,
+  { agent, drifts }: Extract<WorldCommand, { type: 'note-drift' }>,
+  context: Context,
+): WorldFact[] {
+  if (drifts.length === 0) return [{ type: 'instances-agreed', data: { agent } }];
+  const published = drifts.flatMap(({ name, isPublished }) =>
+    isPublished ? (policy.worlds.sources.get(name)?.publishedAtMs ?? []) : [],
+  );
+  const data = {
+    agent,
+    drifts,
+    sinceMs: Math.min(context.now, ...published),
+    webhooks: webhooksFor(policy, 'drift-detected'),
+  };
+  const wanted = worldModelOf(drifts.map(({ of, name, current }) => ({ of, name, version: current })));
+  const reloads = policy.catalog.Agent.get(agent)?.onDrift === 'reload';
+  return [
+    { type: 'instances-drifted', data },
+    ...(reloads ? requestReload(policy, agent, wanted, context) : []),
+  ];
+}
+
+export function driftAlert({ worlds }: Policy, agent: string, webhook: string): Outgoing | undefined {
+  const found = worlds.drifts.get(agent);
+  const data = { agent, drifts: found?.drifts.map((drift) => ({ ...drift })) ?? [] };
+  return found && { type: 'webhook', webhook, event: 'drift-detected', atMs: found.foundAtMs, data };
 }
 
 /** A reload must not wait for a version that is no longer current. */
@@ -220,6 +267,13 @@ export function evolveWorlds(worlds: Worlds, { type, data, at }: Event<WorldFact
       return { ...worlds, reloads: new Map(worlds.reloads).set(data.agent, data.reload) };
     case 'reload-ended':
       return { ...worlds, reloads: new Map([...worlds.reloads].filter(([agent]) => agent !== data.agent)) };
+    case 'instances-drifted':
+      return {
+        ...worlds,
+        drifts: new Map(worlds.drifts).set(data.agent, { drifts: data.drifts, foundAtMs: at }),
+      };
+    case 'instances-agreed':
+      return { ...worlds, drifts: new Map([...worlds.drifts].filter(([agent]) => agent !== data.agent)) };
     case 'builds-changed':
       return { ...worlds, builds: new Map(worlds.builds).set(data.agent, data.builds) };
   }
@@ -229,14 +283,16 @@ export type StoredWorlds = {
   [Key in keyof Worlds]: Worlds[Key] extends ReadonlyMap<string, infer Value> ? [string, Value][] : never;
 };
 
-export const storedWorlds = ({ sources, reloads, builds }: Worlds): StoredWorlds => ({
+export const storedWorlds = ({ sources, reloads, builds, drifts }: Worlds): StoredWorlds => ({
   sources: [...sources],
   reloads: [...reloads],
   builds: [...builds],
+  drifts: [...drifts],
 });
 
-export const restoredWorlds = ({ sources, reloads, builds }: StoredWorlds): Worlds => ({
+export const restoredWorlds = ({ sources, reloads, builds, drifts }: StoredWorlds): Worlds => ({
   sources: new Map(sources),
   reloads: new Map(reloads),
   builds: new Map(builds),
+  drifts: new Map(drifts),
 });

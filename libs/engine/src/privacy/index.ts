@@ -1,4 +1,4 @@
 export { cancelsOfChildren } from './children.js';
-export { ERASURE } from './commands.js';
+export { ERASURE, refusalOfMask } from './commands.js';
 export { isFreeText, outlineOf } from './texts.js';
 export { ERASED_PAYLOAD, type Lens, UNVEILED, Veil } from './veil.js';

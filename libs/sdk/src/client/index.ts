@@ -13,6 +13,7 @@ export type {
   ContractView,
   Erased,
   Difference,
+  DriftView,
   EventView,
   EvidenceKey,
   EvidenceSummary,
@@ -41,11 +42,17 @@ export type {
   ReviewView,
   Role,
   RunFilter,
+  RecalledRun,
+  RecallRequest,
+  RewindPreview,
+  RewindRequest,
   RunState,
   RunSummary,
   RunView,
   ScheduleView,
   SealedEvidence,
+  Snapshot,
+  SourceView,
   StaleRun,
   StartRequest,
   StepState,
@@ -60,6 +67,7 @@ export type {
   TopicReceipt,
   TraceReading,
   WithFreezes,
+  WorldModel,
 } from '#contracts';
 export { verifyEvidence } from '#contracts';
 export type { SendOptions } from './boards.js';

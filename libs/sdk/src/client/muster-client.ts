@@ -7,9 +7,11 @@ import { EvidenceRoutes, FreezeRoutes, TakeoverRoutes } from './freezes.js';
 import { bodyOf } from './muster-error.js';
 import { route, runRoute, withQuery } from './paths.js';
 import { PersonalDataRoutes } from './personal-data.js';
+import { RewindRoutes } from './rewinds.js';
 import { RunBatcher } from './run-batcher.js';
 import { type Feed, follow, type FollowOptions } from './server-events.js';
 import { type Call, checkHeader, Transport } from './transport.js';
+import { WorldRoutes } from './worlds.js';
 
 export interface MusterClientOptions {
   /** The coordinator's, such as `http://127.0.0.1:7070`. */
@@ -75,6 +77,8 @@ export interface Readiness {
  */
 export class MusterClient {
   readonly mail: MailRoutes;
+  readonly worlds: WorldRoutes;
+  readonly rewinds: RewindRoutes;
   readonly topics: TopicRoutes;
   readonly threads: ThreadRoutes;
   readonly freezes: FreezeRoutes;
@@ -95,6 +99,8 @@ export class MusterClient {
       'Muster-Reason': reason,
     };
     this.transport = new Transport({ url, headers, timeoutMs, maxConnections });
+    this.rewinds = new RewindRoutes(this.transport);
+    this.worlds = new WorldRoutes(this.transport);
     this.mail = new MailRoutes(this.transport);
     this.personalData = new PersonalDataRoutes(this.transport);
     this.topics = new TopicRoutes(this.transport);

@@ -1,0 +1,57 @@
+import type { Event, Run, RunEvent, WorldFact } from '#engine';
+import { type Instruments, seconds } from './instruments.js';
+import { workflowOf } from './run-metrics.js';
+
+const instrumentsOf = (make: Instruments) => ({
+  drifts: make.counter(
+    'muster_drifts_total',
+    ['namespace', 'agent', 'where'],
+    'Drift that was found, in a run or across the fleet.',
+  ),
+  detectionSeconds: make.histogram(
+    'muster_drift_detection_seconds',
+    ['namespace'],
+    'From when drift began, as far as is known, to when it was found.',
+  ),
+  reloadSeconds: make.histogram(
+    'muster_reload_duration_seconds',
+    ['namespace', 'outcome'],
+    'From asking an agent to reload to the end of its pause.',
+  ),
+  rewinds: make.counter('muster_rewinds_total', ['namespace', 'workflow'], 'Runs started by a rewind.'),
+  savedTokens: make.counter(
+    'muster_rewind_saved_tokens_total',
+    ['namespace', 'workflow'],
+    'Tokens that kept results had used.',
+  ),
+});
+
+/** Counts how drift is noticed and corrected. */
+export class CalibrationMetrics {
+  private readonly of: ReturnType<typeof instrumentsOf>;
+
+  constructor(make: Instruments) {
+    this.of = instrumentsOf(make);
+  }
+
+  count(namespace: string, run: Run, { type, data, at }: RunEvent): void {
+    if (type === 'drift-detected') this.countDrift(namespace, data.agent, 'run', at - data.sinceMs);
+    if (type === 'run-submitted' && data.rewindOf)
+      this.of.rewinds.inc({ namespace, workflow: workflowOf(run) });
+    if (type === 'step-reused' && data.saving) {
+      const { inputTokens = 0, outputTokens = 0 } = data.saving;
+      this.of.savedTokens.inc({ namespace, workflow: workflowOf(run) }, inputTokens + outputTokens);
+    }
+  }
+
+  countInPolicy(namespace: string, { type, data, at }: Event<WorldFact>): void {
+    if (type === 'instances-drifted') this.countDrift(namespace, data.agent, 'fleet', at - data.sinceMs);
+    if (type === 'reload-ended')
+      this.of.reloadSeconds.observe({ namespace, outcome: data.how }, seconds(at - data.sinceMs));
+  }
+
+  private countDrift(namespace: string, agent: string, where: string, ageMs: number): void {
+    this.of.drifts.inc({ namespace, agent, where });
+    this.of.detectionSeconds.observe({ namespace }, seconds(ageMs));
+  }
+}

@@ -1,0 +1,200 @@
+import {
+  canonicalJson,
+  type Page,
+  Payload,
+  type Principal,
+  type RecalledRun,
+  type RecallRequest,
+  Refusal,
+  type RewindPreview,
+  type RewindRequest,
+  type RunSummary,
+  type RunView,
+  sha256,
+} from '#contracts';
+import {
+  derivedRunId,
+  noSuchRun,
+  planRewind,
+  refusalOfMask,
+  relianceOn,
+  type RewindPlan,
+  runView,
+  startOfRewind,
+  sumOfUsage,
+} from '#engine';
+import type { Space } from '../commit/space.js';
+import { isUnavailable } from '../routines.js';
+import type { RunLists } from './run-lists.js';
+import { checkRunId, type Runs } from './runs.js';
+import type { Traces } from './traces.js';
+
+/** A recall reads each run, so one call looks at this many at most. */
+const RECALL_PAGE = 200;
+
+export interface RewindOptions {
+  principal: Principal;
+  idempotencyKey?: string | undefined;
+}
+
+interface Change {
+  steps: string[];
+  output?: Payload | undefined;
+  reason: string | undefined;
+  consent: boolean | undefined;
+}
+
+type Plan = Omit<RewindPlan, 'within'>;
+
+/** Starts new runs from old ones. Every method throws a refusal for what can't be done. */
+export class Rewinds {
+  constructor(
+    private readonly space: Space,
+    private readonly parts: { runs: Runs; runLists: RunLists; traces: Traces; newId: () => string },
+  ) {}
+
+  async preview(id: string, request: RewindRequest): Promise<RewindPreview> {
+    const { seeds, again, criticalSteps } = await this.plan(id, await this.changeIn(id, request));
+    const kept = seeds.filter(({ state, from }) => state !== undefined && from !== undefined);
+    return {
+      run: id,
+      again,
+      kept: kept.map(({ path }) => path),
+      criticalSteps,
+      costBefore: sumOfUsage(again.map(({ usage }) => usage)),
+      saving: sumOfUsage(kept.map(({ saving }) => saving)),
+      cancels: await this.parts.runs.read(id, ({ closed }) => !closed),
+    };
+  }
+
+  async rewind(id: string, request: RewindRequest, options: RewindOptions): Promise<RunView> {
+    const { principal, idempotencyKey: key } = options;
+    const newId =
+      key === undefined ? this.parts.newId() : derivedRunId(this.space.name, 'rewind', principal.name, key);
+    const requestHash = key === undefined ? undefined : sha256(canonicalJson({ ...request, id }));
+    return this.start(id, await this.changeIn(id, request), principal, { newId, requestHash });
+  }
+
+  /** Newest first. A page can be empty and still have a `next`. Each run is rewound once, however often this is asked. */
+  async recall(request: RecallRequest, principal: Principal): Promise<Page<RecalledRun>> {
+    const { source, version, rewind, reason, consent, after } = request;
+    if (rewind) requireReason(reason);
+    const page = await this.parts.runLists.list({ after, limit: RECALL_PAGE });
+    const recallOne = async (summary: RunSummary): Promise<RecalledRun[]> => {
+      const steps = summary.parent === undefined ? await this.stepsRelyingOn(summary.id, request) : [];
+      if (steps.length === 0 || !rewind) return steps.length === 0 ? [] : [{ ...summary, steps }];
+      const newId = derivedRunId(this.space.name, 'recall', source, version, summary.id);
+      return this.start(summary.id, { steps, reason, consent }, principal, {
+        newId,
+        requestHash: undefined,
+      }).then(
+        ({ id }) => [{ ...summary, steps, rewoundAs: id }],
+        (error: unknown) => [{ ...summary, steps, refusal: refusalIn(error).failure }],
+      );
+    };
+    return { items: (await Promise.all(page.items.map(recallOne))).flat(), next: page.next };
+  }
+
+  private async stepsRelyingOn(id: string, request: RecallRequest): Promise<string[]> {
+    const { steps = [], children = [] } =
+      (await this.space.loop.execute(
+        id,
+        undefined,
+        ({ log: { run } }) => run && relianceOn(run, request.source, request.version),
+      )) ?? {};
+    const inner = await Promise.all(
+      children.map(async ({ run, path }) =>
+        (await this.stepsRelyingOn(run, request)).map((step) => `${path}/${step}`),
+      ),
+    );
+    return [...steps, ...inner.flat()];
+  }
+
+  private async start(
+    id: string,
+    change: Change,
+    principal: Principal,
+    as: { newId: string; requestHash: string | undefined },
+  ): Promise<RunView> {
+    const { runs } = this.parts;
+    const reason = requireReason(change.reason);
+    let plan = consented(await this.plan(id, change), change);
+    const { start, isOpen } = await runs.read(id, (run) => ({
+      start: startOfRewind(run, principal),
+      isOpen: !run.closed,
+    }));
+    if (isOpen) {
+      // Two runs must not carry on the same work. It may have got further meanwhile.
+      await runs.cancel(id, `It is rewound as ${as.newId}.`, principal.name);
+      plan = consented(await this.plan(id, change), change);
+    }
+    const rewindOf = { run: id, step: change.steps[0] ?? '', reason };
+    return runs.execute(
+      as.newId,
+      { ...start, seeds: plan.seeds, rewindOf, requestHash: as.requestHash },
+      principal.name,
+      runView,
+    );
+  }
+
+  private async changeIn(
+    id: string,
+    { step, event, output, reason, consent }: RewindRequest,
+  ): Promise<Change> {
+    const payload =
+      output === undefined
+        ? undefined
+        : Payload.check(output, 'output', this.space.commons.surroundings.limits);
+    if (payload instanceof Refusal) throw payload;
+    return { steps: [step ?? (await this.stepOf(id, event ?? 1))], output: payload, reason, consent };
+  }
+
+  private async stepOf(id: string, seq: number): Promise<string> {
+    const [event] = (await this.parts.traces.events(id, { after: String(seq - 1), limit: 1 })).items;
+    if (event) return event.node;
+    throw new Refusal('not-found', `The run ${id} has no event ${seq}.`);
+  }
+
+  /** With the parts of its child runs, under their steps' paths. */
+  private async plan(id: string, { steps, output }: Pick<Change, 'steps' | 'output'>): Promise<Plan> {
+    const { within, ...own } = await this.space.loop.execute(
+      checkRunId(id),
+      undefined,
+      ({ log: { run }, policy }) => {
+        if (!run) throw noSuchRun(id);
+        if (run.erasedAt !== undefined)
+          throw new Refusal('run-closed', `The run ${id} is erased, and has nothing left to rewind.`);
+        const plan = (output && refusalOfMask(run, output)) ?? planRewind(run, steps, output, policy);
+        if (plan instanceof Refusal) throw plan;
+        return plan;
+      },
+    );
+    for (const child of within) {
+      const inner = await this.plan(child.run, { steps: child.steps, output });
+      const outer = (path: string): string => (path === '' ? child.path : `${child.path}/${path}`);
+      own.seeds = own.seeds.concat(inner.seeds.map((seed) => ({ ...seed, path: outer(seed.path) })));
+      own.again = own.again.concat(inner.again.map((step) => ({ ...step, path: outer(step.path) })));
+      own.criticalSteps = own.criticalSteps.concat(inner.criticalSteps.map(outer));
+    }
+    return own;
+  }
+}
+
+function requireReason(reason: string | undefined): string {
+  if (reason?.trim()) return reason;
+  throw new Refusal('reason-required', 'A reason is required to rewind.');
+}
+
+function consented(plan: Plan, { consent }: Change): Plan {
+  if (consent || plan.criticalSteps.length === 0) return plan;
+  const named = plan.criticalSteps.slice(0, 20).join(', ');
+  throw new Refusal(
+    'consent-required',
+    `These critical steps would be done a second time: ${named}. Give your consent to that.`,
+  );
+}
+
+function refusalIn(error: unknown): Refusal {
+  if (error instanceof Refusal && !isUnavailable(error)) return error;
+  throw error;
+}

@@ -1,0 +1,2 @@
+export { planRewind, type RewindPlan, sumOfUsage } from './plan-rewind.js';
+export { relianceOn, startOfRewind } from './start-rewind.js';

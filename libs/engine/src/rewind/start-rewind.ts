@@ -1,0 +1,69 @@
+import type { Principal, WorldModel } from '#contracts';
+import type { StartRun } from '../commands.js';
+import { authorityOfRun, narrowed, submitterOf, tierOf } from '../kernel/authority.js';
+import { latestAttempt, type Run } from '../kernel/run.js';
+import { currentNodes } from './reach.js';
+
+/** The run as it was submitted, with the definitions that it had. It still acts for its submitter, within the grants of both. */
+export function startOfRewind(run: Run, rewinder: Principal): StartRun {
+  const {
+    workflow,
+    plan,
+    input,
+    ttlMs,
+    priority,
+    fairnessKey,
+    budget,
+    thread,
+    affinity,
+    hops,
+    principal,
+    privacy,
+    subjects,
+    quotes,
+    verifiers,
+  } = run.terms;
+  const { chain, grants } = authorityOfRun(run);
+  return {
+    type: 'start',
+    target: workflow === undefined ? { agent: run.name } : { workflow },
+    ...{
+      plan,
+      input,
+      ttlMs,
+      priority,
+      fairnessKey,
+      budget,
+      thread,
+      affinity,
+      hops,
+      privacy,
+      subjects,
+      quotes,
+      verifiers,
+    },
+    tier: tierOf(run),
+    principal: principal ?? { name: submitterOf(run) ?? rewinder.name, roles: [] },
+    authority: {
+      chain: chain.includes(rewinder.name) ? chain : [...chain, rewinder.name],
+      grants: narrowed(grants, rewinder.grants),
+    },
+  };
+}
+
+/** The tasks whose results rest on this version of a source, and the child runs, which may have some too. */
+export function relianceOn(
+  run: Run,
+  source: string,
+  version: string,
+): { steps: string[]; children: { run: string; path: string }[] } {
+  const nodes = currentNodes(run);
+  const steps = nodes.filter((node) => {
+    const model = (node.reuse ?? latestAttempt(run, node)?.end)?.worldModel?.value as WorldModel | undefined;
+    return node.outcome?.output !== undefined && model?.sources?.[source] === version;
+  });
+  return {
+    steps: steps.map(({ path }) => path),
+    children: nodes.flatMap(({ child, path }) => (child ? [{ run: child.run, path }] : [])),
+  };
+}

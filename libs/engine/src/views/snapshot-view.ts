@@ -1,0 +1,57 @@
+import { differences, formatTime, type Snapshot } from '#contracts';
+import { type AttemptEnd, isSetAside, type Node, nodeAt, type Run } from '../kernel/run.js';
+import { isHeldOut } from '../patterns/verify.js';
+import { lensOf } from './run-view.js';
+
+type Given = Pick<AttemptEnd, 'at' | 'worldModel' | 'declaration'> &
+  Pick<Snapshot, 'agent' | 'from'> & { isOutput: boolean };
+
+/** Each result that an agent gave, oldest first. Those of verifiers are held out. */
+export function snapshotsOf(run: Run): Snapshot[] {
+  const given = [...run.attempts.keys()].flatMap((seq): [Node, Given][] => {
+    const { path = '', terms, end } = run.attempts.get(seq) ?? {};
+    const isOutput = end?.outcome === 'completed' || end?.outcome === 'handed-off';
+    return terms && end && (isOutput || end.worldModel)
+      ? [[nodeAt(run, path), { ...end, agent: terms.agent, isOutput }]]
+      : [];
+  });
+  const kept = [...run.nodes.keys()].flatMap((path): [Node, Given][] => {
+    const node = nodeAt(run, path);
+    return node.reuse && node.step.kind === 'task'
+      ? [[node, { ...node.reuse, at: node.openedAt, agent: node.step.agent, isOutput: true }]]
+      : [];
+  });
+  return [...kept, ...given]
+    .filter(([{ path }]) => !isHeldOut(path))
+    .sort(([, one], [, other]) => one.at - other.at)
+    .map(([node, result]) => snapshotOf(run, node, result));
+}
+
+function snapshotOf(
+  run: Run,
+  node: Node,
+  { agent, at, worldModel, declaration, from, isOutput }: Given,
+): Snapshot {
+  const lens = lensOf(run);
+  const { path } = node;
+  const payload = isOutput ? (node.outcome ?? node.held)?.output : undefined;
+  const [input, output] = [lens.value(node.input), payload && lens.value(payload)];
+  return {
+    path,
+    agent,
+    at: formatTime(at),
+    input,
+    output,
+    changes: payload && differences(input, output),
+    worldModel: worldModel && (lens.value(worldModel) as Snapshot['worldModel']),
+    declaration:
+      declaration &&
+      (lens.field(
+        { type: 'task-completed', node: path },
+        'declaration',
+        declaration,
+      ) as Snapshot['declaration']),
+    counts: isOutput && !isSetAside(path),
+    from,
+  };
+}
