@@ -14,6 +14,8 @@ if (!EXAMPLES.includes(name)) {
 const scratch = await mkdtemp(join(tmpdir(), 'muster-demo-'));
 const shell = new Shell(scratch, process.stdout);
 for (const signal of ['SIGINT', 'SIGTERM']) process.on(signal, () => void shell.stopAll());
+// As in `npm start | head`. Unheard, this would end the script and leave the fleet running.
+process.stdout.on('error', () => void shell.stopAll());
 try {
   const { demo, prepare } = (await import(`./${name}/demo.js`)) as { demo: Demo; prepare?: Prepare };
   const agents = await copyAgents(name, scratch);
