@@ -16,6 +16,7 @@ export class Desk {
   now = Date.UTC(2030, 0, 1);
   restoredAtMs: number | undefined;
   actor: string | undefined;
+  hasEncryptionKey: boolean | undefined;
   effects: Effect[] = [];
   readonly limits: Limits;
   private readonly logs = new Map<string, { state: any; events: any[] }>();
@@ -49,7 +50,7 @@ export class Desk {
   }
 
   decide(command: Command, id = RUN) {
-    const { now, random, limits, restoredAtMs, actor } = this;
+    const { now, random, limits, restoredAtMs, actor, hasEncryptionKey } = this;
     const policy = this.log(POLICY_LOG).state;
     const context = {
       namespace: 'default',
@@ -61,6 +62,7 @@ export class Desk {
       logBytes: 0,
       restoredAtMs,
       actor,
+      hasEncryptionKey,
     };
     return machineOf(id).decide(this.log(id).state, command, context);
   }

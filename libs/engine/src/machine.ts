@@ -41,6 +41,7 @@ export interface Context {
   /** When the store was restored from a backup, if it ever was. */
   restoredAtMs?: number | undefined;
   actor?: string | undefined;
+  hasEncryptionKey?: boolean | undefined;
   /** Gives a keyed hash, where there is a key. */
   pseudonymOf?: ((text: string) => string) | undefined;
 }

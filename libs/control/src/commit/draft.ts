@@ -115,6 +115,7 @@ export class Draft {
       logBytes: log.bytes,
       restoredAtMs,
       actor,
+      hasEncryptionKey: keys.isSet,
       pseudonymOf: keys.pseudonymOf,
     };
     return log.machine.decide(log.state, command, context);

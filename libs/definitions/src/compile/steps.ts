@@ -84,9 +84,22 @@ function withRecovery(keys: Keys, site: Site, escalates: boolean): Step {
   return compact({ kind: 'recover', ...identity(site), input, body, fallback, escalation, compensate });
 }
 
+/** A person approves one input, so all the step's work must be done on that one. */
+function reportUnapprovedInputs(step: Field): void {
+  step
+    .find('fallback')
+    ?.find('input')
+    ?.report(
+      "A critical step's fallback gets the input that was approved, and can have none of its own.",
+      'key',
+    );
+  step.find('loop')?.report('A loop has no input to approve. Mark the step within it as critical.', 'key');
+}
+
 function withApproval(keys: Keys, site: Site, escalates: boolean): Step {
   const step = withRecovery(keys, site, escalates);
   if (!keys.optional('critical', flag)) return step;
+  reportUnapprovedInputs(keys.field);
   const { input, compensate, ...body } = step;
   const approval = { kind: 'review', ...identity(site) } as const;
   return compact({ kind: 'critical', ...identity(site), input, approval, body, compensate });

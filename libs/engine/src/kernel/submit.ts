@@ -5,7 +5,7 @@ import type { StartRun } from '../commands.js';
 import { INDEX } from '../logs.js';
 import type { Ceiling, Context } from '../machine.js';
 import { namespaceLimits } from '../policy/policy.js';
-import { privacyOf, subjectOf } from '../privacy/privacy.js';
+import { privacyOf, refusalToStoreClear, subjectOf } from '../privacy/privacy.js';
 import { refusalToStart } from './authority.js';
 import { lowerBudget } from './budget.js';
 import { type EventOf, RUN_FORMAT, type Submission } from './events.js';
@@ -29,6 +29,10 @@ export function submit(
   const subject = subjectOf(workflow, start.input);
   if (subject instanceof Refusal && !start.plan) return subject;
   const subjects = typeof subject === 'string' ? [...(start.subjects ?? []), subject] : start.subjects;
+  const privacy = privacyOf(policy.catalog, plan, workflow, start);
+  const unencrypted =
+    start.origin && start.plan ? undefined : refusalToStoreClear(workflow, privacy, context);
+  if (unencrypted) return unencrypted;
 
   const startAtMs = start.startAtMs ?? now + (start.delayMs ?? 0);
   if (startAtMs - now > MAX_DURATION_MS) {
@@ -64,7 +68,7 @@ export function submit(
     briefing: start.briefing,
     verifiers: start.verifiers,
     rewindOf: start.rewindOf,
-    privacy: privacyOf(policy.catalog, plan, workflow, start),
+    privacy,
     subjects,
     quotes: start.quotes,
   };

@@ -236,6 +236,13 @@ describe('a critical step', () => {
   const critical = () =>
     Desk.running('steps: { pay: { agent: b, critical: true, input: 5, fallback: { value: 0 } } }');
 
+  it.each([
+    ['agent: b, fallback: { agent: c, input: 9 }', 'none of its own'],
+    ['loop: { max: 1, until: true, steps: { s: { agent: b } } }', 'no input to approve'],
+  ])('is refused with %s, which would work on another input', (step, message) => {
+    expect(() => Desk.running(`steps: { pay: { critical: true, ${step} } }`)).toThrow(message);
+  });
+
   it('starts only once a person has approved or corrected its input', () => {
     const desk = critical();
     expect([desk.openTasks, desk.reviews]).toMatchObject([[], [{ reason: 'critical', actual: 5 }]]);
@@ -250,6 +257,16 @@ describe('a critical step', () => {
     const desk = critical();
     end(desk);
     expect([desk.view.error?.code, desk.events('task-scheduled')]).toEqual([code, []]);
+  });
+});
+
+describe('the medium tier', () => {
+  it('takes no sensitive run on a coordinator that has no key', () => {
+    const desk = new Desk(
+      `${SERVED}\n---\nkind: Workflow\nname: w\ntier: medium\nsensitive: [input.pair]\nsteps: { q: { agent: a } }`,
+    );
+    desk.hasEncryptionKey = false;
+    expect(desk.start({ pair: 'EUR' }).refusal?.code).toBe('no-encryption-key');
   });
 });
 

@@ -10,6 +10,7 @@ import {
 } from '#definitions';
 import type { StartRun } from '../commands.js';
 import type { Plan } from '../kernel/plan.js';
+import type { Context } from '../machine.js';
 
 /**
  * What makes a run private. It is settled when the run is submitted, because a value is stored long before
@@ -100,6 +101,20 @@ function readsBoards({ Agent, Subscription }: Catalog, steps: Step[], agents: Se
     steps.some(hasThread) ||
     [...agents].some((agent) => Agent.get(agent)?.mailbox) ||
     [...Subscription.values()].some(({ agent }) => agent !== undefined && agents.has(agent))
+  );
+}
+
+/** Its tier was checked when it was applied, but perhaps by a coordinator that had a key. */
+export function refusalToStoreClear(
+  { name, tier = 'low', sensitive }: WorkflowDefinition,
+  privacy: Privacy | undefined,
+  { hasEncryptionKey }: Context,
+): Refusal | undefined {
+  const isSensitive = sensitive !== undefined || Object.keys(privacy?.marks ?? {}).length > 0;
+  if (hasEncryptionKey !== false || tier === 'low' || !isSensitive) return undefined;
+  return new Refusal(
+    'no-encryption-key',
+    `The workflow ${name} is of the ${tier} tier and has sensitive fields, and this coordinator has no MUSTER_ENCRYPTION_KEYS.`,
   );
 }
 

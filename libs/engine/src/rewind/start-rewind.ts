@@ -6,42 +6,25 @@ import { currentNodes } from './reach.js';
 
 /** The run as it was submitted, with the definitions that it had. It still acts for its submitter, within the grants of both. */
 export function startOfRewind(run: Run, rewinder: Principal): StartRun {
+  // What is left says how the run was started, and holds for the new one too.
   const {
+    format,
+    secret,
     workflow,
-    plan,
-    input,
-    ttlMs,
-    priority,
-    fairnessKey,
-    budget,
-    thread,
-    affinity,
-    hops,
+    agent,
+    startAtMs,
+    origin,
+    ancestors,
+    isUncounted,
+    keyStem,
     principal,
-    privacy,
-    subjects,
-    quotes,
-    verifiers,
+    ...terms
   } = run.terms;
   const { chain, grants } = authorityOfRun(run);
   return {
     type: 'start',
     target: workflow === undefined ? { agent: run.name } : { workflow },
-    ...{
-      plan,
-      input,
-      ttlMs,
-      priority,
-      fairnessKey,
-      budget,
-      thread,
-      affinity,
-      hops,
-      privacy,
-      subjects,
-      quotes,
-      verifiers,
-    },
+    ...terms,
     tier: tierOf(run),
     principal: principal ?? { name: submitterOf(run) ?? rewinder.name, roles: [] },
     authority: {
