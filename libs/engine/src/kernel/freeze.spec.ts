@@ -1,6 +1,8 @@
+import { seededRandom } from '#clock';
 import { Payload } from '#contracts';
 import { Desk, RUN } from '../engine.fixture.js';
 import { POLICY_LOG } from '../logs.js';
+import { comparisonView } from '../views/takeover-view.js';
 import { questionHashOf } from './seeds.js';
 
 const DAY = 86_400_000;
@@ -118,6 +120,33 @@ describe('a freeze', () => {
     expect(desk.openTasks).toEqual(['r', 's']);
   });
 
+  it.each(['run', 'agent'] as const)('of the %s fails nothing that hears of the resume late', (scope) => {
+    const desk = Desk.running(FLOW);
+    freeze(desk, scope, { ttlMs: 1000 });
+    tick(desk);
+    desk.send({ type: 'resume', scope, target: TARGETS[scope], reason: 'Fine.' }, POLICY_LOG);
+    desk.now += 9 * DAY;
+    tick(desk);
+    expect([desk.view.error, desk.openTasks.includes('one')]).toEqual([undefined, true]);
+  });
+
+  it('takes its TTL with it when another is left', () => {
+    const desk = Desk.running(FLOW);
+    freeze(desk, 'run', { ttlMs: 1000 });
+    freeze(desk, 'namespace', { ttlMs: DAY });
+    tick(desk);
+    resume(desk);
+    expect(desk.skip()).toBe(4 * DAY);
+  });
+
+  it('is not lifted by the approval of an earlier one', () => {
+    const desk = Desk.running(FLOW);
+    const [first] = freeze(desk, 'agent').events;
+    resume(desk, 'agent');
+    freeze(desk, 'agent');
+    expect(desk.send({ type: 'resume', scope: 'agent', target: 'a', reason: 'Late.', id: first!.seq }, POLICY_LOG).events).toEqual([]);
+  });
+
   it('does not keep a run from being canceled, and is then lifted', () => {
     const desk = Desk.running(FLOW);
     freeze(desk);
@@ -167,6 +196,47 @@ describe('a takeover', () => {
     expect(desk.task('one').idempotencyKey).not.toBe(task.idempotencyKey);
   });
 
+  it('gives a task none of its old checkpoints or answers, and lets it ask again', () => {
+    const desk = Desk.running(FLOW);
+    const request = { k: { type: 'ask', question: '?' } };
+    const task = desk.task('one');
+    task.ack();
+    task.reply({ type: 'checkpoint', key: 'draft', value: 'wrong' });
+    task.suspend(request);
+    freeze(desk);
+    desk.send({ type: 'take-over', step: 'one', action: 'retry' });
+    finish(desk);
+    const again = desk.task('one');
+    again.ack();
+    expect([again.saved, again.answers, again.suspend(request).refusal]).toEqual([undefined, undefined, undefined]);
+  });
+
+  it('compares with the held result of a task that has a fallback around it', () => {
+    const desk = Desk.running('steps: { s: { agent: a, fallback: { agent: b } } }');
+    const task = desk.task(desk.openTasks[0]!);
+    task.ack();
+    freeze(desk);
+    task.complete({ fee: 0 });
+    desk.send({ type: 'take-over', step: 's', action: 'supply', output: Payload.of({ fee: 12 }) });
+    expect(comparisonView(desk.run).changes[0]!.differences).toEqual([{ path: '/fee', expected: 12, actual: 0 }]);
+  });
+
+  it('is no way around a review that has yet to open', () => {
+    const desk = Desk.running('steps:\n  s: { agent: a }\n  q: { review: { actual: 1 }, needs: [s] }');
+    freeze(desk);
+    expect(desk.send({ type: 'take-over', step: 'q', action: 'skip' }).refusal?.message).toContain('A review is decided');
+  });
+
+  it('gives its output to a lone task that was frozen from the start', () => {
+    const desk = new Desk();
+    freeze(desk, 'namespace');
+    desk.start(null, { target: { agent: 'a' } });
+    desk.send({ type: 'take-over', step: 'a', action: 'supply', output: Payload.of(7) });
+    finish(desk);
+    resume(desk, 'namespace');
+    expect(desk.view).toMatchObject({ state: 'completed', output: 7 });
+  });
+
   it('skips a step, or gives one its output before it opens', () => {
     const skipped = takenOver({ action: 'skip' }).desk;
     const supplied = takenOver({ step: 'two', action: 'supply', output: Payload.of(2) }).desk;
@@ -195,5 +265,63 @@ describe('a kept result', () => {
       'one',
       { k: 1 },
     ]);
+  });
+});
+
+describe('freezes at any moment', () => {
+  const BUSY = `
+steps:
+  each: { agent: a, forEach: "\${{ [1, 2, 3] }}", input: "\${{ item }}", retry: { attempts: 99, backoff: 1s } }
+  nap: { wait: { for: 2s } }
+  risky: { agent: b, retry: { attempts: 1 }, fallback: { agent: c, retry: { attempts: 99 } } }
+  asked: { review: { actual: 1 } }
+  again: { loop: { steps: { s: { agent: c, retry: { attempts: 99 } } }, until: "\${{ previous != null }}", max: 3 } }
+  last: { agent: a, needs: [each, nap, risky, again], input: "\${{ steps.each.output }}", retry: { attempts: 99 } }`;
+  const SCOPES = ['run', 'agent', 'namespace'] as const;
+
+  function play(seed: number) {
+    const random = seededRandom(seed);
+    const pick = <Item>(items: readonly Item[]) => items[Math.floor(random() * items.length)];
+    const desk = Desk.running(BUSY, 0, { runConcurrency: 2 });
+    const standing = () => desk.log(POLICY_LOG).state.freezes;
+    const work = (mayFail: boolean) => {
+      const path = pick(desk.openTasks);
+      if (path === undefined) return;
+      const task = desk.task(path);
+      const { ack, terms } = desk.run.attempts.get(task.seq);
+      const isCovered = [...standing().values()].some(({ scope }) => scope !== 'agent' || terms.agent === 'a');
+      if (!ack) expect(task.ack().refusal === undefined && isCovered).toBe(false);
+      else if (mayFail && random() < 0.2) task.fail();
+      else if (!task.answers && random() < 0.2) expect(task.suspend({ k: { type: 'wait', for: '1s' } }).refusal?.code).not.toBe('invalid-request');
+      else task.complete(task.input);
+    };
+    const moves = [
+      ...Array.from({ length: 6 }, () => () => work(true)),
+      () => freeze(desk, pick(SCOPES), { interrupts: random() < 0.3 }),
+      () => resume(desk, pick(SCOPES)),
+      () => desk.send({ type: 'resume', scope: 'agent', target: 'a', reason: 'Untold.' }, POLICY_LOG),
+      () => ((desk.now += 700), tick(desk)),
+      () => desk.reviews.length > 0 && desk.review('approve'),
+      () => desk.send({ type: 'take-over', step: pick([...desk.run.open.keys()]) ?? '', ...pick([{ action: 'retry' }, { action: 'reassign', agent: 'd' }] as const)! }),
+      () => [desk.send({ type: 'compare-takeover' }), desk.send({ type: 'close-takeover', reason: 'Done.' })],
+    ];
+    for (let move = 0; move < 80; move++) {
+      pick(moves)!();
+      expect(new Set(desk.openTasks).size).toBe(desk.openTasks.length);
+    }
+    moves.at(-1)!();
+    for (const scope of SCOPES) resume(desk, scope);
+    for (let move = 0; move < 200 && !desk.run.closed; move++) {
+      if (desk.reviews.length > 0) desk.review('approve');
+      else if (desk.openTasks.length > 0) work(false);
+      else desk.skip();
+    }
+    const { pauses, frozenTasks, tasksInFlight } = desk.run;
+    return { seed, error: desk.view.error, last: desk.view.steps.last?.output, frozenTasks, tasksInFlight, pauses: desk.run.freeze ? 0 : pauses };
+  }
+
+  it('clear nothing that they cover, and change no result', () => {
+    for (let seed = 1; seed <= 40; seed++)
+      expect(play(seed)).toEqual({ seed, last: [1, 2, 3], frozenTasks: 0, tasksInFlight: 0, pauses: 0 });
   });
 });
