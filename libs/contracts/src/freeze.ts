@@ -47,6 +47,8 @@ export interface ChangeView extends Pick<TakeoverRequest, 'step' | 'action' | 'a
   /** What that takes the place of: the input, or the result that was held. */
   actual?: Json;
   differences: Difference[];
+  /** Some of either value is masked, and `differences` says nothing about that part. */
+  masked?: true | undefined;
 }
 
 export interface Comparison {

@@ -26,9 +26,11 @@ describe('a seal', () => {
         return false;
       }
     };
-    const changes = [...text].flatMap((old, at) =>
-      ['', old === '3' ? '4' : '3'].map((put) => text.slice(0, at) + put + text.slice(at + 1)),
-    );
+    const changes = text
+      .split('')
+      .flatMap((old, at) =>
+        ['', old === '3' ? '4' : '3'].map((put) => text.slice(0, at) + put + text.slice(at + 1)),
+      );
     expect(changes.filter(passes)).toEqual([]);
   });
 

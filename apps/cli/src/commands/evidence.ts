@@ -51,7 +51,10 @@ async function exportBundle(
 ): Promise<void> {
   const bundle = await client.evidence.bundle(id);
   const { out: file } = options;
-  if (file === undefined) return stdout.json(bundle);
+  if (file === undefined) {
+    stdout.json(bundle);
+    return;
+  }
   // Evidence that is there already must never be overwritten.
   await writeFile(file, `${safeJson(bundle, 2)}\n`, { flag: 'wx', mode: 0o600 }).catch((error: unknown) => {
     const isThere = (error as NodeJS.ErrnoException).code === 'EEXIST';
@@ -77,8 +80,8 @@ async function verify(this: Command, path: string): Promise<void> {
     nameOfSource(path),
   );
   const pinned = key !== undefined;
-  if (json)
-    return stdout.json({
+  if (json) {
+    stdout.json({
       intact: true,
       pinned,
       publicKey: seal.publicKey,
@@ -87,6 +90,8 @@ async function verify(this: Command, path: string): Promise<void> {
       sealedAt,
       cuts,
     });
+    return;
+  }
   printFields({
     Freeze: `${freeze.id}, of ${subjectOf(freeze)}`,
     Namespace: namespace,

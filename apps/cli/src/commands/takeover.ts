@@ -4,7 +4,7 @@ import { type Context, withClient } from '../action.js';
 import type { Define } from '../commands.js';
 import { readValue, VALUE_FORMS } from '../input/read-value.js';
 import { printDifferences } from '../output/differences.js';
-import { bold, dim, stdout } from '../output/terminal.js';
+import { bold, dim, stdout, yellow } from '../output/terminal.js';
 
 type Action = TakeoverRequest['action'];
 
@@ -74,9 +74,10 @@ async function compare({ client, print }: Context<object>, id: string): Promise<
   });
 }
 
-function printChange({ step, action, agent, differences }: ChangeView): void {
+function printChange({ step, action, agent, differences, masked }: ChangeView): void {
   stdout.line(bold(step), ` ${DONE[action]}`, agent ? `: ${agent}` : '');
-  if (differences.length === 0) stdout.line(dim('No field differs.'));
+  if (masked) stdout.line(yellow('What is masked is not compared.'));
+  if (differences.length === 0) stdout.line(dim('No field that is shown differs.'));
   else printDifferences(differences, ['expected', 'actual']);
   stdout.line();
 }

@@ -20,12 +20,7 @@ export const freezeMachine: Machine<FreezeFile, FreezeFact> = {
 
   evolve: evolveFile,
 
-  effects(file, event) {
-    const { freeze } = file;
-    if (!freeze) return [];
-    const summary = JSON.stringify(evidenceSummary(freeze, file));
-    return [...effectsOf(freeze, file, event), { type: 'summarise', summary }];
-  },
+  effects: (file, event) => [...listings(file), ...messagesAfter(file, event)],
 
   render(file, key) {
     const { freeze } = file;
@@ -103,21 +98,31 @@ function nextDuty(file: FreezeFile, limits: Limits): number | undefined {
     : undefined;
 }
 
-function effectsOf(
-  { id }: Freeze,
-  { question }: FreezeFile,
-  { type, data, at }: Event<FreezeFact>,
-): Effect[] {
+/** Restates what should stand in the indexes and timers, for the audit. */
+export function freezeHoldings(file: FreezeFile, limits: Limits, notBeforeMs: number): Effect[] {
+  const atMs = nextDuty(file, limits);
+  return [
+    ...listings(file),
+    ...(atMs === undefined ? [] : [{ type: 'wake', atMs: Math.max(atMs, notBeforeMs) } as const]),
+  ];
+}
+
+function listings(file: FreezeFile): Effect[] {
+  const { freeze, endedAtMs } = file;
+  if (!freeze) return [];
+  const member = freezeLog(freeze.id);
+  return [
+    { type: 'summarise', summary: JSON.stringify(evidenceSummary(freeze, file)) },
+    { type: 'index', index: INDEX.freezes, member, score: freeze.id },
+    ...(endedAtMs === undefined
+      ? []
+      : [{ type: 'index', index: INDEX.endedFreezes, member, score: endedAtMs } as const]),
+  ];
+}
+
+function messagesAfter({ question }: FreezeFile, { type, data, at }: Event<FreezeFact>): Effect[] {
   const send = (...parts: (string | number)[]): Effect => ({ type: 'send', key: parts.join(':') });
-  const listing = (index: string, score: number): Effect => ({
-    type: 'index',
-    index,
-    member: freezeLog(id),
-    score,
-  });
   switch (type) {
-    case 'freeze-filed':
-      return [listing(INDEX.freezes, id)];
     case 'freeze-reminded':
       return (data.webhooks ?? []).map((webhook) => send('remind', webhook, at));
     case 'freeze-escalated':
@@ -125,7 +130,7 @@ function effectsOf(
     case 'escalation-closed':
       return data.askAtMs === undefined ? [send('resume', data.run)] : [];
     case 'freeze-ended':
-      return [listing(INDEX.endedFreezes, at), ...(question ? [send('withdraw', question)] : [])];
+      return question ? [send('withdraw', question)] : [];
     default:
       return [];
   }

@@ -144,7 +144,10 @@ describe('a freeze', () => {
     const [first] = freeze(desk, 'agent').events;
     resume(desk, 'agent');
     freeze(desk, 'agent');
-    expect(desk.send({ type: 'resume', scope: 'agent', target: 'a', reason: 'Late.', id: first!.seq }, POLICY_LOG).events).toEqual([]);
+    expect(
+      desk.send({ type: 'resume', scope: 'agent', target: 'a', reason: 'Late.', id: first!.seq }, POLICY_LOG)
+        .events,
+    ).toEqual([]);
   });
 
   it('does not keep a run from being canceled, and is then lifted', () => {
@@ -208,7 +211,11 @@ describe('a takeover', () => {
     finish(desk);
     const again = desk.task('one');
     again.ack();
-    expect([again.saved, again.answers, again.suspend(request).refusal]).toEqual([undefined, undefined, undefined]);
+    expect([again.saved, again.answers, again.suspend(request).refusal]).toEqual([
+      undefined,
+      undefined,
+      undefined,
+    ]);
   });
 
   it('compares with the held result of a task that has a fallback around it', () => {
@@ -218,13 +225,17 @@ describe('a takeover', () => {
     freeze(desk);
     task.complete({ fee: 0 });
     desk.send({ type: 'take-over', step: 's', action: 'supply', output: Payload.of({ fee: 12 }) });
-    expect(comparisonView(desk.run).changes[0]!.differences).toEqual([{ path: '/fee', expected: 12, actual: 0 }]);
+    expect(comparisonView(desk.run).changes[0]!.differences).toEqual([
+      { path: '/fee', expected: 12, actual: 0 },
+    ]);
   });
 
   it('is no way around a review that has yet to open', () => {
     const desk = Desk.running('steps:\n  s: { agent: a }\n  q: { review: { actual: 1 }, needs: [s] }');
     freeze(desk);
-    expect(desk.send({ type: 'take-over', step: 'q', action: 'skip' }).refusal?.message).toContain('A review is decided');
+    expect(desk.send({ type: 'take-over', step: 'q', action: 'skip' }).refusal?.message).toContain(
+      'A review is decided',
+    );
   });
 
   it('gives its output to a lone task that was frozen from the start', () => {
@@ -289,10 +300,13 @@ steps:
       if (path === undefined) return;
       const task = desk.task(path);
       const { ack, terms } = desk.run.attempts.get(task.seq);
-      const isCovered = [...standing().values()].some(({ scope }) => scope !== 'agent' || terms.agent === 'a');
+      const isCovered = [...standing().values()].some(
+        ({ scope }) => scope !== 'agent' || terms.agent === 'a',
+      );
       if (!ack) expect(task.ack().refusal === undefined && isCovered).toBe(false);
       else if (mayFail && random() < 0.2) task.fail();
-      else if (!task.answers && random() < 0.2) expect(task.suspend({ k: { type: 'wait', for: '1s' } }).refusal?.code).not.toBe('invalid-request');
+      else if (!task.answers && random() < 0.2)
+        expect(task.suspend({ k: { type: 'wait', for: '1s' } }).refusal?.code).not.toBe('invalid-request');
       else task.complete(task.input);
     };
     const moves = [
@@ -302,7 +316,12 @@ steps:
       () => desk.send({ type: 'resume', scope: 'agent', target: 'a', reason: 'Untold.' }, POLICY_LOG),
       () => ((desk.now += 700), tick(desk)),
       () => desk.reviews.length > 0 && desk.review('approve'),
-      () => desk.send({ type: 'take-over', step: pick([...desk.run.open.keys()]) ?? '', ...pick([{ action: 'retry' }, { action: 'reassign', agent: 'd' }] as const)! }),
+      () =>
+        desk.send({
+          type: 'take-over',
+          step: pick([...desk.run.open.keys()]) ?? '',
+          ...pick([{ action: 'retry' }, { action: 'reassign', agent: 'd' }] as const)!,
+        }),
       () => [desk.send({ type: 'compare-takeover' }), desk.send({ type: 'close-takeover', reason: 'Done.' })],
     ];
     for (let move = 0; move < 80; move++) {
@@ -317,7 +336,14 @@ steps:
       else desk.skip();
     }
     const { pauses, frozenTasks, tasksInFlight } = desk.run;
-    return { seed, error: desk.view.error, last: desk.view.steps.last?.output, frozenTasks, tasksInFlight, pauses: desk.run.freeze ? 0 : pauses };
+    return {
+      seed,
+      error: desk.view.error,
+      last: desk.view.steps.last?.output,
+      frozenTasks,
+      tasksInFlight,
+      pauses: desk.run.freeze ? 0 : pauses,
+    };
   }
 
   it('clear nothing that they cover, and change no result', () => {

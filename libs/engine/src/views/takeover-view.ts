@@ -11,15 +11,10 @@ export const comparisonView = (run: Run): Comparison => ({
 /** Values are shown as the trace shows them, so what is masked there is masked here. */
 function changeView(run: Run, change: Change): ChangeView {
   const { path, action, agent } = change;
-  const { expected, actual } = eventView(
-    {
-      ...run.submitted,
-      type: 'step-taken-over',
-      node: path,
-      data: change,
-    },
-    run.veil,
-  ).data;
+  const event = { ...run.submitted, type: 'step-taken-over', node: path, data: change };
+  const { expected, actual } = eventView(event, run.veil).data;
+  const isMasked =
+    JSON.stringify(expected) !== change.expected?.text || JSON.stringify(actual) !== change.actual?.text;
   return {
     step: path || run.name,
     action,
@@ -27,5 +22,6 @@ function changeView(run: Run, change: Change): ChangeView {
     expected,
     actual,
     differences: differences(expected, actual),
+    masked: isMasked || undefined,
   };
 }
