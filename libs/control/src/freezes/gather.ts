@@ -11,6 +11,7 @@ import { openRuns, runsAtGate, runsIn } from './covered-runs.js';
 const MAX_READ = { runs: 1000, bytes: 256 * 1024 * 1024 };
 /** A frozen agent may have nothing open, so its last few runs are shown too, if they are among the latest. */
 const EARLIER = { shown: 3, searched: 100 };
+const RUNS_READ_TOGETHER = 10;
 const EVENTS_READ_TOGETHER = 1000;
 /** The rest of the room is for the agents and the notes of what was cut. */
 const SHARE_FOR_RUNS = 0.75;
@@ -70,16 +71,22 @@ export class Gathering {
     const isInvolved = (recollection: Recollection): boolean =>
       scope === 'namespace' || recollection.agents().includes(target);
     const earlier: Recollection[] = [];
-    for await (const ids of this.candidates()) {
-      for (const id of ids) {
-        const recollection = await this.recall(id);
-        if (this.limit) return;
-        if (!recollection || !isInvolved(recollection)) continue;
-        if (!recollection.run?.closed) this.take(recollection);
-        else if (earlier.length < EARLIER.shown) earlier.push(recollection);
-      }
+    for await (const recollection of this.recallCandidates()) {
+      if (!isInvolved(recollection)) continue;
+      if (!recollection.run?.closed) this.take(recollection);
+      else if (earlier.length < EARLIER.shown) earlier.push(recollection);
     }
     for (const recollection of earlier) this.take(recollection);
+  }
+
+  private async *recallCandidates(): AsyncGenerator<Recollection> {
+    for await (const ids of this.candidates()) {
+      while (ids.length > 0) {
+        const recalled = await Promise.all(ids.splice(0, RUNS_READ_TOGETHER).map((id) => this.recall(id)));
+        if (this.limit) return;
+        yield* recalled.filter((recollection) => recollection !== undefined);
+      }
+    }
   }
 
   /** The likeliest first. Those that were open at the freeze may have closed since. */
