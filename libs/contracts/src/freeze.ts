@@ -1,4 +1,4 @@
-import type { AgentView, AttemptView, RunView, StaleRun } from './api.js';
+import type { AgentView, AttemptView, EventView, RunView, StaleRun } from './api.js';
 import type { Difference } from './difference.js';
 import type { Json } from './json.js';
 import type { FreezeScope } from './states.js';
@@ -85,6 +85,8 @@ export interface RunEvidence {
   waits: StaleRun['waits'];
   /** The last three of each step and agent, oldest first. */
   rounds: Exchange[];
+  /** The run's deviation log: its drifts, breaches, takeovers, and reviews that were not simply approved. */
+  deviations: EventView[];
   /** What each agent last declared with a result in this run. */
   worldModels: Record<string, Json | CutValue>;
 }

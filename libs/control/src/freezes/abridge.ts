@@ -11,7 +11,7 @@ import {
 /** A run's values are cut at the first of these sizes with which it fits. */
 const VALUE_BYTES = [64 * 1024, 4096, 256];
 const START_LENGTH = 100;
-/** Of rounds, and of waits. */
+/** Of rounds, of waits and of deviations. */
 const MAX_LISTED = 500;
 
 /** As it is written to a file, where deep nesting takes far more room than it does in Redis. */
@@ -31,7 +31,7 @@ export function abridge(
     });
     const bytes = sizeOf(evidence);
     if (bytes > maxBytes) continue;
-    const cuts = (['rounds', 'waits'] as const)
+    const cuts = (['rounds', 'waits', 'deviations'] as const)
       .filter((list) => whole[list].length > MAX_LISTED)
       .map((list) => `only the last ${MAX_LISTED} of ${whole[list].length} ${list} are listed`);
     if (cutValues > 0)
@@ -52,7 +52,7 @@ function cutFrom(value: Json): CutValue {
 }
 
 function mapValues(
-  { run, seq, waits, rounds, worldModels }: RunEvidence,
+  { run, seq, waits, rounds, deviations, worldModels }: RunEvidence,
   map: (value: Json) => Json,
 ): RunEvidence {
   const mapped = (value: Json | CutValue | undefined): Json | undefined =>
@@ -72,6 +72,7 @@ function mapValues(
       output: mapped(round.output),
       worldModel: mapped(round.worldModel),
     })),
+    deviations: deviations.slice(-MAX_LISTED).map((event) => ({ ...event, data: each(event.data, map) })),
     worldModels: each(worldModels, (worldModel) => map(worldModel as Json)),
   };
 }

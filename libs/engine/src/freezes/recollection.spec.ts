@@ -23,3 +23,14 @@ it('recalls what agents had answered and believed before the freeze, and nothing
     { agent: 'b', input: 'in', output: undefined, worldModel: undefined },
   ]);
 });
+
+it("keeps a run's deviations", () => {
+  const desk = Desk.running('steps: { fine: { review: { actual: 1 } }, wrong: { review: { actual: 1 } } }');
+  desk.review('approve');
+  desk.review('correct', { output: 2, reason: 'The fee.' });
+  const recollection = new Recollection(RUN, { id: 0, hlc: desk.log().events.at(-1).hlc });
+  for (const event of desk.log().events) recollection.hear(event);
+  expect(recollection.evidence(recollection.run!, 'default').deviations).toMatchObject([
+    { node: 'wrong', data: { verdict: 'correct', reason: 'The fee.' } },
+  ]);
+});

@@ -17,6 +17,7 @@ export const childRunsOf = (run: Run): string[] => openNodes(run).flatMap(({ chi
 export class Recollection {
   private readonly log: RunLog;
   private last: RunEvent | undefined;
+  private readonly deviations: RunEvent[] = [];
   /** By attempt: the events that hold what it was given and what it answered. */
   private readonly given = new Map<number, RunEvent>();
   private readonly answered = new Map<number, RunEvent>();
@@ -39,6 +40,7 @@ export class Recollection {
     if (this.isLater(event)) return false;
     const { run } = runMachine.evolve(this.log, event);
     this.last = event;
+    if (isDeviation(event)) this.deviations.push(event);
     const node = run?.nodes.get(event.node);
     const attempt = run && node && latestAttempt(run, node);
     if (!attempt) return true;
@@ -98,6 +100,7 @@ export class Recollection {
       seq: run.seq,
       waits: waitsOf(run).map(({ unbegun, ...wait }) => wait),
       rounds: lastRounds(run, attempts).map(exchangeOf),
+      deviations: this.deviations.map((event) => eventView(event, run.veil)),
       worldModels: Object.fromEntries(
         worldModels
           .sort((one, other) => one.seq - other.seq)
@@ -112,6 +115,12 @@ export class Recollection {
     if (isItsOwn && event.data.freeze === this.freeze.id) return true;
     return event.hlc > this.freeze.hlc && !(this.last && event.hlc === stampAfter(this.last.hlc, 1));
   }
+}
+
+function isDeviation({ type, data }: RunEvent): boolean {
+  if (type === 'task-failed') return data.error.code === 'contract-breach';
+  if (type === 'review-decided') return data.verdict !== 'approve' || data.reason !== undefined;
+  return type === 'drift-detected' || type === 'step-taken-over';
 }
 
 const seqIn = (attemptId: string): number => Number(attemptId.slice(attemptId.lastIndexOf('.') + 1));
