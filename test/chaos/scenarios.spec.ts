@@ -1,5 +1,6 @@
 import { type Channel, type ChannelModel, connect } from 'amqplib';
 import { agentQueue } from '#bus';
+import { verifyEvidence } from '#contracts';
 import { eventually } from '../support/eventually.js';
 import { type Api, api } from '../support/process-fleet.js';
 import { type Proxy, startProxy } from '../support/proxy.js';
@@ -166,3 +167,26 @@ test('under a memory alarm calls are answered, readiness names it, and accepted 
   await broker.ctl('set_vm_memory_high_watermark', '0.4');
   for (const [n, { body }] of answers.entries()) await sums(body.id, n);
 }, 120_000);
+
+test('an agent stays frozen through a SIGKILL of everything, and its task runs once after the resume', async () => {
+  const why = { reason: 'Look.' };
+  const [{ id: freeze }] = (await http.post('/v1/agents/hold/freeze', why)).body.freezes;
+  const [coordinator, watchdog] = [fleet.one('coordinator'), fleet.one('watchdog')];
+  await Promise.all([coordinator, watchdog, gateway(), broker, redis].map((one) => one.kill()));
+  await Promise.all([broker.start(), redis.start()]);
+  await Promise.all([coordinator, gateway()].map(async (one) => (await one.restart()).ready()));
+
+  const { input, open } = fleet.latch();
+  open();
+  const held = await hold(input);
+  await sums((await submit(1)).body.id, 1);
+  expect([executionsOf(held), (await http.get('/v1/agents/hold')).body.frozen]).toEqual([[], true]);
+  const [bundle, key] = await Promise.all([freeze, 'key'].map((id) => http.get(`/v1/evidence/${id}`)));
+  expect(verifyEvidence(JSON.stringify(bundle!.body), key!.body.publicKey).freeze.target).toBe('hold');
+
+  // The watchdog that lets the run go has seen neither the freeze nor its end.
+  await http.post('/v1/agents/hold/resume', why);
+  await watchdog.restart();
+  await completesInOneAttempt(held);
+  expect(executionsOf(held)).toHaveLength(1);
+}, 240_000);

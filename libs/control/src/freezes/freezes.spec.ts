@@ -28,6 +28,7 @@ async function fleetOf(limits = {}, more = '') {
   const { done, freezes, clock } = fleet;
   return {
     ...fleet,
+    serve: (handlers: Parameters<typeof fleet.serve>[0]) => fleet.serve(handlers),
     pass: (ms: number) => clock.advance(ms),
     standing: () => done(freezes.list()),
     asked: async () => (await done(fleet.reviews.list())).items,
@@ -74,11 +75,11 @@ describe('a freeze', () => {
     const [racing, expiring] = [await start({ agent: 'a' }), await start({ agent: 'a' })];
     const [refusal] = await done(
       Promise.all([
-        freezes.freezeRun(racing, why).catch((error) => error),
+        freezes.freezeRun(racing, why).catch((error: unknown) => error),
         runs.get(racing).then(() => runs.cancel(racing, 'No.')),
       ]),
     );
-    expect(refusal.code).toBe('run-closed');
+    expect(refusal).toMatchObject({ code: 'run-closed' });
     const { loop } = (memory.coordinator as any).spaces.get('default');
     for (const target of [racing, 'f'.repeat(24)])
       await done(loop.execute('policy', { type: 'freeze', scope: 'run', target, ...why }, () => undefined));
@@ -136,7 +137,7 @@ describe('a freeze', () => {
 });
 
 describe('evidence', () => {
-  it('holds the last three rounds, the states and the world models', async () => {
+  it('holds the last three rounds, the states and the instances', async () => {
     const { start, freezes, bundle, pass, serve, done, evidence } = await fleetOf();
     await serve({ a: (count: number) => count + 1 });
     const id = await start({ workflow: 'rounds' });
@@ -173,6 +174,37 @@ describe('evidence', () => {
     expect((await done(evidence.get(String(summary!.id)))).runs).toMatchObject([
       { run: { parent: id, steps: { one: { state: 'submitted' }, two: { state: 'pending' } } } },
     ]);
+  });
+
+  it('is masked, as a takeover is, and keeps nothing that an erasure should take', async () => {
+    const { start, freezes, bundle, pass, serve, done, traces } = await fleetOf(
+      {},
+      `
+---
+{ kind: Contract, name: note, version: 1.0.0, sensitive: [input.email, output.email] }
+---
+{ kind: Agent, name: c, serves: [note@1] }
+---
+{ kind: Workflow, name: marked, steps: { s: { agent: c }, t: { agent: c, needs: [s] } } }
+---
+{ kind: Workflow, name: about, subject: "\${{ input.id }}", steps: { s: { agent: b } } }`,
+    );
+    await serve({ c: () => new Promise(() => undefined) });
+    const id = await start({ workflow: 'marked', input: { email: 'secret-1@example.org', town: 'Ulm' } });
+    await start({ workflow: 'about', input: { id: 'secret-2', town: 'secret-3' } });
+    await pass(100);
+    const sealed = await bundle(freezes.freezeNamespace(why));
+    await done(
+      freezes.takeOver(id, { step: 's', action: 'edit', input: { email: 'secret-4', town: 'Bonn' } }),
+    );
+    await done(freezes.takeOver(id, { step: 't', action: 'supply', output: { email: 'secret-5' } }));
+    const comparison = await done(freezes.compare(id));
+    expect(comparison.changes[0]).toMatchObject({
+      masked: true,
+      differences: [{ path: '/town', expected: 'Bonn', actual: 'Ulm' }],
+    });
+    expect([sealed.runs.length, JSON.stringify(sealed).includes('Ulm')]).toEqual([2, true]);
+    expect(JSON.stringify([sealed, comparison, await done(traces.events(id))])).not.toContain('secret-');
   });
 
   it('is bounded, and says where it is cut', async () => {

@@ -1,7 +1,10 @@
-import { type Effect, OPEN_STATES, Refusal, splitPointer } from '#contracts';
+import { type Effect, type Limits, OPEN_STATES, Refusal, splitPointer } from '#contracts';
 import {
   type Board,
   boardHoldings,
+  FREEZE_PREFIX,
+  type FreezeFile,
+  freezeHoldings,
   holdingsOf,
   INDEX,
   isBoardLog,
@@ -51,7 +54,7 @@ export function auditPatrol(beat: Beat, membersPerPass = 100): Patrol {
       return {
         log: log.id,
         expectedHead: log.head,
-        effects: [...own, ...holdings(log, now + 2 * CLAIM_MS)],
+        effects: [...own, ...holdings(log, limits, now + 2 * CLAIM_MS)],
         isRepair: true,
       };
     });
@@ -167,9 +170,10 @@ function claimOf(collection: Collection, member: string): Claim {
   }
 }
 
-function holdings(log: LoadedLog, notBeforeMs: number): Effect[] {
+function holdings(log: LoadedLog, limits: Limits, notBeforeMs: number): Effect[] {
   if (log.run) return holdingsOf(log.run, notBeforeMs);
   if (isBoardLog(log.id)) return boardHoldings(log.state as Board, notBeforeMs);
+  if (log.id.startsWith(FREEZE_PREFIX)) return freezeHoldings(log.state as FreezeFile, limits, notBeforeMs);
   const nextAtMs =
     log.machine === (scheduleMachine as unknown) ? (log.state as Schedule).nextAtMs : undefined;
   return nextAtMs === undefined ? [] : [{ type: 'wake', atMs: Math.max(nextAtMs, notBeforeMs) }];

@@ -40,8 +40,8 @@ const COMPOSED = new Set([
   'questionHash',
 ]);
 
-/** Their payloads belong to a step that may not have opened yet. */
-const AHEAD_OF_STEP = new Set(['result-kept', 'step-taken-over']);
+/** Its payloads belong to a step that may not have opened yet. */
+const AHEAD_OF_STEP = 'result-kept';
 
 /** These are an agent's work on its way to an output. */
 const DRAFTS = new Set(['value', 'votes', 'decision', 'progress']);
@@ -107,7 +107,7 @@ export class Veil implements Lens {
   field({ type, node }: Pick<Event, 'type' | 'node'>, field: string, value: unknown): unknown {
     if (value instanceof Payload) {
       const isDraft = DRAFTS.has(field) && this.marksAt(node, 'output').length > 0;
-      return isDraft || COMPOSED.has(field) || AHEAD_OF_STEP.has(type) ? MASK : this.value(value);
+      return isDraft || COMPOSED.has(field) || type === AHEAD_OF_STEP ? MASK : this.value(value);
     }
     if (!isFreeText(type, field, value)) return value;
     const text = value as Json;
