@@ -123,7 +123,7 @@ test('a planner that always wants one more round stops at its bound, and gets on
   });
   const { id } = await space.run();
   const first = await space.reviewOf(id);
-  expect(first).toMatchObject({ reason: 'round-limit', message: expect.stringContaining('its 2 rounds') });
+  expect(first).toMatchObject({ reason: 'round-limit', message: expect.stringContaining('after round 2') });
   expect(await space.muster('reviews', 'show', first.id)).toMatch(
     /PLANNED TASKS\n.*\ndig +digger +2\n[^]*dig +digger +agent-error: .*It broke/,
   );

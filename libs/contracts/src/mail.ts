@@ -1,3 +1,4 @@
+import type { Authority } from './authority.js';
 import type { Failure } from './errors.js';
 import type { Json } from './json.js';
 
@@ -63,6 +64,8 @@ export interface TopicMessage {
   id: string;
   topic: string;
   from: string;
+  /** The publisher's. A run that the message starts acts within it. */
+  authority?: Authority | undefined;
   hops: number;
   body: Json;
   sensitive?: true | undefined;

@@ -121,8 +121,10 @@ export interface StartRun {
   /** Absent for a run that a schedule or a topic starts. */
   principal?: Principal | undefined;
   /** For a child run: its parent's. */
-  authority?: Authority;
+  authority?: Authority | undefined;
   tier?: Tier | undefined;
+  /** It does the work of a critical step. */
+  isCritical?: true | undefined;
   /** For its tasks, such as the feedback of a verification. */
   briefing?: Payload | undefined;
   /** Those who will verify its work, and so can have no part in it. */

@@ -1,5 +1,5 @@
 import { type Random, randomHex } from '#clock';
-import { canonicalJson, CLIENT_ADDRESS, sha256 } from '#contracts';
+import { type Authority, canonicalJson, CLIENT_ADDRESS, sha256 } from '#contracts';
 
 /** Who sends a message, as Muster has made sure of. */
 export interface Sender {
@@ -15,6 +15,7 @@ export interface Sender {
   /** For a client that gave an idempotency key: what tells a repeat from a conflict. */
   requestHash?: string | undefined;
   actor?: string | undefined;
+  authority: Authority | undefined;
 }
 
 export interface ClientOptions {
@@ -33,5 +34,6 @@ export function clientSending(
     hops: 0,
     requestHash: idempotencyKey === undefined ? undefined : sha256(canonicalJson(draft)),
     actor,
+    authority: actor === undefined ? undefined : { chain: [actor] },
   };
 }

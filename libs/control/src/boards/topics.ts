@@ -42,7 +42,7 @@ export class Topics {
   }
 
   async publishAs(
-    { address: from, key, hops, sensitive, requestHash, actor }: Sender,
+    { address: from, key, hops, sensitive, requestHash, actor, authority }: Sender,
     { topic, body }: TopicDraft,
   ): Promise<TopicReceipt> {
     const id = messageId('topic', from, ...key);
@@ -54,6 +54,7 @@ export class Topics {
       body: this.boards.checkedBody(body),
       sensitive,
       hopsSeen: hops,
+      authority,
       requestHash,
     };
     return this.boards.topics(

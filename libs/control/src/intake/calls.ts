@@ -54,7 +54,7 @@ export async function performCall(
   caller: Caller,
   { key, op, args }: CallReply,
 ): Promise<Json> {
-  const { agent, idempotencyKey, hops, sensitive, recorded } = caller;
+  const { agent, idempotencyKey, hops, sensitive, authority, recorded } = caller;
   if (recorded) return recorded.value;
   const perform = OPS.get(op);
   if (!perform) {
@@ -63,7 +63,7 @@ export async function performCall(
   }
   const done = await perform(
     space,
-    { address: agent, key: [idempotencyKey, key], run, hops, sensitive },
+    { address: agent, key: [idempotencyKey, key], run, hops, sensitive, authority },
     args,
   );
   const result = Payload.fromText(JSON.stringify(done));

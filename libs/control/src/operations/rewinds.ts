@@ -118,7 +118,7 @@ export class Rewinds {
   ): Promise<RunView> {
     const { runs } = this.parts;
     const reason = requireReason(change.reason);
-    let plan = consented(await this.plan(id, change), change);
+    let plan = consented(await this.plan(id, change, principal.name), change);
     const { start, isOpen } = await runs.read(id, (run) => ({
       start: startOfRewind(run, principal),
       isOpen: !run.closed,
@@ -126,7 +126,7 @@ export class Rewinds {
     if (isOpen) {
       // Two runs must not carry on the same work. It may have got further meanwhile.
       await runs.cancel(id, `It is rewound as ${as.newId}.`, principal.name);
-      plan = consented(await this.plan(id, change), change);
+      plan = consented(await this.plan(id, change, principal.name), change);
     }
     const rewindOf = { run: id, step: change.steps[0] ?? '', reason };
     return runs.execute(
@@ -156,7 +156,11 @@ export class Rewinds {
   }
 
   /** With the parts of its child runs, under their steps' paths. */
-  private async plan(id: string, { steps, output }: Pick<Change, 'steps' | 'output'>): Promise<Plan> {
+  private async plan(
+    id: string,
+    { steps, output }: Pick<Change, 'steps' | 'output'>,
+    actor?: string,
+  ): Promise<Plan> {
     const { within, ...own } = await this.space.loop.execute(
       checkRunId(id),
       undefined,
@@ -164,13 +168,14 @@ export class Rewinds {
         if (!run) throw noSuchRun(id);
         if (run.erasedAt !== undefined)
           throw new Refusal('run-closed', `The run ${id} is erased, and has nothing left to rewind.`);
-        const plan = (output && refusalOfMask(run, output)) ?? planRewind(run, steps, output, policy);
+        const plan =
+          (output && refusalOfMask(run, output)) ?? planRewind(run, steps, output, { policy, actor });
         if (plan instanceof Refusal) throw plan;
         return plan;
       },
     );
     for (const child of within) {
-      const inner = await this.plan(child.run, { steps: child.steps, output });
+      const inner = await this.plan(child.run, { steps: child.steps, output }, actor);
       const outer = (path: string): string => (path === '' ? child.path : `${child.path}/${path}`);
       own.seeds = own.seeds.concat(inner.seeds.map((seed) => ({ ...seed, path: outer(seed.path) })));
       own.again = own.again.concat(inner.again.map((step) => ({ ...step, path: outer(step.path) })));

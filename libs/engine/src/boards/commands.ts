@@ -1,4 +1,4 @@
-import type { Act, Failure, MailReceipt, Payload } from '#contracts';
+import type { Authority, Act, Failure, MailReceipt, Payload } from '#contracts';
 import type { Outcome } from '../kernel/run.js';
 import type { Reader } from '../machine.js';
 
@@ -65,4 +65,6 @@ export interface Publish extends Sending {
   topic: string;
   /** How many topics lie behind the run that publishes. */
   hopsSeen: number;
+  /** The publisher's, for the runs that the message starts. */
+  authority?: Authority | undefined;
 }

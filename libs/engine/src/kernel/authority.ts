@@ -3,7 +3,7 @@ import type { Tier, WorkflowDefinition } from '#definitions';
 import type { AgentReply } from '../commands.js';
 import type { Context } from '../machine.js';
 import type { Denial } from './events.js';
-import { latestAttempt, type Node, type Run } from './run.js';
+import { latestAttempt, lineageOf, type Node, type Run } from './run.js';
 import type { Turn } from './turn.js';
 
 type Grants = string[] | undefined;
@@ -12,7 +12,7 @@ export const narrowed = (grants: Grants, to: Grants): Grants =>
   grants && to ? grants.filter((grant) => to.includes(grant)) : (grants ?? to);
 
 export const submitterOf = ({ terms, submitted }: Run): string | undefined =>
-  terms.principal?.name ?? submitted.actor;
+  terms.principal?.name ?? submitted.actor ?? terms.authority?.chain[0];
 
 /** A child run is held to its parent's tier too. */
 export const tierOf = (run: Run): Tier | undefined =>
@@ -32,17 +32,20 @@ export function authorityOfRun(run: Run): Authority {
 export const authorityIn = (run: Run, agent: string, stored: Authority | undefined): Authority =>
   stored ?? { chain: [...authorityOfRun(run).chain, agent] };
 
-/** Undefined where it follows from the run. What a person gave one task is not passed on to another. */
+/** What a person gave one task is not passed on to another. */
+export const passedOn = ({ chain, grants, approvals = [] }: Authority): Authority => ({
+  chain,
+  grants: grants?.filter((grant) => !approvals.some((approval) => approval.grant === grant)),
+});
+
+/** Undefined where it follows from the run. */
 export function authorityFor({ run, context }: Turn, node: Node, agent: string): Authority | undefined {
   const { actsFor, grants: asked } = node.opening;
   const giver = actsFor === undefined ? undefined : run.nodes.get(actsFor);
   const terms = giver && latestAttempt(run, giver)?.terms;
-  const {
-    chain,
-    grants: held,
-    approvals: kept = [],
-  } = terms ? authorityIn(run, terms.agent, terms.authority) : authorityOfRun(run);
-  const passed = held?.filter((grant) => !kept.some((approval) => approval.grant === grant));
+  const { chain, grants: passed } = terms
+    ? passedOn(authorityIn(run, terms.agent, terms.authority))
+    : authorityOfRun(run);
   const grants = narrowed(narrowed(passed, asked), context.policy.catalog.Agent.get(agent)?.grants);
   if (!grants && !terms) return undefined;
   const approvals = node.task?.carried.approvals?.filter(({ grant }) => grants?.includes(grant) === false);
@@ -82,6 +85,20 @@ export function refusalOfSender(
   return new Refusal(
     'forbidden',
     `Only the broker user ${own} answers for ${agent}, and this reply ${found}.`,
+  );
+}
+
+/** Whether a person's approval covers this node: it lies within a critical step, in its own run or in one above. */
+export const isUnderApproval = (run: Run, node: Node | undefined): boolean =>
+  run.terms.isCritical === true ||
+  (node !== undefined && [...lineageOf(run, node)].some(({ step }) => step.kind === 'critical'));
+
+/** For whatever decides or changes the work of a critical step. */
+export function refusalOfSubmitter(run: Run, actor: string | undefined): Refusal | undefined {
+  if (tierOf(run) !== 'high' || actor !== submitterOf(run)) return undefined;
+  return new Refusal(
+    'forbidden',
+    `At the high tier a critical step needs a reviewer other than its submitter, ${actor ?? ''}.`,
   );
 }
 

@@ -53,6 +53,7 @@ export type Submission = {
   principal: Principal;
   authority: Authority;
   tier: Tier;
+  isCritical: true;
   briefing: Payload;
   verifiers: string[];
   rewindOf: { run: string; step: string; reason: string };

@@ -46,6 +46,21 @@ export class Plan {
     return present(this.workflows.get(workflow)?.steps.get(id), `step ${id} of ${workflow}`);
   }
 
+  /** Through child runs too. */
+  reachesCritical(step: Step): boolean {
+    const workflows = new Set<string>();
+    const roots = [step];
+    for (const part of roots) {
+      for (const inner of stepsWithin(part)) {
+        if (inner.kind === 'critical') return true;
+        if (inner.kind !== 'child' || workflows.has(inner.workflow)) continue;
+        workflows.add(inner.workflow);
+        roots.push(this.workflow(inner.workflow).root);
+      }
+    }
+    return false;
+  }
+
   /** The agents that a step can call, through child runs too. */
   agentsOf(step: Step, seen = new Set<string>()): string[] {
     return stepsWithin(step).flatMap((part) => {

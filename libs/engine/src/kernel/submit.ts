@@ -65,6 +65,7 @@ export function submit(
     principal: (principal?.grants ?? plan.hasChildren) ? principal : undefined,
     authority: start.authority,
     tier: start.tier,
+    isCritical: start.isCritical,
     briefing: start.briefing,
     verifiers: start.verifiers,
     rewindOf: start.rewindOf,

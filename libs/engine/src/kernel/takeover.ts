@@ -1,17 +1,16 @@
 import { didYouMean, failure, type Payload, quoted, Refusal } from '#contracts';
-import { contractFor, type Step, stepsWithin, versionServed } from '#definitions';
+import { contractFor, type Step, versionServed } from '#definitions';
 import type { CommandOf } from '../commands.js';
 import { leafOf } from '../leaves/index.js';
 import { breachOfSchema } from '../leaves/task-contract.js';
 import type { Context } from '../machine.js';
 import { refusalOfMask } from '../privacy/commands.js';
-import { deny, submitterOf, tierOf } from './authority.js';
+import { deny, isUnderApproval, refusalOfSubmitter } from './authority.js';
 import type { Change } from './events.js';
 import { refusalIfClosed } from './freeze.js';
 import { topStep, topSteps, unknownAgent } from './plan.js';
 import {
   isWithin,
-  lineageOf,
   type Node,
   nodeAt,
   openNodes,
@@ -171,13 +170,9 @@ export function breachOfSupplied(
 /** A takeover is no way around a review. `node` is the step's own, or the root's for a step that has not opened. */
 function refusalOfPerson(turn: Turn, node: Node | undefined, step: Step): Refusal | undefined {
   const { run, context } = turn;
-  const around = node ? [...lineageOf(run, node)].map((outer) => outer.step) : [];
-  const isCritical = [...around, ...stepsWithin(step)].some(({ kind }) => kind === 'critical');
-  if (isCritical && tierOf(run) === 'high' && context.actor === submitterOf(run)) {
-    const refusal = new Refusal(
-      'forbidden',
-      "At the high tier a run's submitter can't take over its critical step.",
-    );
+  const isCritical = isUnderApproval(run, node) || run.plan.reachesCritical(step);
+  const refusal = isCritical ? refusalOfSubmitter(run, context.actor) : undefined;
+  if (refusal) {
     const denial = { action: 'review', by: context.actor ?? '', target: step.name } as const;
     return node ? deny(turn, node, denial, refusal) : refusal;
   }

@@ -1,7 +1,14 @@
 import { Refusal } from '#contracts';
 import { checkInput, type ChildStep } from '#definitions';
 import type { RunReport, StartRun } from '../commands.js';
-import { authorityOfRun, deny, refusalToStart, submitterOf, tierOf } from '../kernel/authority.js';
+import {
+  authorityOfRun,
+  deny,
+  isUnderApproval,
+  refusalToStart,
+  submitterOf,
+  tierOf,
+} from '../kernel/authority.js';
 import { budgetLeft, hasGrown, overBudget } from '../kernel/budget.js';
 import { type Node, type Outcome, type Run, verifiersOver } from '../kernel/run.js';
 import { seedsWithin } from '../kernel/seeds.js';
@@ -54,6 +61,7 @@ export function startOfChild(run: Run, node: Node<ChildStep>): StartRun {
     principal,
     authority: authorityOfRun(run),
     tier: tierOf(run),
+    isCritical: isUnderApproval(run, node) || undefined,
     briefing: node.opening.briefing,
     verifiers: verifiers.length > 0 ? verifiers : undefined,
     seeds: node.generation === 0 ? seedsWithin(run, node.path) : undefined,

@@ -1,5 +1,7 @@
-import { formatTime } from '#contracts';
+import { formatTime, Payload } from '#contracts';
 import { Desk } from '../engine.fixture.js';
+import { POLICY_LOG, TOPICS_LOG } from '../logs.js';
+import { planRewind } from '../rewind/index.js';
 
 const HOUR = 3_600_000;
 const contract = (version: string, more = '') => `
@@ -286,10 +288,58 @@ describe('the high tier', () => {
   it('has a critical step approved by another than its submitter, and records the denial', () => {
     const desk = high();
     expect(desk.review('approve').refusal?.code).toBe('forbidden');
+    const context = { policy: desk.log(POLICY_LOG).state, actor: 'teller' };
+    expect(planRewind(desk.run, ['q'], Payload.of({ rate: 1 }), context)).toMatchObject({
+      code: 'forbidden',
+    });
     expect(desk.events('access-denied')).toMatchObject([{ data: { action: 'review', by: 'teller' } }]);
     desk.actor = 'officer';
     desk.review('approve');
     expect(desk.openTasks).toEqual(['q/action']);
+  });
+
+  it('keeps the submitter from changing approved work, by instructions or in a child run', () => {
+    const desk = high();
+    desk.actor = 'officer';
+    desk.review('approve');
+    from(desk, 'muster.default.agent.a', { type: 'ack', nonce: 'n', hash: desk.task('q/action').hash });
+    desk.actor = 'teller';
+    expect(
+      desk.send({ type: 'interrupt', reason: 'More.', instructions: Payload.of(9000) }).refusal?.code,
+    ).toBe('forbidden');
+
+    const parent = new Desk(
+      `${SERVED}\nidentity: true\n---\nkind: Workflow\nname: inner\nsteps: { q: { agent: a } }`,
+    );
+    parent.apply('kind: Workflow\nname: w\ntier: high\nsteps: { c: { workflow: inner, critical: true } }');
+    parent.start({ pair: 'EUR' }, { principal: { name: 'teller', roles: [] } });
+    parent.review('approve');
+    const child = new Desk(SERVED);
+    child.send(parent.sent()[0].command);
+    child.send({ type: 'freeze', scope: 'namespace', target: '', reason: 'Look.' }, POLICY_LOG);
+    child.actor = 'teller';
+    const input = Payload.of({ pair: 'USD' });
+    expect(child.send({ type: 'take-over', step: 'q', action: 'edit', input }).refusal?.code).toBe(
+      'forbidden',
+    );
+  });
+
+  it('takes the publisher of a topic for the submitter of the run that it starts', () => {
+    const desk = new Desk(`${SERVED}\nidentity: true`);
+    desk.apply(
+      'kind: Workflow\nname: w\ntier: high\nsteps: { q: { agent: a, critical: true } }\n---\n{ kind: Subscription, name: s, topic: pay, workflow: w }',
+    );
+    const message = {
+      id: 'm',
+      from: '@client',
+      topic: 'pay',
+      body: Payload.of({ pair: 'EUR' }),
+      hopsSeen: 0,
+    };
+    desk.send({ type: 'publish', ...message, authority: { chain: ['teller'] } }, TOPICS_LOG);
+    desk.send(desk.sent(TOPICS_LOG)[0].command);
+    desk.actor = 'teller';
+    expect(desk.review('approve').refusal?.code).toBe('forbidden');
   });
 
   it("hears only the agent's own broker user, and counts no result without a receipt", () => {

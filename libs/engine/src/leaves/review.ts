@@ -1,12 +1,12 @@
 import { allows, canonicalJson, failure, type JsonObject, Payload, Refusal } from '#contracts';
 import { type ReviewStep, UNPLANNED } from '#definitions';
 import type { CommandOf } from '../commands.js';
-import { deny, submitterOf, tierOf } from '../kernel/authority.js';
+import { deny, isUnderApproval, refusalOfSubmitter } from '../kernel/authority.js';
 import { overBudget, raisedBudget } from '../kernel/budget.js';
 import { DRIFT } from '../kernel/drift.js';
 import { Evaluation } from '../kernel/evaluation.js';
 import { EXPIRED } from '../kernel/expiry.js';
-import { addressedNode, asksForGrant, lineageOf, type Node, type Outcome, ROOT } from '../kernel/run.js';
+import { addressedNode, asksForGrant, type Node, type Outcome, ROOT } from '../kernel/run.js';
 import type { Turn } from '../kernel/turn.js';
 import { webhooksFor } from '../policy/policy.js';
 import { refusalOfMask } from '../privacy/commands.js';
@@ -113,11 +113,6 @@ function denialOf(turn: Turn, node: Node, { verdict, grants }: Decision): Refusa
       grantAskedIn(node),
       `${by} does not hold the grant ${grantAskedIn(node)}, and so can't give it.`,
     );
-  const isCritical = [...lineageOf(run, node)].some(({ step }) => step.kind === 'critical');
-  if (isCritical && tierOf(run) === 'high' && context.actor === submitterOf(run))
-    return denied(
-      node.step.name,
-      `At the high tier a critical step needs a reviewer other than its submitter, ${by}.`,
-    );
-  return undefined;
+  const refusal = isUnderApproval(run, node) ? refusalOfSubmitter(run, context.actor) : undefined;
+  return refusal && denied(node.step.name, refusal.message);
 }

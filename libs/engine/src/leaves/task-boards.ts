@@ -1,6 +1,7 @@
-import { type CallReply, isObject, type Payload, Refusal } from '#contracts';
+import { type Authority, type CallReply, isObject, type Payload, Refusal } from '#contracts';
 import type { Catalog } from '#definitions';
 import type { Called, Gathered } from '../commands.js';
+import { authorityIn, passedOn } from '../kernel/authority.js';
 import { present } from '../kernel/plan.js';
 import { addressedNode, type Node, nodeAt, type Outcome, parentOf, type Run } from '../kernel/run.js';
 import { newestFirst } from '../kernel/table.js';
@@ -109,6 +110,7 @@ export interface Caller {
   idempotencyKey: string;
   /** How many topics lie behind its run. */
   hops: number;
+  authority: Authority;
   sensitive: true | undefined;
   /** What the call gave when it was first made. */
   recorded: Payload | undefined;
@@ -121,6 +123,7 @@ export function callerOf(run: Run, attempt: number, key: string): Caller {
     agent: terms.agent,
     idempotencyKey: idempotencyKeyOf(run, node),
     hops: run.terms.hops ?? 0,
+    authority: passedOn(authorityIn(run, terms.agent, terms.authority)),
     sensitive: run.terms.privacy && true,
     recorded: recordedAt(node, key),
   };

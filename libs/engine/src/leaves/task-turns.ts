@@ -14,6 +14,7 @@ import {
   ROOT,
   type Run,
 } from '../kernel/run.js';
+import { deny, isUnderApproval, refusalOfSubmitter } from '../kernel/authority.js';
 import { DRIFT } from '../kernel/drift.js';
 import { newestFirst } from '../kernel/table.js';
 import type { Tree } from '../kernel/tree.js';
@@ -78,6 +79,15 @@ export function interrupt(
     return new Refusal(
       'not-running',
       `No task is running ${path === ROOT ? 'in this run' : 'at that step'}.`,
+    );
+  const approved = instructions && tasks.find((task) => isUnderApproval(run, task));
+  const refusal = approved && refusalOfSubmitter(run, turn.context.actor);
+  if (refusal)
+    return deny(
+      turn,
+      approved,
+      { action: 'review', by: turn.context.actor ?? '', target: approved.step.name },
+      refusal,
     );
   if (instructions) turn.admit(instructions);
   // Parents come first, and close their subtasks.

@@ -7,7 +7,7 @@ import {
   type RewindPreview,
   type Usage,
 } from '#contracts';
-import { type Step, stepsWithin } from '#definitions';
+import { isUnderApproval, refusalOfSubmitter } from '../kernel/authority.js';
 import { latestUsage, NO_USAGE, regrown } from '../kernel/budget.js';
 import type { Seed } from '../kernel/events.js';
 import {
@@ -28,7 +28,7 @@ import { questionHashOf } from '../kernel/seeds.js';
 import { newestFirst } from '../kernel/table.js';
 import { breachOfSupplied } from '../kernel/takeover.js';
 import { leafOf } from '../leaves/index.js';
-import type { Policy } from '../policy/policy.js';
+import type { Context } from '../machine.js';
 import { currentNodes, type Reach, reachOf } from './reach.js';
 
 /** One run's part of a rewind. Paths are its own. */
@@ -49,7 +49,7 @@ export function planRewind(
   run: Run,
   steps: string[],
   output: Payload | undefined,
-  policy: Policy,
+  context: Pick<Context, 'policy' | 'actor'>,
 ): RewindPlan | Refusal {
   const targets: Node[] = [];
   const within = new Map<Node, string[]>();
@@ -60,8 +60,8 @@ export function planRewind(
     else within.set(found.node, [...(within.get(found.node) ?? []), found.rest]);
   }
   const supplied = output && targets[0];
-  const breach = supplied && breachOfSupplied({ policy }, supplied.step, output);
-  if (breach) return breach;
+  const refusal = supplied && refusalToSupply(run, supplied, output, context);
+  if (refusal) return refusal;
 
   const reach = reachOf(run, [...targets, ...undoneIn(run)], [...within.keys()]);
   const isChanged = (node: Node): boolean =>
@@ -94,6 +94,21 @@ export function planRewind(
       node.child && !isChanged(node) ? [{ run: node.child.run, path: node.path, steps: rests }] : [],
     ),
   };
+}
+
+function refusalToSupply(
+  run: Run,
+  node: Node,
+  output: Payload,
+  context: Pick<Context, 'policy' | 'actor'>,
+): Refusal | undefined {
+  if (node.opening.asking?.code === 'critical')
+    return new Refusal('invalid-request', 'An approval is decided, and not supplied.');
+  const isCritical = isUnderApproval(run, node) || run.plan.reachesCritical(node.step);
+  return (
+    (isCritical ? refusalOfSubmitter(run, context.actor) : undefined) ??
+    breachOfSupplied(context, node.step, output)
+  );
 }
 
 /** What a compensation has undone must be done again. */
@@ -216,13 +231,8 @@ function usageByPath(run: Run): Record<'own' | 'within', Map<string, Required<Us
 /** A child run's own trace is not at hand, so any critical step that it can reach is taken to have begun. */
 function criticalAround(run: Run, node: Node): string[] {
   if (!hasBegunItself(node)) return [];
-  const reaches = (step: Step): boolean =>
-    stepsWithin(step).some(
-      (part) =>
-        part.kind === 'critical' || (part.kind === 'child' && reaches(run.plan.workflow(part.workflow).root)),
-    );
   const critical = [...lineageOf(run, node)].find(({ step }) => step.kind === 'critical');
-  return critical ? [critical.path] : reaches(node.step) ? [node.path] : [];
+  return critical ? [critical.path] : run.plan.reachesCritical(node.step) ? [node.path] : [];
 }
 
 const hasBegunItself = ({ task, child, reuse, step }: Node): boolean =>

@@ -57,6 +57,8 @@ function groupByParent(run: Run): Map<string, Node[]> {
 
 function followersOf(run: Run, node: Node, parent: Node, siblings: Node[]): Node[] {
   if (SIDE_BY_SIDE.has(parent.step.kind)) return [];
+  // An approval was for the work as it was.
+  if (parent.step.kind === 'critical') return siblings.filter(({ path }) => path !== node.path);
   // A compensation is no member of its graph.
   if (parent.step.kind === 'graph')
     return node.step.kind === 'compensation' ? [] : dependentsOf(run, [node]).slice(1);

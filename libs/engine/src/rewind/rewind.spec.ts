@@ -15,7 +15,7 @@ function running(body: string) {
 
 function plan(old: Desk, step: string, output?: unknown) {
   const payload = output === undefined ? undefined : Payload.of(output as any);
-  const made = planRewind(old.run, [step], payload, old.log(POLICY_LOG).state);
+  const made = planRewind(old.run, [step], payload, { policy: old.log(POLICY_LOG).state });
   if (made instanceof Refusal) throw made;
   return made;
 }
@@ -150,6 +150,8 @@ steps:
       [plan(old, 'q'), plan(old, 'tell'), plan(old, 'pay', 1)].map(({ criticalSteps }) => criticalSteps),
     ).toEqual([['pay'], [], []]);
     expect(finish(rewound(old, 'tell'))).toEqual(['tell']);
+    expect(rewound(old, 'pay/action').reviews).toMatchObject([{ reason: 'critical' }]);
+    expect(() => plan(old, 'pay/approval', 9000)).toThrow('decided, and not supplied');
   });
 
   it('does again what a compensation has undone', () => {

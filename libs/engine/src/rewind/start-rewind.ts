@@ -1,11 +1,17 @@
-import type { Principal, WorldModel } from '#contracts';
+import { type Principal, Refusal, type WorldModel } from '#contracts';
 import type { StartRun } from '../commands.js';
 import { authorityOfRun, narrowed, submitterOf, tierOf } from '../kernel/authority.js';
 import { latestAttempt, type Run } from '../kernel/run.js';
 import { currentNodes } from './reach.js';
 
-/** The run as it was submitted, with the definitions that it had. It still acts for its submitter, within the grants of both. */
+/** The run as it was submitted, with the definitions that it had. It still acts for its submitter, within the grants of both.
+ * Throws a refusal. */
 export function startOfRewind(run: Run, rewinder: Principal): StartRun {
+  if (run.terms.isCritical)
+    throw new Refusal(
+      'invalid-request',
+      `The run ${run.id} does the work of a critical step. Rewind the run that started it.`,
+    );
   // What is left says how the run was started, and holds for the new one too.
   const {
     format,
