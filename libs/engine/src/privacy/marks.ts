@@ -35,10 +35,16 @@ export function marksAt(marks: Marks, path: Path): Marks {
 }
 
 /** Puts what `replace` gives in each marked place. Parts with no mark are not visited. */
-export function replaceMarked(value: Json, marks: Marks, replace: (part: Json) => Json = () => MASK): Json {
+export function replaceMarked(
+  value: Json,
+  marks: Marks,
+  replace: (part: Json, key?: string) => Json = () => MASK,
+  ownKey?: string,
+): Json {
   if (marks.length === 0) return value;
-  if (marks.some(({ length }) => length === 0)) return replace(value);
-  const within = (member: Json, key: string): Json => replaceMarked(member, marksAt(marks, [key]), replace);
+  if (marks.some(({ length }) => length === 0)) return replace(value, ownKey);
+  const within = (member: Json, key: string): Json =>
+    replaceMarked(member, marksAt(marks, [key]), replace, key);
   if (Array.isArray(value)) return value.map((item, index) => within(item, String(index)));
   if (!isObject(value)) return value;
   return Object.fromEntries(Object.entries(value).map(([key, member]) => [key, within(member ?? null, key)]));

@@ -58,6 +58,14 @@ describe('a run is private', () => {
   });
 });
 
+it('masks a short value that an agent echoes under the same key', () => {
+  const desk = running('sensitive: [input.card.cvv]\nsteps: { s: { agent: a } }', '', {
+    card: { cvv: '737' },
+  });
+  desk.task('s').complete({ got: { cvv: 737 }, other: { cvv: 738 }, count: 737 });
+  expect(desk.view.output).toEqual({ s: { got: { cvv: MASK }, other: { cvv: 738 }, count: 737 } });
+});
+
 describe('an expression', () => {
   it.each([
     ['input', { who: { email: MASK, age: 36 }, order: 'o-1' }],

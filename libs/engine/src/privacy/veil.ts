@@ -174,8 +174,8 @@ export class Veil implements Lens {
     if (marks.length === 0) return;
     this.marks.set(payload, united(this.marks.get(payload) ?? NONE, marks));
     if (!canBeQuoted) return;
-    replaceMarked(payload.value, marks, (part) => {
-      this.secrets.learn(part);
+    replaceMarked(payload.value, marks, (part, key) => {
+      this.secrets.learn(part, key);
       return part;
     });
   }
