@@ -1,4 +1,4 @@
-import { GRANT, ROLES } from '#contracts';
+import { CLIENT_ADDRESS, GRANT, ROLES } from '#contracts';
 import type { Reader } from './field.js';
 import { atMost, matching, reference, setOf, setOrNone } from './readers.js';
 
@@ -10,6 +10,10 @@ const grant = matching(GRANT, 'a word of up to 63 characters, such as payments:w
 export const grants = atMost(MAX_GRANTS, setOrNone(grant));
 
 export const peers = setOrNone(reference('Agent'));
+
+export const addressees = setOrNone((field) =>
+  field.value === CLIENT_ADDRESS ? CLIENT_ADDRESS : reference('Agent')(field),
+);
 
 export const submitters = setOf(
   matching(

@@ -8,7 +8,7 @@ import {
   type DefinitionKind,
   type Rate,
 } from '../definition.js';
-import { brokerIdentity, grants, peers } from './authority.js';
+import { addressees, brokerIdentity, grants, peers } from './authority.js';
 import { contract, contractName, servedContracts } from './contract.js';
 import { compact, map, type Field, type Keys, type Reader } from './field.js';
 import { reportKind } from './kind.js';
@@ -103,7 +103,7 @@ const KINDS: { [Kind in DefinitionKind]: (keys: Keys, name: string) => Extract<D
       identity: keys.optional('identity', brokerIdentity),
       grants: keys.optional('grants', grants),
       mayHandOffTo: keys.optional('mayHandOffTo', peers),
-      mayWriteTo: keys.optional('mayWriteTo', peers),
+      mayWriteTo: keys.optional('mayWriteTo', addressees),
       ...read.attemptOptions(keys),
     }),
     Workflow: workflow,

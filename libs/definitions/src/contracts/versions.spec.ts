@@ -21,9 +21,9 @@ describe('reading', () => {
 
   it('keeps an empty list apart from none, and reads sizes', () => {
     const text =
-      '[{ kind: Agent, name: a, mayWriteTo: [], identity: false }, { kind: Namespace, name: a, maxBytes: 2GiB }]';
+      '[{ kind: Agent, name: a, mayHandOffTo: [], mayWriteTo: ["@client"], identity: false }, { kind: Namespace, name: a, maxBytes: 2GiB }]';
     expect(definitionsIn(text)).toEqual([
-      { kind: 'Agent', name: 'a', mayWriteTo: [] },
+      { kind: 'Agent', name: 'a', mayHandOffTo: [], mayWriteTo: ['@client'] },
       { kind: 'Namespace', name: 'a', maxBytes: 2 ** 31 },
     ]);
   });
