@@ -55,7 +55,8 @@ slowTest('first contact, in a folder with nothing but the agent', async () => {
   const [made, rotated] = [await user.json(credentials), await user.json(credentials)];
   await expect(connect(made.url)).rejects.toThrow(/ACCESS.REFUSED/);
   await (await connect(rotated.url)).close();
-  await user.json([...credentials, '--revoke']);
+  const { url, token } = JSON.parse(await readFile(record, 'utf8'));
+  await user.json([...credentials, '--revoke', '--url', url, '--token', token]);
   await expect(connect(rotated.url)).rejects.toThrow(/ACCESS.REFUSED/);
 
   const started = startedBy(dev);

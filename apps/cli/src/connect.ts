@@ -1,6 +1,6 @@
 import { MAX_RECORDED_REASON_LENGTH } from '#contracts';
 import { MusterClient } from '#sdk';
-import { nearestOf, runningDevs } from './dev/records.js';
+import { devAt, nearestOf, runningDevs } from './dev/records.js';
 import { loadEnvironment } from './environment.js';
 import { CliError } from './errors.js';
 import type { GlobalOptions } from './program.js';
@@ -26,7 +26,7 @@ export async function locate(options: GlobalOptions): Promise<Whereabouts> {
 
   const devs = await runningDevs(env, process.cwd());
   // A local token goes to no other address than its own.
-  const dev = url ? devs.find((one) => isSameOrigin(one.url, url)) : nearestOf(devs, process.cwd());
+  const dev = url ? devAt(url, devs) : nearestOf(devs, process.cwd());
   if (dev) {
     return {
       url: dev.url,
@@ -49,6 +49,3 @@ const asHeader = (reason = ''): string | undefined =>
     .replace(/[\s\p{Cc}]+/gu, ' ')
     .slice(0, MAX_RECORDED_REASON_LENGTH)
     .trim() || undefined;
-
-const isSameOrigin = (devUrl: string, url: string): boolean =>
-  URL.canParse(url) && new URL(url).origin.replace('//localhost:', '//127.0.0.1:') === new URL(devUrl).origin;

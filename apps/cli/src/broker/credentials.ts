@@ -1,7 +1,7 @@
 import { brokerUserOf, DEFAULT_NAMESPACE, mistakeIn, rules } from '#contracts';
 import type { Context } from '../action.js';
 import { locate } from '../connect.js';
-import { runningDevs } from '../dev/records.js';
+import { devAt, runningDevs } from '../dev/records.js';
 import { loadEnvironment } from '../environment.js';
 import { CliError, usageError } from '../errors.js';
 import { dim, stderr, stdout, yellow } from '../output/terminal.js';
@@ -62,10 +62,10 @@ async function findAdmin(options: GlobalOptions, brokerUrls?: string[]): Promise
   const env = await loadEnvironment(options, 'muster-only');
   const given = env.MUSTER_MANAGEMENT_URL?.trim();
   if (given) return new ManagementApi(given, env.MUSTER_TLS_CA_FILE?.trim() || undefined);
-  const { amqpUrls: [devUrl] = [] } = await locate(options);
+  const dev = devAt((await locate(options)).url, await runningDevs(env, process.cwd()));
+  const [devUrl] = dev?.amqpUrls ?? [];
   if (devUrl === undefined || brokerUrls?.every((url) => new URL(url).host !== new URL(devUrl).host))
     return undefined;
-  const dev = (await runningDevs(env, process.cwd())).find(({ amqpUrls }) => amqpUrls?.includes(devUrl));
   return dev?.rabbit && new PrivateBroker(dev.rabbit);
 }
 

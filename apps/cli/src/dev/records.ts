@@ -105,3 +105,8 @@ function isListening(url: string): Promise<boolean> {
     socket.on('connect', answer(true)).on('error', answer(false)).on('timeout', answer(false));
   });
 }
+
+export function devAt(url: string, devs: DevRecord[]): DevRecord | undefined {
+  const origin = URL.canParse(url) && new URL(url).origin.replace('//localhost:', '//127.0.0.1:');
+  return devs.find((dev) => new URL(dev.url).origin === origin);
+}
