@@ -1,8 +1,19 @@
+kind: Contract
+name: hop
+version: 1.0.0
+input: &payload
+  type: object
+  required: [id, hops, text]
+  properties: { id: { type: integer }, hops: { type: integer, minimum: 0 }, text: { type: string } }
+output: *payload
+---
 kind: Agent
 name: step
+serves: [hop@1]
 ---
 kind: Agent
 name: slow
+serves: [hop@1]
 ceiling: 10000
 ---
 kind: Workflow
