@@ -133,7 +133,7 @@ test('after ten cuts, half in mid-reconnect, each queue has one consumer, and re
     proxy.refuse();
     runs.push((await submit(n)).body.id);
     await eventually(async () => expect(await consumersOf('increment')).toBe(0));
-    await eventually(async () => expect(await complaints(gateway())).toHaveProperty('broker'));
+    await eventually(async () => expect(await complaints(gateway())).toHaveProperty('rabbitmq'));
 
     const connects = () => gateway().output().split('Connected to the broker.').length;
     const before = connects();
