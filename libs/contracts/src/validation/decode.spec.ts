@@ -166,7 +166,7 @@ describe('decodeVerdicts', () => {
   it('keeps those that it can read', () => {
     const go = { id: 'a', type: 'ack', nonce: 'n', verdict: 'go' };
     const refused = { id: 'a', type: 'checkpoint', key: 'k', verdict: 'refused', error };
-    expect(decodeVerdicts(bytes([go, null, { ...go, verdict: 'reload' }, refused]))).toEqual([go, refused]);
+    expect(decodeVerdicts(bytes([go, null, { ...go, verdict: 'dance' }, refused]))).toEqual([go, refused]);
     expect(decodeVerdicts(Buffer.from('['))).toEqual([]);
   });
 });
