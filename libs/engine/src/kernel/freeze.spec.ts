@@ -199,6 +199,27 @@ describe('a takeover', () => {
     expect(desk.task('one').idempotencyKey).not.toBe(task.idempotencyKey);
   });
 
+  it('gives new work a new key in a run of one agent too', () => {
+    const desk = new Desk('');
+    desk.start('x', { target: { agent: 'a' } });
+    const { idempotencyKey } = desk.task('');
+    freeze(desk);
+    desk.send({ type: 'take-over', step: 'a', action: 'retry' });
+    finish(desk);
+    expect(desk.task('').idempotencyKey).not.toBe(idempotencyKey);
+  });
+
+  it.each([
+    ['s/by-a', '{ vote: { agents: [a, b, c], by: decision } }'],
+    ['s/check-1-b', '{ agent: a, verify: { objective: Add, artefact: sum, verifiers: [b] } }'],
+  ])('lets no other agent take the seat %s', (step, definition) => {
+    const desk = Desk.running(`steps:\n  s: ${definition}`);
+    if (!desk.openTasks.includes(step)) desk.task('s/work-1').complete('work');
+    freeze(desk);
+    const { refusal } = desk.send({ type: 'take-over', step, action: 'reassign', agent: 'c' });
+    expect(refusal?.message).toContain('acts in its own name');
+  });
+
   it('gives a task none of its old checkpoints or answers, and lets it ask again', () => {
     const desk = Desk.running(FLOW);
     const request = { k: { type: 'ask', question: '?' } };

@@ -4,6 +4,7 @@ import type { CommandOf } from '../commands.js';
 import { leafOf } from '../leaves/index.js';
 import { breachOfSchema } from '../leaves/task-contract.js';
 import type { Context } from '../machine.js';
+import { isHeldOut } from '../patterns/verify.js';
 import { refusalOfMask } from '../privacy/commands.js';
 import { deny, isUnderApproval, refusalOfSubmitter } from './authority.js';
 import type { Change } from './events.js';
@@ -27,6 +28,7 @@ import type { Turn } from './turn.js';
 type TakeOver = CommandOf<'take-over'>;
 
 const MAX_CHANGES = 100;
+const SEATED = new Set<Step['kind'] | undefined>(['vote', 'crew']);
 const TAKEN_OVER = 'A person took it over.';
 const NOT_SKIPPABLE = 'Only a step of a workflow or of a loop can be skipped.';
 
@@ -201,6 +203,10 @@ function refusalOf(turn: Turn, node: Node, command: TakeOver): Refusal | undefin
   if (!catalog.Agent.has(agent)) return unknownAgent(catalog, agent);
   if (held && !versionServed(catalog, agent, held.name))
     return invalid(`${agent} does not serve ${held.name}.`);
+  if (isHeldOut(node.path) || SEATED.has(parentOf(run, node)?.step.kind))
+    return invalid(
+      'A voter, a verifier or a member of a crew acts in its own name, so no other can take its place.',
+    );
   if (node.boards)
     return invalid("A task that has read its agent's mail or thread can't go to another agent.");
   return willVerify(run, node, agent)

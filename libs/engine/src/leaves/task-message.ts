@@ -32,7 +32,7 @@ export function isTokenOf(run: Run, attempt: Fixed, token: string): boolean {
 export function idempotencyKeyOf(run: Run, node: Node): string {
   const stem = run.terms.keyStem ?? run.id;
   const generation = node.generation > 0 ? `~${node.generation}` : '';
-  return node.path ? `${stem}/${node.path.replace(/\/try-\d+/g, '')}${generation}` : stem;
+  return node.path ? `${stem}/${node.path.replace(/\/try-\d+/g, '')}${generation}` : stem + generation;
 }
 
 /** Always the same bytes for one attempt. Payloads are spliced in as they were stored. */
