@@ -1,6 +1,7 @@
 import { Payload, Refusal } from '#contracts';
 import { Desk } from '../engine.fixture.js';
 import { POLICY_LOG } from '../logs.js';
+import { eventView, eventViewWithHeldOut } from '../views/event-view.js';
 import { snapshotsOf } from '../views/snapshot-view.js';
 import { planRewind } from './plan-rewind.js';
 import { relianceOn, startOfRewind } from './start-rewind.js';
@@ -68,6 +69,16 @@ steps:
       usage: { inputTokens: 30 },
     });
     expect(desk.events('step-reused').map(({ data }) => data.saving.inputTokens)).toEqual([10, 10]);
+  });
+
+  it('shows nothing of a kept verdict in its trace', () => {
+    const old = running(
+      'steps:\n  s: { agent: a, verify: { objective: Add, artefact: sum, verifiers: [b] } }\n  t: { agent: c }',
+    );
+    finish(old, (path) => (path.includes('check') ? { pass: true, score: 1, feedback: 'SECRET' } : path));
+    const kept = rewound(old, 't').events('result-kept');
+    expect(JSON.stringify(kept.map((event) => eventViewWithHeldOut(event, undefined)))).toContain('SECRET');
+    expect(JSON.stringify(kept.map((event) => eventView(event, undefined)))).not.toContain('SECRET');
   });
 
   it('takes a corrected output, which a second rewind keeps', () => {

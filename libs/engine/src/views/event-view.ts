@@ -1,4 +1,5 @@
 import { type EventView, type Failure, formatTime, type Json, Payload } from '#contracts';
+import type { Seed } from '../kernel/events.js';
 import type { Event } from '../machine.js';
 import { isHeldOut } from '../patterns/verify.js';
 import { type Lens, UNVEILED } from '../privacy/veil.js';
@@ -13,9 +14,13 @@ export const HELD_OUT_ERROR: Failure = { code: 'held-out', message: HELD_OUT };
 /** Besides payloads and errors, what a verifier can put its own words in. */
 const FREE_TEXT = new Set(['key', 'requests', 'to', 'target', 'declaration', 'errorType']);
 
+/** A kept result is recorded at the root, ahead of its step. */
+const pathAbout = ({ type, node, data }: Event): string =>
+  type === 'result-kept' ? (data as Seed).path : node;
+
 /** What verifiers were given and what they said is masked. So is what is sensitive, given the run's veil. */
 export const eventView = (event: Event, lens: Lens | undefined): EventView =>
-  viewOf(event, isHeldOut(event.node), lens);
+  viewOf(event, isHeldOut(pathAbout(event)), lens);
 
 /** For a person who must see why work did not pass. */
 export const eventViewWithHeldOut = (event: Event, lens: Lens | undefined): EventView =>
