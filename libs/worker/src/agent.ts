@@ -150,6 +150,8 @@ export interface Task extends TaskBriefing, TaskRequests {
   readonly spend: (usage: Usage) => void;
   /** Says how far the result can be trusted. A later call overrides the fields that it names. */
   readonly declare: (declaration: Declaration) => void;
+  /** Gives this result a world model in place of the agent's, for a handler that learns it only as it works. */
+  readonly believe: (worldModel: WorldModel) => void;
   /**
    * Runs `work` and saves its value, or gives the value that an earlier attempt saved under this key.
    * Either way the value has been through JSON, so a Date comes back as a string. A crash between the

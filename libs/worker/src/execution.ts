@@ -148,11 +148,8 @@ export class Execution implements TaskOwner {
     }
     this.end('completed');
     const { id, token } = this.message;
-    const { usage, declaration } = this.task;
-    void this.sendOutcome(
-      { type: 'result', id, token, usage, declaration, worldModel: this.worldModel },
-      payload,
-    );
+    const { usage, declaration, worldModel = this.worldModel } = this.task;
+    void this.sendOutcome({ type: 'result', id, token, usage, declaration, worldModel }, payload);
   }
 
   private fail(thrown: unknown): void {

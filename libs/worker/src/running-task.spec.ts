@@ -139,6 +139,21 @@ describe('spend and declare', () => {
   });
 });
 
+describe('believe', () => {
+  it("gives one result a world model in place of the agent's", async () => {
+    const run = (_input: unknown, task: any) => task.attempt === 1 && task.believe({ sources: { tax: '2' } });
+    rig.startWorker({ run, worldModel: { rules: 'kyc@1' } });
+    for (const attempt of [1, 2]) {
+      await rig.send({ attempt });
+      await rig.clock.advance(0);
+    }
+    expect(rig.replies('result').map(({ worldModel }) => worldModel)).toEqual([
+      { sources: { tax: '2' } },
+      { rules: 'kyc@1' },
+    ]);
+  });
+});
+
 describe('progress', () => {
   const flood = (task: any) => {
     for (let count = 1; count <= 1000; count++) task.progress(count);

@@ -9,6 +9,7 @@ import {
   type Usage,
   UsageShape,
   TaskError,
+  type WorldModel,
 } from '#contracts';
 import type { Task } from './agent.js';
 import { Checkpoints } from './checkpoints.js';
@@ -17,6 +18,7 @@ import { Cooperation } from './cooperation.js';
 import type { ReplyPath } from './pending-replies.js';
 import { Progress } from './progress.js';
 import { Turn, type TurnOwner } from './turn.js';
+import { worldModelOf } from './world.js';
 
 export interface TaskOwner extends TurnOwner {
   reportSpending(): void;
@@ -49,6 +51,7 @@ export class RunningTask implements Task {
   readonly history: Task['history'];
   usage: Usage | undefined;
   declaration: Declaration | undefined;
+  worldModel: WorldModel | undefined;
 
   readonly #context: WorkerContext;
   readonly #owner: TaskOwner;
@@ -158,6 +161,10 @@ export class RunningTask implements Task {
       this.declaration,
       checked(DeclarationShape, declaration, 'The declaration'),
     );
+  };
+
+  readonly believe = (worldModel: WorldModel): void => {
+    this.worldModel = worldModelOf({ worldModel });
   };
 
   readonly step = <Value>(key: string, work: () => Value | Promise<Value>): Promise<Value> => {

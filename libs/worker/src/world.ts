@@ -11,7 +11,7 @@ import {
 import type { AgentHandler } from './agent.js';
 
 /** What the agent believes now. Throws if it can't say. */
-export function worldModelOf({ worldModel }: AgentHandler): WorldModel | undefined {
+export function worldModelOf({ worldModel }: Pick<AgentHandler, 'worldModel'>): WorldModel | undefined {
   if (worldModel === undefined) return undefined;
   const model = checkRequest(
     WorldModelShape,
