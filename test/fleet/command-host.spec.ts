@@ -126,6 +126,18 @@ describe('a command with an envelope', () => {
     expect(await hosts.declarationOf(run.id)).toEqual(declaration);
   });
 
+  it('gives a world model, which must be well formed', async () => {
+    const worldModel = { rules: 'kyc@3', sources: { tax: '2030.2' } };
+    const [good, bad] = await Promise.all([
+      answering({ output: 1, worldModel }),
+      answering({ output: 1, worldModel: { sources: { tax: 2030.2 } } }),
+    ]);
+    expect(await hosts.space.read(`/v1/runs/${good.id}/export?format=snapshot`)).toMatchObject([
+      { worldModel },
+    ]);
+    expect(bad.error).toMatchObject({ code: 'invalid-reply', message: expect.stringContaining('sources') });
+  });
+
   it.each([0, 1])('gives a typed failure, with exit status %d', async (status) => {
     const error = { code: 'card-declined', message: 'No funds.', retryable: false };
     expect(await answering({ error, usage: { costUsd: 2 } }, status)).toMatchObject({

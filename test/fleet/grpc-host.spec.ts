@@ -4,6 +4,7 @@ import { join } from 'node:path';
 import { promisify } from 'node:util';
 import { Metadata, Server, ServerCredentials, status } from '@grpc/grpc-js';
 import { loadSync } from '@grpc/proto-loader';
+import { MusterClient } from 'muster-bus';
 import { eventually } from '../support/eventually.js';
 import { type RealFleet, realFleet } from '../support/real-fleet.js';
 import { freshFolder } from '../support/services.js';
@@ -62,6 +63,7 @@ beforeAll(async () => {
   const metadata = { authorization: { env: 'AGENT_TOKEN', prefix: 'Bearer ' }, 'x-team': 'risk' };
   const hosted = {
     plain: grpc({ env: 'AGENT_ADDRESS' }, { metadata }),
+    stale: grpc(plain),
     secure: grpc(secure, { tls }),
     mutual: grpc(mutual, { tls: { ...tls, ...client } }),
     anonymous: grpc(mutual, { tls }),
@@ -120,6 +122,26 @@ it('makes a declaration of what is present, be it zero', async () => {
   expect(await declared({ expirationTimestamp: {} })).toEqual({
     expirationTimestamp: '1970-01-01T00:00:00.000Z',
   });
+});
+
+it('has its world model checked for drift, and a person asked since it cannot reload', async () => {
+  const { space } = hosts;
+  const client = new MusterClient({ url: space.url, token: fleet.processes.token, namespace: space.name });
+  try {
+    await client.apply('{ kind: Agent, name: stale, onDrift: reload }');
+    await client.worlds.publish('tax', '2');
+    const worldModel = { rules: 'kyc@3', sources: { tax: '1' } };
+    const { id } = await client.start({
+      agent: 'stale',
+      input: { response: { outputJson: '1', worldModel } },
+    });
+    await eventually(async () =>
+      expect((await client.reviews()).items).toMatchObject([{ reason: 'reload-failed' }]),
+    );
+    expect(await client.rewinds.snapshots(id)).toMatchObject([{ worldModel, counts: false }]);
+  } finally {
+    client.close();
+  }
 });
 
 it('takes usage and a typed failure', async () => {

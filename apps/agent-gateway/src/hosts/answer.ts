@@ -18,6 +18,8 @@ import {
   TaskError,
   type Usage,
   UsageShape,
+  type WorldModel,
+  WorldModelShape,
 } from '#contracts';
 import type { Task } from '#sdk';
 import type { Variables } from './variables.js';
@@ -36,6 +38,7 @@ class AnswerShape {
   @Nested(ErrorShape) error?: ErrorShape;
   @Nested(UsageShape) usage?: Usage;
   @Nested(DeclarationShape) declaration?: Declaration;
+  @Nested(WorldModelShape) worldModel?: WorldModel;
 
   static crossCheck({ output, error }: AnswerShape): Mistake[] {
     // Some languages write null for what is absent.
@@ -58,15 +61,16 @@ export function parseAnswerJson(text: string, what: string): Json {
   }
 }
 
-/** Records an answer's usage and declaration, and then gives its output or throws its error. */
+/** Records an answer's usage, declaration and world model, and then gives its output or throws its error. */
 export function settle(given: unknown, task: Task, variables: Variables): unknown {
   // What was spent counts, even if the rest of the answer does not.
   const usage = isObject(given) && given.usage && checkRequest(UsageShape, given.usage, 'The usage');
   if (usage && !(usage instanceof Refusal)) task.spend(usage);
   const answer = checkRequest(AnswerShape, given, 'The answer');
   if (answer instanceof Refusal) throw invalidReply(variables.hide(answer.message));
-  const { output, error, declaration } = answer;
+  const { output, error, declaration, worldModel } = answer;
   if (error) throw new TaskError(variables.hide(error.message || 'The agent gave no reason.'), error);
   if (declaration) task.declare(declaration);
+  if (worldModel) task.believe(worldModel);
   return output;
 }

@@ -21,7 +21,7 @@ const plain: Mode = async (command, input, { signal }) => {
   return parseStdout(stdout);
 };
 
-/** `{ input, task }` on stdin, and `{ output or error, usage, declaration }` on stdout. */
+/** `{ input, task }` on stdin, and `{ output or error, usage, declaration, worldModel }` on stdout. */
 const envelope: Mode = async (command, input, task) => {
   const { identity, context, briefing } = describeTask(task);
   const request = { input, task: { ...identity, ...context, ...briefing } };

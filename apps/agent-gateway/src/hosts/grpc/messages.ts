@@ -19,6 +19,7 @@ export interface RunResponse {
   confidenceScore?: number;
   sourceVersion?: string;
   expirationTimestamp?: Timestamp;
+  worldModel?: object;
 }
 
 const definitions = loadSync(PROTO, { longs: Number, defaults: false });
@@ -43,6 +44,7 @@ export function answerOf(response: RunResponse): object {
     confidenceScore,
     sourceVersion,
     expirationTimestamp: expiry,
+    worldModel,
   } = response;
   const declaration = {
     confidenceScore,
@@ -54,6 +56,7 @@ export function answerOf(response: RunResponse): object {
     error: failure,
     usage,
     declaration: Object.values(declaration).some((claim) => claim !== undefined) ? declaration : undefined,
+    worldModel,
   };
 }
 
