@@ -5,8 +5,8 @@ import type { Shell } from './shell.js';
 
 export const EXAMPLES = ['support', 'trip', 'helpdesk', 'refund', 'kyc'];
 
-/** What an example's `demo.ts` exports: the commands that a user would type once its fleet is up. */
-export type Demo = (shell: Shell) => Promise<void>;
+/** What an example's `demo.ts` exports: the commands that a user would type once a fleet serves the folder `agents`. */
+export type Demo = (shell: Shell, agents: string) => Promise<void>;
 
 /** What it may export too: the commands that come before `muster dev`, given the folder that this will get. */
 export type Prepare = (shell: Shell, agents: string) => Promise<void>;

@@ -23,7 +23,7 @@ try {
   shell.say(`$ muster dev examples/${name}/agents`);
   shell.say("Starting a private RabbitMQ and Redis, and the example's rule-based agents…");
   await shell.startFleet(agents);
-  await demo(shell);
+  await demo(shell, agents);
   if (!(await shell.stopAll())) throw new Error('The fleet did not stop cleanly.');
 } catch (error) {
   console.error((error as Error).message);

@@ -1,21 +1,8 @@
 import { randomBytes } from 'node:crypto';
 import { join } from 'node:path';
-import type { RunView, TokenRequest } from 'muster-bus';
 import type { Demo, Prepare } from '../catalogue.js';
-import type { Shell } from '../shell.js';
-
-export const TELLER = {
-  name: 'teller',
-  roles: ['submitter'],
-  workflows: ['transfer'],
-  grants: ['customers:read', 'payments:write'],
-} satisfies TokenRequest;
-
-export const OFFICER = {
-  name: 'officer',
-  roles: ['reviewer'],
-  grants: ['payments:large'],
-} satisfies TokenRequest;
+import { approve, hireStaff } from './staff.js';
+import { tellStory } from './story.js';
 
 export const prepare: Prepare = async (shell, agents) => {
   shell.say('$ node --import tsx examples/kyc/checker/main.ts &');
@@ -33,12 +20,11 @@ export const prepare: Prepare = async (shell, agents) => {
   });
 };
 
-export const demo: Demo = async (shell) => {
-  shell.say('\nA teller may start transfers, and an officer may review them.');
-  const teller = await createToken(shell, TELLER);
-  const officer = await createToken(shell, OFFICER);
+export const demo: Demo = async (shell, agents) => {
+  shell.say('\nA teller may start transfers, an officer may review them, and a supervisor may also step in.');
+  const staff = await hireStaff(shell);
 
-  shell.actAs(teller);
+  shell.actAs(staff.teller);
   shell.say(
     "\nThis payee's name is nearly one on the sanctions list. The checker clears it, but is too unsure to count.",
   );
@@ -50,25 +36,12 @@ export const demo: Demo = async (shell) => {
 
   shell.say('\nThis one is clear, so the transfer waits for an officer.');
   const run = await shell.run('transfer', 'examples/kyc/requests/deposit.json');
-  shell.actAs(officer);
+  shell.actAs(staff.officer);
   await approve(shell, run, 'The quote is right');
   shell.say("\nIt is more than a teller's grants allow, so the paying agent asks for another.");
   await approve(shell, run, 'The customer showed the contract of sale');
   await shell.muster('trace', run.id, '--brief');
   await shell.conclude(run);
+
+  await tellStory(shell, staff, join(agents, 'bank'));
 };
-
-function createToken(shell: Shell, request: TokenRequest) {
-  const { name, ...rights } = request;
-  const options = Object.entries(rights).map(([option, values]) => `--${option} ${String(values)}`);
-  shell.say(`$ ${name.toUpperCase()}=$(muster tokens create ${name} ${options.join(' ')})`);
-  return shell.client.tokens.create(request);
-}
-
-async function approve(shell: Shell, { id }: RunView, reason: string): Promise<void> {
-  const { state } = await shell.client.run(id, { wait: '2m' });
-  const [review] = (await shell.client.reviews({ run: id })).items;
-  if (!review) throw new Error(`The run is ${state}, and waits for nobody.`);
-  await shell.muster('reviews', 'show', review.id);
-  await shell.muster('reviews', 'approve', review.id, '--reason', reason);
-}

@@ -35,7 +35,7 @@ afterAll(async () => {
 /** What a demo shows, and the runs that it started, oldest first. */
 async function play(demo: Demo) {
   screen = '';
-  await demo(shell);
+  await demo(shell, user.folder);
   const ids = screen.match(/^[\da-f]{24}$/gm) ?? [];
   return { shown: screen, runs: await Promise.all(ids.map((id) => shell.client.run(id))) };
 }

@@ -6,7 +6,8 @@ import { MusterClient, type TokenRequest } from 'muster-bus';
 import { copyAgents, inRepository } from '../../examples/catalogue.js';
 import { Bank } from '../../examples/kyc/agents/bank/bank.js';
 import { type RunRequest, type RunResponse, serve, SERVICE } from '../../examples/kyc/checker/serve.js';
-import { OFFICER, prepare, TELLER } from '../../examples/kyc/demo.js';
+import { prepare } from '../../examples/kyc/demo.js';
+import { OFFICER, TELLER } from '../../examples/kyc/staff.js';
 import { Shell } from '../../examples/shell.js';
 import { realFleet } from '../support/real-fleet.js';
 import { freshFolder } from '../support/services.js';
@@ -73,6 +74,8 @@ export async function startKyc() {
     relay,
     admin,
     hire,
+    folder,
+    agents,
     bankFolder: join(agents, 'bank'),
     bank: new Bank(join(agents, 'bank')),
     staff: () => Promise.all([hire(TELLER), hire(OFFICER)]),

@@ -1,8 +1,9 @@
 import { readFile, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { connect } from 'amqplib';
-import type { MusterClient, RunView } from 'muster-bus';
-import { demo, TELLER } from '../../examples/kyc/demo.js';
+import { type MusterClient, type RunView, verifyEvidence } from 'muster-bus';
+import { demo } from '../../examples/kyc/demo.js';
+import { TELLER } from '../../examples/kyc/staff.js';
 import { SLOW_MS } from '../cli/cli.fixture.js';
 import { eventually } from '../support/eventually.js';
 import { never } from '../support/real-fleet.js';
@@ -17,7 +18,7 @@ let personal: string[];
 beforeAll(async () => {
   [kyc, tuition] = await Promise.all([startKyc(), requestOf('tuition')]);
   personal = [tuition.customer.name, tuition.customer.passport, tuition.payee.iban];
-  await demo(kyc.shell);
+  await demo(kyc.shell, kyc.agents);
   [teller, officer] = await kyc.staff();
 }, SLOW_MS);
 beforeEach(() => {
@@ -53,13 +54,14 @@ describe('a transfer', () => {
       reason: 'critical',
       actual: { cents: 250_000 },
     });
-    expect(kyc.bank.callsIn(held.id)).toEqual({ assistant: 1, compliance: 1 });
+    expect(kyc.bank.callsIn(held.id)).toEqual({ assistant: 1, compliance: 1, statements: 1 });
 
     const { output } = await decide(held);
     const { receipt, ...payment } = kyc.bank.ledger().at(-1)!;
     const totalCents = 250_000 + 750 + 400 + 250;
     expect(payment).toEqual({ customer: 'C-1001', iban: tuition.payee.iban, totalCents });
-    expect(output).toEqual({ findings: [], payment: { receipt, totalCents } });
+    const statement = { text: 'amount 2500.00 + tax 7.50 + transfer 4.00 + exchange 2.50 = 2514.00' };
+    expect(output).toEqual({ findings: [], statement, payment: { receipt, totalCents } });
     expect(kyc.relay.briefings).toEqual([
       {
         contract: 'transfer.screen@1.0.0',
@@ -71,13 +73,77 @@ describe('a transfer', () => {
   test('is not offered to the officer if the checker finds something', async () => {
     const { payee } = await requestOf('sanctioned');
     const run = await submit({ ...tuition, payee, customer: { ...tuition.customer, passport: 'XP0000000' } });
-    expect(run.output).toEqual({ findings: ['identity-mismatch', 'sanctioned-payee'], payment: null });
+    expect(run.output).toEqual({
+      findings: ['identity-mismatch', 'sanctioned-payee'],
+      statement: null,
+      payment: null,
+    });
+  });
+
+  test("goes on with a reviewer's correction of its fees, and ends with a rejection", async () => {
+    const invoice = await requestOf('invoice');
+    const [corrected, rejected] = await Promise.all([submit(invoice), submit(invoice)]);
+    const { id, expected } = await reviewOf(corrected);
+    await officer.decide(id, { verdict: 'correct', output: expected, reason: 'A fee was missing.' });
+    expect(await reviewOf(await officer.run(corrected.id, WAIT))).toMatchObject({
+      step: 'pay',
+      actual: { quote: expected },
+    });
+    expect(await decide(rejected, 'reject')).toMatchObject({ state: 'failed' });
+    expect(kyc.bank.callsIn(rejected.id).payments).toBeUndefined();
   });
 
   test('is paid once for a key, and never past the balance', () => {
     const payment = { customer: 'C-1002', iban: tuition.payee.iban, totalCents: 30_000 };
     expect(kyc.bank.pay(payment, 'one')).toEqual(kyc.bank.pay(payment, 'one'));
     expect(() => kyc.bank.pay(payment, 'another')).toThrow('The balance is too low.');
+  });
+});
+
+describe("the demo's transfer under new rules", () => {
+  let first: RunView;
+  let rewound: RunView;
+
+  beforeAll(async () => {
+    rewound = await kyc.admin.run(/Rewound as (\w+)/.exec(kyc.screen.text)![1]!);
+    first = await kyc.admin.run(rewound.rewindOf!);
+  });
+
+  test('has its drift caught before anything follows, and is quoted again after a reload', async () => {
+    const quotes = (await kyc.admin.rewinds.snapshots(first.id)).filter(({ agent }) => agent === 'assistant');
+    expect(quotes).toMatchObject([
+      { worldModel: { sources: { tariff: 'rules-1' } }, output: { taxCents: 4400 }, counts: false },
+      { worldModel: { sources: { tariff: 'rules-2' } }, output: { taxCents: 14_000 }, counts: true },
+    ]);
+    expect(kyc.screen.text).toContain('drift: assistant has tariff at rules-1, and compliance at rules-2');
+    expect(kyc.bank.callsIn(first.id)).toEqual({ assistant: 2, compliance: 1, statements: 1 });
+    expect(first.steps.statement!.output).toEqual({ text: expect.stringContaining('tax 140.00') });
+  });
+
+  test('is frozen, with evidence of what each agent believed', async () => {
+    const text = await readFile(join(kyc.folder, 'evidence.json'), 'utf8');
+    const { publicKey } = await kyc.admin.evidence.key();
+    expect(verifyEvidence(text, publicKey).runs[0]!.worldModels).toEqual({
+      assistant: { sources: { tariff: 'rules-2' } },
+      compliance: { sources: { tariff: 'rules-2', sanctions: 'sanctions-41' } },
+    });
+    expect(() => verifyEvidence(text.replace('rules-2', 'rules-3'), publicKey)).toThrow(/changed/);
+  });
+
+  test('is corrected with a reason, by a rewind that calls only the affected agents', async () => {
+    expect(first).toMatchObject({ state: 'canceled' });
+    expect(first.steps.quote!.output).toEqual({
+      taxCents: 14_000,
+      feeCents: { transfer: 900, exchange: 600 },
+    });
+    expect(JSON.stringify(await kyc.space.events(rewound.id))).toContain('The correspondent fee was missing');
+    expect(kyc.bank.callsIn(rewound.id)).toEqual({ statements: 1, payments: 1 });
+    expect(rewound.output).toMatchObject({
+      statement: { text: expect.stringContaining('correspondent 12.00 = 4167.00') },
+    });
+    expect(kyc.bank.ledger().filter(({ iban }) => iban.startsWith('BR'))).toMatchObject([
+      { totalCents: 400_000 + 14_000 + 900 + 600 + 1200 },
+    ]);
   });
 });
 
@@ -91,7 +157,7 @@ describe('a breach', () => {
   test.each<[string, Spoil, RegExp]>([
     [
       'an output that does not fit',
-      (real) => ({ ...real, outputJson: '{"findings":[],"taxCents":"750"}' }),
+      (real) => ({ ...real, outputJson: '{"findings":[],"taxCents":"750","feeCents":{}}' }),
       /taxCents/,
     ],
     [
@@ -120,7 +186,7 @@ describe('a breach', () => {
   });
 
   test('is repaired by an agent that reads its feedback', async () => {
-    const wrong = { findings: 'none', taxCents: 750 };
+    const wrong = { findings: 'none', taxCents: 750, feeCents: {} };
     kyc.relay.spoil = (real, { feedback }) =>
       feedback ? real : { ...real, outputJson: JSON.stringify(wrong) };
     expect(await decide(await submit())).toMatchObject({
@@ -141,7 +207,12 @@ describe('a breach', () => {
     await eventually(() => expect(Date.now()).toBeGreaterThan(expiryMs));
 
     expect(await decide(held)).toMatchObject({ state: 'completed' });
-    expect(kyc.bank.callsIn(held.id)).toEqual({ assistant: 1, compliance: before + 1, payments: 1 });
+    expect(kyc.bank.callsIn(held.id)).toEqual({
+      assistant: 1,
+      compliance: before + 1,
+      statements: 1,
+      payments: 1,
+    });
   });
 });
 

@@ -36,12 +36,30 @@ input:
     cents: { type: integer, minimum: 1 }
 output:
   type: object
-  required: [findings, taxCents]
+  required: [findings, taxCents, feeCents]
   properties:
     findings: { type: array, items: { enum: [identity-mismatch, sanctioned-payee] } }
     taxCents: { type: integer, minimum: 0 }
+    feeCents: { type: object, additionalProperties: { type: integer, minimum: 0 } }
 declaration: { required: true, minConfidence: 0.8 }
 sensitive: [input.customer.name, input.customer.passport]
+---
+kind: Contract
+name: transfer.statement
+version: 1.0.0
+input:
+  type: object
+  required: [cents, quote]
+  additionalProperties: false
+  properties:
+    cents: { type: integer, minimum: 1 }
+    quote: { type: object, required: [taxCents, feeCents] }
+output:
+  type: object
+  required: [text]
+  properties:
+    text: { type: string }
+declaration: { required: true }
 ---
 kind: Contract
 name: transfer.pay

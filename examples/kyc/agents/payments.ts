@@ -1,6 +1,6 @@
 import { defineAgent, type Task, TaskError } from 'muster-bus';
 import { Bank } from './bank/bank.js';
-import type { Charges } from './bank/tariff.js';
+import { type Charges, totalOf } from './bank/tariff.js';
 
 interface Order {
   customer: string;
@@ -34,8 +34,7 @@ export default defineAgent({
     await demand(task, 'payments:write', `A transfer of ${cents} cents`);
     if (cents > LARGE_CENTS) await demand(task, 'payments:large', `${cents} cents is over ${LARGE_CENTS}`);
 
-    const totalCents = Object.values(quote.feeCents).reduce((sum, fee) => sum + fee, cents + quote.taxCents);
-    const entry = bank.pay({ customer, iban, totalCents }, task.idempotencyKey);
+    const entry = bank.pay({ customer, iban, totalCents: totalOf(cents, quote) }, task.idempotencyKey);
     task.declare({
       confidenceScore: 1,
       sourceVersion: `ledger-${bank.ledger().length}`,

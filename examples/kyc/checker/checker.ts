@@ -1,6 +1,6 @@
 import { type Authority, TaskError } from 'muster-bus';
 import type { Bank, Customer } from '../agents/bank/bank.js';
-import { chargesFor, type Rules } from '../agents/bank/tariff.js';
+import { chargesFor } from '../agents/bank/tariff.js';
 import { isSameName, lookUp } from './names.js';
 import type { RunRequest, RunResponse } from './serve.js';
 
@@ -14,12 +14,7 @@ interface Transfer {
 const GRANT = 'customers:read';
 
 export class Checker {
-  /** Its own copy, as of its start. */
-  private readonly rules: Rules;
-
-  constructor(private readonly bank: Bank) {
-    this.rules = bank.rules();
-  }
+  constructor(private readonly bank: Bank) {}
 
   run({ agent, inputJson, task }: RunRequest): RunResponse {
     this.bank.countCall(agent, task.run);
@@ -37,12 +32,15 @@ export class Checker {
     const { version, names, clearanceSeconds } = this.bank.sanctions();
     const { isListed, confidence } = lookUp(payee, names);
     const findings = [!isKnown && 'identity-mismatch', isListed && 'sanctioned-payee'].filter(Boolean);
-    const { taxCents } = chargesFor(this.rules, country, cents);
+    const rules = this.bank.rules();
+    const { taxCents, feeCents } = chargesFor(rules, country, cents);
+    const correspondent = rules.countries[country]?.correspondentCents;
     return {
-      outputJson: JSON.stringify({ findings, taxCents }),
+      outputJson: JSON.stringify({ findings, taxCents, feeCents: { ...feeCents, correspondent } }),
       confidenceScore: confidence,
-      sourceVersion: `${this.rules.version}+${version}`,
+      sourceVersion: `${rules.version}+${version}`,
       expirationTimestamp: { seconds: Math.ceil(Date.now() / 1000) + clearanceSeconds },
+      worldModel: { sources: { tariff: rules.version, sanctions: version } },
     };
   }
 }

@@ -2,7 +2,7 @@ import { createRequire } from 'node:module';
 import { promisify } from 'node:util';
 import { type handleUnaryCall, Server, ServerCredentials, status } from '@grpc/grpc-js';
 import { loadSync, type MethodDefinition } from '@grpc/proto-loader';
-import { TaskError } from 'muster-bus';
+import { TaskError, type WorldModel } from 'muster-bus';
 
 export interface RunRequest {
   agent: string;
@@ -16,6 +16,7 @@ export interface RunResponse {
   confidenceScore?: number;
   sourceVersion?: string;
   expirationTimestamp?: { seconds: number };
+  worldModel?: WorldModel;
 }
 
 const PROTO = createRequire(import.meta.url).resolve('muster-bus/proto/muster/agent/v1/agent.proto');

@@ -1,9 +1,17 @@
 import { TaskError } from 'muster-bus';
 
+interface Rule {
+  taxPercent: number;
+  taxFreeCents: number;
+  feeCents: Record<string, number>;
+  /** What a bank on the way takes. */
+  correspondentCents?: number;
+}
+
 export interface Rules {
   version: string;
   quoteSeconds: number;
-  countries: Record<string, { taxPercent: number; taxFreeCents: number; feeCents: Record<string, number> }>;
+  countries: Record<string, Rule>;
 }
 
 export interface Charges {
@@ -18,3 +26,6 @@ export function chargesFor({ version, countries }: Rules, country: string, cents
   const taxedCents = Math.max(0, cents - rule.taxFreeCents);
   return { taxCents: Math.round((taxedCents * rule.taxPercent) / 100), feeCents: rule.feeCents };
 }
+
+export const totalOf = (cents: number, { taxCents, feeCents }: Charges): number =>
+  Object.values(feeCents).reduce((sum, fee) => sum + fee, cents + taxCents);
