@@ -89,7 +89,11 @@ export function withhold(whole: RunEvidence): RunEvidence {
       error: coded(run.error),
       steps: each(run.steps, (step) => ({ ...step, error: coded(step.error) })),
     },
-    rounds: rounds.map(({ declaration, worldModel, ...round }) => ({ ...round, error: coded(round.error) })),
+    rounds: rounds.map(({ declaration, ...round }, index) => ({
+      ...round,
+      error: coded(round.error),
+      worldModel: whole.rounds.at(index - rounds.length)?.worldModel,
+    })),
     worldModels: whole.worldModels,
   };
 }

@@ -95,6 +95,7 @@ function takeOver(run: Run, { data, seq }: Extract<RunEvent, { type: 'step-taken
       ...node.task,
       carried: { instructions, approvals },
       calls: undefined,
+      spent: 0,
       isBetweenTurns: false,
     };
   }

@@ -199,6 +199,15 @@ describe('a takeover', () => {
     expect(desk.task('one').idempotencyKey).not.toBe(task.idempotencyKey);
   });
 
+  it('gives new work all its attempts', () => {
+    const desk = Desk.running('steps:\n  s: { agent: a }');
+    desk.task('s').ack();
+    freeze(desk);
+    desk.send({ type: 'take-over', step: 's', action: 'retry' });
+    finish(desk);
+    expect(desk.task('s').attempt).toBe(1);
+  });
+
   it('gives new work a new key in a run of one agent too', () => {
     const desk = new Desk('');
     desk.start('x', { target: { agent: 'a' } });
