@@ -146,6 +146,7 @@ export interface HandoffReply extends About {
   /** Its verdict echoes it, which tells that from a late copy of the verdict on an earlier handoff. */
   nonce?: string;
   usage?: Usage;
+  worldModel?: WorldModel;
 }
 
 export interface SuspendReply extends About {

@@ -39,7 +39,12 @@ export interface WorkerContext {
   stoppers: Map<string, { stop(cause: Failure | undefined): void }>;
 }
 
-const ENDING_CODES = new Set<string | undefined>(['stale-attempt', 'unknown-attempt', 'interrupted']);
+const ENDING_CODES = new Set<string | undefined>([
+  'stale-attempt',
+  'unknown-attempt',
+  'interrupted',
+  'drift',
+]);
 
 /** Whether a verdict says that the attempt is over, and not just that one reply was no good. */
 export const endsAttempt = ({ verdict, error }: Verdict): boolean =>

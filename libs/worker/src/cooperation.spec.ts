@@ -253,13 +253,14 @@ describe('a handoff', () => {
     let reason: any;
     await start(async (task) => {
       task.spend({ inputTokens: 3 });
+      task.believe({ rules: 'r@1' });
       await task.handoff('billing', { n: 1 });
       reason = task.signal.reason;
       return 'ignored';
     });
     await rig.clock.advance(60_000);
     expect(rig.replies('handoff')).toMatchObject([
-      { to: 'billing', input: { n: 1 }, usage: { inputTokens: 3 } },
+      { to: 'billing', input: { n: 1 }, usage: { inputTokens: 3 }, worldModel: { rules: 'r@1' } },
     ]);
     expect([reason.code, outcomes]).toEqual(['handed-off', ['handed-off']]);
     expect([...rig.replies('result'), ...rig.replies('heartbeat'), ...rig.logs]).toEqual([]);

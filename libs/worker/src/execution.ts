@@ -42,7 +42,7 @@ export class Execution implements TaskOwner {
   private readonly task: RunningTask;
   private readonly startedAtMs: number;
   /** As it was when the handler was called: a reload meanwhile must not vouch for work that began before it. */
-  private worldModel: WorldModel | undefined;
+  private believedAtStart: WorldModel | undefined;
   private isOver = false;
   private cancelHeartbeat: Cancel | undefined;
   private cancelDeadline: Cancel | undefined;
@@ -62,6 +62,10 @@ export class Execution implements TaskOwner {
 
   get usage(): Usage | undefined {
     return this.task.usage;
+  }
+
+  get worldModel(): WorldModel | undefined {
+    return this.task.worldModel ?? this.believedAtStart;
   }
 
   /** @param ackedAtMs The earliest that the lease can have begun, however late the `go` came. */
@@ -127,7 +131,7 @@ export class Execution implements TaskOwner {
 
   private async handle(): Promise<void> {
     try {
-      this.worldModel = worldModelOf(this.agent);
+      this.believedAtStart = worldModelOf(this.agent);
       const output: unknown = await this.agent.run(this.message.input, this.task);
       if (this.task.hasCooperated) await this.task.settled('returned');
       if (!this.isOver) this.complete(output);
@@ -148,7 +152,8 @@ export class Execution implements TaskOwner {
     }
     this.end('completed');
     const { id, token } = this.message;
-    const { usage, declaration, worldModel = this.worldModel } = this.task;
+    const { usage, declaration } = this.task;
+    const { worldModel } = this;
     void this.sendOutcome({ type: 'result', id, token, usage, declaration, worldModel }, payload);
   }
 

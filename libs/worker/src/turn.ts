@@ -1,4 +1,11 @@
-import { type Failure, type TaskMessage, TaskError, type Usage, type Verdict } from '#contracts';
+import {
+  type Failure,
+  type TaskMessage,
+  TaskError,
+  type Usage,
+  type Verdict,
+  type WorldModel,
+} from '#contracts';
 import { endsAttempt, type WorkerContext } from './context.js';
 import type { Question, ReplyPath } from './pending-replies.js';
 import type { JsonText } from './reply-batcher.js';
@@ -8,6 +15,7 @@ export type Departure = 'suspended' | 'handed-off';
 /** What a turn needs of the attempt that it belongs to. */
 export interface TurnOwner {
   readonly usage: Usage | undefined;
+  readonly worldModel: WorldModel | undefined;
   /** The coordinator has accepted a suspend or a handoff. */
   leave(outcome: Departure): void;
   /** The coordinator has said that the attempt is over. */
@@ -101,7 +109,8 @@ export class Turn {
     this.isDeparting = true;
     // It tells the verdict from a late copy of the one on an earlier departure.
     const nonce = String(++this.departures);
-    const verdict = await this.send({ ...reply, id, token, nonce, usage: owner.usage }, payload);
+    const belief = reply.type === 'handoff' && { worldModel: owner.worldModel };
+    const verdict = await this.send({ ...reply, ...belief, id, token, nonce, usage: owner.usage }, payload);
     this.isDeparting = false;
     if (verdict?.verdict === 'accepted') owner.leave(reply.type === 'suspend' ? 'suspended' : 'handed-off');
     else if (this.stopPutAside) owner.stop(this.stopPutAside.cause);

@@ -120,6 +120,7 @@ export class HandoffShape {
   @Optional(KEY) nonce?: string;
   @Opaque() input?: Json;
   @Nested(UsageShape) usage?: Usage;
+  @Nested(WorldModelShape) worldModel?: WorldModel;
 }
 
 export class SuspendShape {

@@ -47,7 +47,8 @@ export class Recollection {
     const output = 'output' in event.data ? event.data.output : undefined;
     if (event.type === 'task-scheduled')
       this.given.set(attempt.seq, { ...event, type: 'step-opened', data: { step: 0, input: node.input } });
-    else if (event.type === 'task-completed') this.declared.set(attempt.seq, event);
+    else if (event.type === 'task-completed' || event.type === 'task-handed-off')
+      this.declared.set(attempt.seq, event);
     else if (
       output &&
       (attempt.end?.outcome === 'completed' || attempt.end?.outcome === 'handed-off') &&

@@ -85,6 +85,20 @@ describe('the policy to reload', () => {
     expect(desk.task('check').input).toBe('v2');
   });
 
+  it('holds a handoff to the same rule as a result', () => {
+    const desk = Desk.running(`${RELOADING}\nsteps:\n  s: { crew: { members: [a, b] } }`);
+    const handOff = (tax: string) =>
+      desk
+        .task(desk.openTasks[0]!)
+        .reply({ type: 'handoff', to: 'b', input: tax, worldModel: { sources: { tax } } });
+    publish(desk, 'v2');
+    expect(handOff('v1').refusal?.code).toBe('drift');
+    toPolicy(desk, { type: 'confirm-reload', agent: 'a', wanted: beginReload(desk).wanted });
+    expect(handOff('v2').refusal).toBeUndefined();
+    expect(desk.task(desk.openTasks[0]!).input).toBe('v2');
+    expect(desk.events('task-handed-off')[0].data.worldModel.value).toEqual({ sources: { tax: 'v2' } });
+  });
+
   it('redoes an earlier result that a later one shows up, with what followed from it and nothing else', () => {
     const desk = Desk.running(chain(RELOADING));
     desk.task('aside').complete();

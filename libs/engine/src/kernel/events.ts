@@ -217,7 +217,7 @@ interface RunEvents {
       worldModel: Payload;
     }>;
   'task-canceled': Record<string, never>;
-  'task-handed-off': { from: string; to: string } & Used;
+  'task-handed-off': { from: string; to: string } & Used & Optional<{ worldModel: Payload }>;
   'handoff-refused': { from: string; to: string; error: Failure };
   /** The attempt is over at no cost, and the task waits for the steps that its requests open. */
   'task-suspended': { requests: string[] } & Used;

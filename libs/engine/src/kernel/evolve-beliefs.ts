@@ -6,6 +6,7 @@ import { beliefKey, type Node, openNodes, type Run } from './run.js';
 export function evolveBeliefs(run: Run, node: Node, event: RunEvent): void {
   switch (event.type) {
     case 'task-completed':
+    case 'task-handed-off':
     case 'step-reused':
       if (event.data.worldModel) believe(run, node, event.data.worldModel);
       break;

@@ -90,7 +90,7 @@ export function evolveTask(run: Run, node: Node, event: RunEvent): void {
       if (event.data.action === 'answer') openAttempt(run, node).wasImpersonated = true;
       break;
     case 'task-handed-off':
-      end(run, node, { at, outcome: 'handed-off' }, event.data.usage);
+      end(run, node, { at, outcome: 'handed-off', worldModel: event.data.worldModel }, event.data.usage);
       node.task = counted(task);
       node.handedOffTo = event.data.to;
       break;

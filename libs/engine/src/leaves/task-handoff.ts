@@ -3,6 +3,7 @@ import { contractFor, rosterOf } from '#definitions';
 import { parentOf } from '../kernel/run.js';
 import type { Turn } from '../kernel/turn.js';
 import { denialToReach } from './colleagues.js';
+import { completeUnlessStale } from './task-beliefs.js';
 import { breachOfSchema } from './task-contract.js';
 import type { Answer } from './task-replies.js';
 import { failAttempt, type TaskNode } from './task.js';
@@ -15,8 +16,9 @@ export function answerHandoff(turn: Turn, node: TaskNode, refusals: number, repl
   const { to, usage } = reply;
   const input = refusalOf(turn, node, to) ?? checkedInput(turn, reply);
   if (input instanceof Payload) {
-    turn.record('task-handed-off', node.path, { from: node.step.agent, to, usage });
-    return { outcome: { state: 'completed', output: turn.admit(input) } };
+    return completeUnlessStale(turn, node, reply, input, (worldModel) => {
+      turn.record('task-handed-off', node.path, { from: node.step.agent, to, usage, worldModel });
+    });
   }
   const error = input.failure;
   turn.record('handoff-refused', node.path, { from: node.step.agent, to, error });

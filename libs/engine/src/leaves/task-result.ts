@@ -9,19 +9,16 @@ import {
 } from '#contracts';
 import { misfitOf } from '#definitions';
 import { tierOf } from '../kernel/authority.js';
-import { describeDrift, driftsIn, recordDrifts } from '../kernel/drift.js';
-import type { DataOf } from '../kernel/events.js';
 import type { Attempt } from '../kernel/run.js';
 import type { Turn } from '../kernel/turn.js';
 import { briefOf } from './colleagues.js';
+import { completeUnlessStale } from './task-beliefs.js';
 import { breachOfDeclaration, breachOfSchema, contractOf, expiryOf } from './task-contract.js';
 import type { Answer } from './task-replies.js';
-import { failAttempt, schedule, type TaskNode } from './task.js';
+import { failAttempt, type TaskNode } from './task.js';
 
 /** A longer answer is not shown to the next attempt. */
 const MAX_FEEDBACK_OUTPUT_BYTES = 64 * 1024;
-
-const FREE_STALE_RESULTS = 2;
 
 const NO_RECEIPT = failure(
   'contract-breach',
@@ -41,39 +38,10 @@ export function answerResult(turn: Turn, node: TaskNode, attempt: Attempt, reply
     breachOfDeclaration(contract, declaration, turn.context.now) ??
     breachOfBrief(node, output);
   if (breach) return answerBreach(turn, node, breach, output, reply);
-  const worldModel = reply.worldModel && turn.admit(Payload.of(reply.worldModel as Json));
-  const drifts = reply.worldModel ? driftsIn(turn, node, reply.worldModel) : [];
-  const toRedo = drifts.filter(({ action }) => action === 'reload');
-  const own = toRedo.find(({ path }) => path === node.path);
-  if (own) {
-    recordDrifts(turn, node, drifts);
-    return answerStale(turn, node, new Refusal('drift', describeDrift(own)), { usage, worldModel });
-  }
-  turn.record('task-completed', node.path, {
-    usage,
-    declaration,
-    worldModel,
-    validUntilMs: expiryOf(contract, declaration),
+  return completeUnlessStale(turn, node, reply, output, (worldModel) => {
+    const validUntilMs = expiryOf(contract, declaration);
+    turn.record('task-completed', node.path, { usage, declaration, worldModel, validUntilMs });
   });
-  if (drifts.length > 0) recordDrifts(turn, node, drifts);
-  return {
-    outcome: { state: 'completed', output: turn.admit(output) },
-    stale: toRedo.length > 0 ? toRedo : undefined,
-  };
-}
-
-/** The task is done again once its agent has reloaded. An agent that confirms and is stale all the same uses up its attempts. */
-function answerStale(
-  turn: Turn,
-  node: TaskNode,
-  refusal: Refusal,
-  told: Pick<DataOf<'task-returned'>, 'usage' | 'worldModel'>,
-): Answer {
-  const error = refusal.failure;
-  if ((node.task?.staleResults ?? 0) >= FREE_STALE_RESULTS)
-    return { refusal, outcome: failAttempt(turn, node, { error, usage: told.usage }) };
-  turn.record('task-returned', node.path, { error, ...told });
-  return { refusal, outcome: schedule(turn, node) };
 }
 
 function breachOfBrief(node: TaskNode, output: Payload): Failure | undefined {
