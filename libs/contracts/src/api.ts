@@ -232,20 +232,7 @@ export type WaitReason =
   | 'thread'
   | 'freeze';
 
-export interface ReviewView {
-  id: string;
-  run: string;
-  step: string;
-  node: string;
-  /** `review`, `critical`, `question`, `interrupted`, `auth-required`, or for an escalation the code of the error. */
-  reason: string;
-  /** For an escalation: the error's message. */
-  message?: string;
-  expected?: Json;
-  actual: Json;
-  openedAt: string;
-  expiresAt: string;
-}
+export type * from './review.js';
 
 export interface ReviewDecision {
   verdict: 'approve' | 'reject' | 'correct';

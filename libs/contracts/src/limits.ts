@@ -50,6 +50,7 @@ export const DEFAULT_LIMITS = {
   runConcurrency: 25,
   runTtlMs: 24 * HOUR,
   reviewTtlMs: 72 * HOUR,
+  reviewReminderMs: 24 * HOUR,
   /** For an agent's instances to confirm a reload, before a person is asked. */
   reloadTimeoutMs: 60 * SECOND,
   rolloutGraceMs: 600 * SECOND,

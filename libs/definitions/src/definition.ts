@@ -117,8 +117,22 @@ export interface WorkflowDefinition {
   submitters?: string[];
   /** The most authority that its tasks act with. */
   grants?: string[];
+  watches?: Watch[];
   /** A graph, or the one task of a run of one agent. */
   root: Step;
+}
+
+/** Bounds on how far a field of a result moves from an earlier result's. */
+export interface Watch {
+  name: string;
+  /** The id of the later of two steps, or of the crew, cycle or loop whose rounds are compared with its first. */
+  step: number;
+  /** The name of the earlier step. */
+  from?: string;
+  /** Absent means the whole output. */
+  field?: string[];
+  atLeast?: number;
+  atMost?: number;
 }
 
 export interface ScheduleDefinition {
@@ -154,7 +168,9 @@ export interface RateLimitDefinition extends Rate {
 export const WEBHOOK_EVENTS = [
   'run-closed',
   'review-opened',
+  'review-reminder',
   'drift-detected',
+  'watch-tripped',
   'freeze-reminder',
   'incident-opened',
   'incident-closed',

@@ -70,6 +70,11 @@ export interface SignalStep extends Common {
 export interface ReviewStep extends Common {
   kind: 'review';
   expected?: Template;
+  /** Names of principals, or `role:NAME`. Absent means any reviewer. */
+  assignees?: string[];
+  /** How many different people must approve. Absent means one. */
+  quorum?: number;
+  remindMs?: number;
 }
 
 export interface ChildStep extends Common {
@@ -234,6 +239,10 @@ export function partsOf(step: Step): (Step | undefined)[] {
 export function stepsWithin(step: Step): Step[] {
   return [step, ...[...partsOf(step), step.compensate].flatMap((part) => (part ? stepsWithin(part) : []))];
 }
+
+/** Whether it is a review that not just any one reviewer can let pass. */
+export const isGuarded = (step: Step): boolean =>
+  step.kind === 'review' && (step.assignees ?? step.quorum) !== undefined;
 
 /** Whether an agent has any part in it. */
 export const doesWork = (step: Step): boolean =>

@@ -41,8 +41,12 @@ export type Command =
   | { type: 'signal'; id: string; name: string; body: Payload }
   | ({
       type: 'decide-review';
-      review: number; /** The decider's own. */
+      review: number;
+      /** How many corrections the decider has seen. */
+      revision?: number | undefined;
+      /** The decider's own. */
       grants?: string[] | undefined;
+      roles?: Principal['roles'] | undefined;
     } & ReviewDecision)
   /** An ancestor's budget is spent. Like a cancel, it may overtake the start. */
   | { type: 'starve'; start: StartRun }

@@ -3,7 +3,7 @@ import { DEFAULT_LIMITS, type Effect, type Limits, Payload, Refusal } from '#con
 import { parseDefinitions } from '#definitions';
 import type { Command, StartRun } from './commands.js';
 import { nextDeadline } from './kernel/deadlines.js';
-import { POLICY_LOG } from './logs.js';
+import { parseReviewId, POLICY_LOG } from './logs.js';
 import { machineOf } from './machines.js';
 import { openReviews } from './views/review-view.js';
 import { runView } from './views/run-view.js';
@@ -150,19 +150,21 @@ export class Desk {
   }
 
   review(verdict: 'approve' | 'reject' | 'correct', fields: object = {}) {
+    const { seq, revision } = parseReviewId(this.reviews[0]!.id)!;
     return this.send({
       type: 'decide-review',
-      review: Number(this.reviews[0]!.id.split('-')[1]),
+      review: seq,
+      revision,
       verdict,
       ...fields,
     });
   }
 
-  /** Moves to the run's next deadline and ticks. Answers how long that took. */
+  /** Moves to the run's next deadline and ticks, and on past mere reminders. Answers how long that took. */
   skip(): number {
     const waitedMs = nextDeadline(this.run)! - this.now;
     this.now += waitedMs;
-    this.send({ type: 'tick' });
-    return waitedMs;
+    const { events } = this.send({ type: 'tick' });
+    return events.at(-1)?.type === 'review-reminder' ? waitedMs + this.skip() : waitedMs;
   }
 }

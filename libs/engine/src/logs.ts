@@ -40,7 +40,9 @@ export interface Address {
 }
 
 export const attemptId = ({ namespace, run, seq }: Address): string => `${namespace}.${run}.${seq}`;
-export const reviewId = (run: string, seq: number): string => `${run}-${seq}`;
+/** `revision` counts the corrections of a review that needs several approvals. */
+export const reviewId = (run: string, seq: number, revision?: number): string =>
+  revision ? `${run}-${seq}-${revision}` : `${run}-${seq}`;
 
 export function parseAttemptId(id: string): Address | undefined {
   const [, namespace, run, seq] =
@@ -48,9 +50,9 @@ export function parseAttemptId(id: string): Address | undefined {
   return namespace && run ? { namespace, run, seq: Number(seq) } : undefined;
 }
 
-export function parseReviewId(id: string): Omit<Address, 'namespace'> | undefined {
-  const [, run, seq] = /^([0-9a-f]{24})-([1-9]\d{0,8})$/.exec(id) ?? [];
-  return run ? { run, seq: Number(seq) } : undefined;
+export function parseReviewId(id: string): (Omit<Address, 'namespace'> & { revision?: number }) | undefined {
+  const [, run, seq, revision] = /^([0-9a-f]{24})-([1-9]\d{0,8})(?:-([1-9]\d?))?$/.exec(id) ?? [];
+  return run ? { run, seq: Number(seq), revision: revision ? Number(revision) : undefined } : undefined;
 }
 
 /** The sorted sets that runs keep themselves in. Those of open runs are what the ceilings count. */

@@ -23,6 +23,7 @@ interface Options {
 export const define: Define = (command) => {
   addPaging(command)
     .option('--run <id>', 'only those of this run and its child runs')
+    .option('--assignee <name>', 'only those assigned to this caller, or to role:NAME')
     .action(withClient(list));
   const about = (name: string, summary: string): Command =>
     command.command(name).description(summary).argument('<id>', "the review's id");
@@ -56,15 +57,18 @@ export const define: Define = (command) => {
     .action(withClient(answer));
 };
 
-const list = (context: Context<ListOptions & { run?: string }>): Promise<void> =>
+const list = (context: Context<ListOptions & { run?: string; assignee?: string }>): Promise<void> =>
   printList(context, {
-    page: (query) => context.client.reviews({ run: context.options.run, ...query }),
+    page: (query) =>
+      context.client.reviews({ run: context.options.run, assignee: context.options.assignee, ...query }),
     none: 'Nothing waits for a person.',
     show: (reviews) =>
       printTable(reviews, {
         review: ({ id }) => id,
         step: ({ step }) => step,
         reason: ({ reason }) => reason,
+        assignees: ({ assignees }) => assignees?.join(', '),
+        approvals: ({ approvals, quorum }) => `${approvals.length} of ${quorum}`,
         opened: ({ openedAt }) => fromNow(openedAt),
         expires: ({ expiresAt }) => fromNow(expiresAt),
         about: (review) => glimpse(gistOf(review), 60),
@@ -96,5 +100,11 @@ async function answer(context: Context<object>, id: string, text: string): Promi
 
 async function submit(context: Context<object>, id: string, decision: ReviewDecision, done: string) {
   const run = await context.client.decide(id, decision);
-  context.print(run, () => stdout.line(`${done}. The run ${run.id} is `, stateSpan(run.state), '.'));
+  // A review that awaits more approvals is still open. Any other is not found.
+  const open =
+    run.state === 'input-required' ? await context.client.review(id).catch(() => undefined) : undefined;
+  context.print(run, () => {
+    stdout.line(`${done}. The run ${run.id} is `, stateSpan(run.state), '.');
+    if (open) stdout.line(`The review ${open.id} has ${open.approvals.length} of ${open.quorum} approvals.`);
+  });
 }

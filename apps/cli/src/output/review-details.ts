@@ -1,7 +1,10 @@
+import { differences } from '#contracts';
 import type { Json, ReviewView } from '#sdk';
 import { type CycleReport, cycleReportIn } from './cycle-report.js';
+import { printDifferences } from './differences.js';
 import { count, formatFailure, fromNow, glimpse } from './format.js';
 import { kindOf, printChoices, type ReviewKind } from './review-choices.js';
+import { printApprovals, printEvidence } from './review-evidence.js';
 import { printFields, printTable } from './table.js';
 import { dim, red, stdout } from './terminal.js';
 
@@ -22,19 +25,44 @@ export function printReview(review: ReviewView): void {
     Step: node || undefined,
     Reason: message ? `${reason}: ${message}` : reason,
     Reached: report && `round ${report.round}, with ${count(report.tokens, 'token')} used`,
+    Assignees: review.assignees?.join(', '),
+    Approvals: review.quorum > 1 ? `${review.approvals.length} of ${review.quorum}` : undefined,
     Opened: fromNow(openedAt),
     Expires: fromNow(expiresAt),
   });
   printSection('EXPECTED', expected);
   if (report) printCycle(report);
   else printSection(ACTUAL_IS[kindOf(review)] ?? 'INPUT', actual);
+  printFindings(review);
   printHeading('YOUR OPTIONS');
   printChoices(review, stdout);
+}
+
+function printFindings(review: ReviewView): void {
+  const { original, actual, approvals, evidence, isEvidenceCut } = review;
+  if (review.differences?.length) {
+    printHeading('DIFFERENCES');
+    printDifferences(review.differences, ['expected', 'actual']);
+  }
+  if (original !== undefined) {
+    printHeading('THE CORRECTION');
+    printDifferences(differences(original, actual), ['before', 'now']);
+  }
+  if (approvals.length > 0) {
+    printHeading('APPROVALS SO FAR');
+    printApprovals(approvals);
+  }
+  if (evidence.length > 0) {
+    printHeading(isEvidenceCut ? 'THE NEAREST EVIDENCE' : 'EVIDENCE');
+    printEvidence(evidence);
+  }
 }
 
 /** What a list shows of a review. */
 export function gistOf(review: ReviewView): Json {
   if (kindOf(review) === 'question') return review.actual;
+  if (review.differences?.length)
+    return `differs in ${review.differences.map(({ path }) => path || 'all').join(', ')}`;
   return cycleReportIn(review)?.conflicts.at(-1) ?? review.message ?? review.actual;
 }
 

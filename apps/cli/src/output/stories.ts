@@ -31,6 +31,11 @@ const STORIES = {
   'step-superseded': ({ because }) => [yellow('to be done again'), `: ${because.code}`],
   'expiry-waived': () => [yellow('goes on with a result that has expired')],
   'review-reused': ({ review }) => ['a person has passed the same before', aside(`event ${review}`)],
+  'review-reminder': ({ count: times }) => [yellow('still needs a person'), aside(`reminder ${times}`)],
+  'review-approved': ({ count: given, quorum, output, reason }) => [
+    `${output === undefined ? 'approval' : 'corrected, which is approval'} ${given} of ${quorum}`,
+    reason ? `: ${reason}` : '',
+  ],
   'access-denied': ({ action, by, error }) => [
     red(`${action} denied${by && ` to ${by}`}`),
     `: ${error.message}`,
@@ -40,6 +45,12 @@ const STORIES = {
   'drift-detected': ({ agent, name, believed, current, peer }) => [
     red('drift'),
     `: ${agent} has ${name} at ${believed}, and ${peer === undefined ? `${current} is published` : `${peer} at ${current}`}`,
+  ],
+  'watch-tripped': ({ watch, from, moved, expected, missing }) => [
+    red(`watch ${watch} tripped`),
+    missing === undefined
+      ? `: moved ${moved ?? 'a masked distance'} since ${from}, and should move ${expected}`
+      : `: ${missing} lacks the field`,
   ],
   'reload-wanted': ({ agent }) => [yellow(`${agent} must reload`)],
   'reload-begun': ({ agent }) => [`${agent} is paused until it has reloaded`],

@@ -56,6 +56,7 @@ export class ReviewsQuery implements PageQuery {
   @Optional(CURSOR) after?: string;
   @Optional(PAGE_SIZE) limit?: number;
   @Optional(rules.KEY) run?: string;
+  @Optional(rules.label(260)) assignee?: string;
 }
 
 export class IncidentsQuery implements PageQuery {

@@ -18,6 +18,16 @@ const instrumentsOf = (make: Instruments) => ({
     ['namespace', 'outcome'],
     'From asking an agent to reload to the end of its pause.',
   ),
+  watchTrips: make.counter(
+    'muster_watches_tripped_total',
+    ['namespace', 'workflow', 'watch'],
+    'Watches that tripped.',
+  ),
+  reminders: make.counter(
+    'muster_review_reminders_total',
+    ['namespace'],
+    'Reminders of reviews that still wait.',
+  ),
   rewinds: make.counter('muster_rewinds_total', ['namespace', 'workflow'], 'Runs started by a rewind.'),
   savedTokens: make.counter(
     'muster_rewind_saved_tokens_total',
@@ -36,6 +46,9 @@ export class CalibrationMetrics {
 
   count(namespace: string, run: Run, { type, data, at }: RunEvent): void {
     if (type === 'drift-detected') this.countDrift(namespace, data.agent, 'run', at - data.sinceMs);
+    if (type === 'watch-tripped')
+      this.of.watchTrips.inc({ namespace, workflow: workflowOf(run), watch: data.watch });
+    if (type === 'review-reminder') this.of.reminders.inc({ namespace });
     if (type === 'run-submitted' && data.rewindOf)
       this.of.rewinds.inc({ namespace, workflow: workflowOf(run) });
     if (type === 'step-reused' && data.saving) {

@@ -21,7 +21,7 @@ export class ReviewsController {
   @Post(':id/decision')
   @HttpCode(200)
   async decide(@Checked() call: Call, @Param('id') id: string): Promise<RunView> {
-    const { name, grants } = call.caller.identity;
-    return call.namespace.reviews.decide(id, await call.body(ReviewDecisionShape), name, grants);
+    const { principal } = call.caller;
+    return call.namespace.reviews.decide(id, await call.body(ReviewDecisionShape), principal.name, principal);
   }
 }

@@ -1,6 +1,7 @@
 import {
   type Page,
   type PageQuery,
+  type Principal,
   quoted,
   Refusal,
   type ReviewDecision,
@@ -12,6 +13,9 @@ import type { Space } from '../commit/space.js';
 import { cursorAt, entryAt, pageSize } from './paging.js';
 import type { Runs } from './runs.js';
 
+/** How often one call reads on in the index, to fill its page. */
+const MAX_BATCHES = 10;
+
 const noSuchReview = (id: string): Refusal =>
   new Refusal('not-found', `There is no open review ${quoted(id)}.`);
 
@@ -22,18 +26,22 @@ export class Reviews {
     private readonly runs: Runs,
   ) {}
 
-  /** Oldest first. For one run, those of its child runs too. */
-  async list(query: PageQuery & { run?: string } = {}): Promise<Page<ReviewView>> {
-    if (query.run !== undefined) return { items: await this.within(query.run), next: null };
+  /** Oldest first. For one run, those of its child runs too. By `assignee`, a page can be short and still have a next. */
+  async list(query: PageQuery & { run?: string; assignee?: string } = {}): Promise<Page<ReviewView>> {
+    const { run, assignee } = query;
+    const isWanted = ({ assignees = [] }: ReviewView): boolean =>
+      assignee === undefined || assignees.includes(assignee);
+    if (run !== undefined) return { items: (await this.within(run)).filter(isWanted), next: null };
     const limit = pageSize(query);
-    const entries = await this.space.store.range(INDEX.reviews, {
-      order: 'ascending',
-      limit: limit + 1,
-      after: entryAt(query.after),
-    });
-    const reviews = await Promise.all(entries.slice(0, limit).map(({ member }) => this.find(member)));
-    const last = entries.length > limit ? entries[limit - 1] : undefined;
-    return { items: reviews.filter((review) => review !== undefined), next: last ? cursorAt(last) : null };
+    const items: ReviewView[] = [];
+    let after = query.after;
+    for (let batch = 0; batch < MAX_BATCHES && items.length < limit; batch++) {
+      const page = await this.page(limit - items.length, after);
+      items.push(...page.items.filter(isWanted));
+      if (page.next === null) return { items, next: null };
+      after = page.next;
+    }
+    return { items, next: after ?? null };
   }
 
   async get(id: string): Promise<ReviewView> {
@@ -42,21 +50,42 @@ export class Reviews {
     return review;
   }
 
-  /** Of two people who decide at once, the second is told `review-closed`. `grants` are the decider's own. */
+  /** Of two people who decide at once, the second is told `review-closed`. `rights` are the decider's own. */
   async decide(
     id: string,
     { verdict, output, reason, grant }: ReviewDecision,
     actor?: string,
-    grants?: string[],
+    { grants, roles }: Partial<Principal> = {},
   ): Promise<RunView> {
     const address = parseReviewId(id);
     if (!address) throw noSuchReview(id);
     return this.runs.execute(
       address.run,
-      { type: 'decide-review', review: address.seq, verdict, output, reason, grant, grants },
+      {
+        type: 'decide-review',
+        review: address.seq,
+        revision: address.revision,
+        verdict,
+        output,
+        reason,
+        grant,
+        grants,
+        roles,
+      },
       actor,
       runView,
     );
+  }
+
+  private async page(limit: number, after: string | undefined): Promise<Page<ReviewView>> {
+    const entries = await this.space.store.range(INDEX.reviews, {
+      order: 'ascending',
+      limit: limit + 1,
+      after: entryAt(after),
+    });
+    const reviews = await Promise.all(entries.slice(0, limit).map(({ member }) => this.find(member)));
+    const last = entries.length > limit ? entries[limit - 1] : undefined;
+    return { items: reviews.filter((review) => review !== undefined), next: last ? cursorAt(last) : null };
   }
 
   private async find(id: string): Promise<ReviewView | undefined> {

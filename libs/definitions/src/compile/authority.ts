@@ -15,7 +15,7 @@ export const addressees = setOrNone((field) =>
   field.value === CLIENT_ADDRESS ? CLIENT_ADDRESS : reference('Agent')(field),
 );
 
-export const submitters = setOf(
+export const callers = setOf(
   matching(
     new RegExp(`^(role:(${ROLES.join('|')})|(?!role:)[^\\s\\p{Cc}]{1,260})$`, 'u'),
     `a caller's name, such as token:ci or oidc:SUBJECT, or role: and one of ${ROLES.join(', ')}`,

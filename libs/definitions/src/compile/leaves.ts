@@ -4,6 +4,7 @@ import type { ReviewStep, Step, TaskStep, Template } from '../step.js';
 import { contractReference } from './contract.js';
 import { compact, map, type Field, type Keys, type Reader } from './field.js';
 import { attemptOptions, duration, durationOrZero, matching, priority, reference } from './readers.js';
+import { reviewTerms } from './review-terms.js';
 import { template, type Scope } from './scope.js';
 
 /** Where a step stands. */
@@ -107,8 +108,7 @@ export const review =
         kind: 'review',
         ...identity(site),
         input: keys[actual]('actual', template(site.scope)),
-        expected: keys.optional('expected', template(site.scope)),
-        ttlMs: keys.optional('ttl', duration),
+        ...reviewTerms(keys, site.scope),
       })),
     );
 

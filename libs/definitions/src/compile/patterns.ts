@@ -58,7 +58,7 @@ const oneAmong =
     return agent;
   };
 
-const fieldPath = matching(
+export const fieldPath = matching(
   /^(?=.{1,255}$)[^.]+(?:\.[^.]+)*$/,
   'the name of a field, such as decision or verdict.label',
 );

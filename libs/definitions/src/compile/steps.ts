@@ -14,7 +14,8 @@ import {
   type StepReader,
 } from './leaves.js';
 import { crew, cycle, verifiedLike, vote, withVerification } from './patterns.js';
-import { count, countOrZero, duration, flag, oneOf, setOf, text, whole } from './readers.js';
+import { count, countOrZero, duration, oneOf, setOf, text, whole } from './readers.js';
+import { reviewTerms, type ReviewTerms } from './review-terms.js';
 import { afterStep, condition, inGraph, levelOf, list, need, template, withVariables } from './scope.js';
 import type { Scope } from './scope.js';
 
@@ -96,12 +97,21 @@ function reportUnapprovedInputs(step: Field): void {
   step.find('loop')?.report('A loop has no input to approve. Mark the step within it as critical.', 'key');
 }
 
+const approvalTerms =
+  (scope: Scope): Reader<ReviewTerms | undefined> =>
+  (field) => {
+    if (field.isMap) return map((keys) => reviewTerms(keys, scope))(field);
+    if (typeof field.value !== 'boolean') field.expected('true or false, or a map', null);
+    return field.value === true ? {} : undefined;
+  };
+
 function withApproval(keys: Keys, site: Site, escalates: boolean): Step {
   const step = withRecovery(keys, site, escalates);
-  if (!keys.optional('critical', flag)) return step;
+  const terms = keys.optional('critical', approvalTerms(site.scope));
+  if (!terms) return step;
   reportUnapprovedInputs(keys.field);
   const { input, compensate, ...body } = step;
-  const approval = { kind: 'review', ...identity(site) } as const;
+  const approval = compact({ kind: 'review', ...identity(site), ...terms } as const);
   return compact({ kind: 'critical', ...identity(site), input, approval, body, compensate });
 }
 

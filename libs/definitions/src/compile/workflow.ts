@@ -3,13 +3,14 @@ import { DRIFT_ACTIONS, TIERS, type WorkflowDefinition } from '../definition.js'
 import { hasExpression } from '../expressions/template.js';
 import { longestChain } from '../longest-chain.js';
 import { stepsWithin, type Step, type Template } from '../step.js';
-import { grants, submitters } from './authority.js';
+import { callers, grants } from './authority.js';
 import { fieldPaths } from './contract.js';
 import { compact, map, type Keys, type Reader } from './field.js';
 import { amount, count, duration, flag, largeCount, oneOf, priority, text } from './readers.js';
 import { schema } from './schema.js';
 import { rootScope, template, type Scope } from './scope.js';
 import { graph } from './steps.js';
+import { watches } from './watches.js';
 
 const budget = map((keys) =>
   compact({ tokens: keys.optional('tokens', largeCount), costUsd: keys.optional('costUsd', amount) }),
@@ -54,8 +55,9 @@ export function workflow(keys: Keys, name: string): WorkflowDefinition {
     pinBuilds: keys.optional('pinBuilds', flag),
     sensitive: keys.optional('sensitive', sensitive),
     subject: keys.optional('subject', subject(scope)),
-    submitters: keys.optional('submitters', submitters),
+    submitters: keys.optional('submitters', callers),
     grants: keys.optional('grants', grants),
+    watches: keys.optional('watches', watches(root)),
     root,
   };
 }

@@ -56,16 +56,19 @@ export function authorityFor({ run, context }: Turn, node: Node, agent: string):
   };
 }
 
+/** Whether a list of names and of `role:NAME` covers this caller. */
+export const isAmong = (callers: string[], { name, roles }: Principal): boolean =>
+  callers.some((one) =>
+    one.startsWith('role:') ? roles.some((role) => one === `role:${role}`) : one === name,
+  );
+
 /** With no principal, the run was started by a schedule or a topic, which an admin set up. */
 export function refusalToStart(
   { name, submitters }: WorkflowDefinition,
   principal: Principal | undefined,
 ): Refusal | undefined {
   if (!submitters || !principal) return undefined;
-  const isListed = submitters.some((one) =>
-    one.startsWith('role:') ? principal.roles.some((role) => one === `role:${role}`) : one === principal.name,
-  );
-  return isListed
+  return isAmong(submitters, principal)
     ? undefined
     : new Refusal('forbidden', `${principal.name} is not among the submitters of the workflow ${name}.`);
 }

@@ -2,7 +2,7 @@ import { type Effect, failure, formatDuration, Refusal } from '#contracts';
 import type { SignalStep } from '#definitions';
 import type { Command, CommandOf, StartRun } from '../commands.js';
 import { hearChild } from '../leaves/child.js';
-import { decideReview } from '../leaves/review.js';
+import { decideReview, type ReviewNode } from '../leaves/review.js';
 import { hearCalled, hearGathered } from '../leaves/task-boards.js';
 import { isTokenOf } from '../leaves/task-message.js';
 import { type Answer, answerReply, dispatch } from '../leaves/task-replies.js';
@@ -259,7 +259,7 @@ function receiveDecision(tree: Tree, command: CommandOf<'decide-review'>): Refus
     return new Refusal('review-closed', `The review is closed. ${why}`.trim());
   }
   turn.cause = node.lastSeq;
-  const outcome = decideReview(turn, node, command);
+  const outcome = decideReview(turn, node as ReviewNode, command);
   if (outcome instanceof Refusal) return outcome;
   tree.act(node, () => outcome);
   return undefined;

@@ -26,6 +26,9 @@ export const OUTBOX = {
   report: (seq: number) => `report:${seq}`,
   failure: (seq: number) => `failure:${seq}`,
   reviewWebhook: (node: number, webhook: string) => `review-opened:${node}:${webhook}`,
+  reminderWebhook: (node: number, webhook: string, seq: number) =>
+    `review-reminder:${node}:${webhook}:${seq}`,
+  watchWebhook: (seq: number, webhook: string) => `watch-tripped:${seq}:${webhook}`,
   closeWebhook: (webhook: string) => `run-closed:0:${webhook}`,
 };
 
@@ -147,6 +150,8 @@ function ownEffects(run: Run, event: RunEvent): Effect[] {
       return event.data.isReported ? [send(OUTBOX.failure(event.seq))] : [];
     case 'drift-detected':
       return (event.data.webhooks ?? []).map((webhook) => send(OUTBOX.driftWebhook(event.seq, webhook)));
+    case 'watch-tripped':
+      return (event.data.webhooks ?? []).map((webhook) => send(OUTBOX.watchWebhook(event.seq, webhook)));
     case 'reload-wanted':
       return [send(OUTBOX.reload(event.seq))];
     case 'timer-set':
@@ -155,8 +160,13 @@ function ownEffects(run: Run, event: RunEvent): Effect[] {
       const webhooks = (event.data.webhooks ?? []).map((name) =>
         send(OUTBOX.reviewWebhook(node().openedSeq, name)),
       );
-      return [reviewIndexing(run, node()), ...webhooks];
+      return [reviewIndexing(run, node()), ...webhooks, ...wake(event.data.remindAtMs)];
     }
+    // A reminder comes of a tick, which sets the timer anew.
+    case 'review-reminder':
+      return (event.data.webhooks ?? []).map((name) =>
+        send(OUTBOX.reminderWebhook(node().openedSeq, name, event.seq)),
+      );
     case 'child-started':
       return [send(OUTBOX.startChild(node().openedSeq))];
     case 'child-canceled':

@@ -127,6 +127,7 @@ type Provenance = Optional<{
   decision: RunEvents['review-decided'];
   declaration: Declaration;
   worldModel: Payload;
+  skewMs: number;
   validUntilMs: number;
   /** What it used then, and has saved now. */
   saving: Usage;
@@ -233,6 +234,15 @@ interface RunEvents {
   'failure-recorded': FailureRecord;
 
   'drift-detected': Drift & Notifying;
+  /** `moved` is null in a private run, and where the result at the path `missing` lacks the field. */
+  'watch-tripped': {
+    watch: string;
+    from: string;
+    to: string;
+    moved: number | null;
+    expected: string;
+  } & Optional<{ agent: string; missing: string }> &
+    Notifying;
   /** The agent's tasks in this run are held until the policy has taken the request. */
   'reload-wanted': { agent: string; wanted: WorldModel };
   'reload-begun': { agent: string };
@@ -256,10 +266,24 @@ interface RunEvents {
   'signal-awaited': { name: string };
   'signal-received': { id: string; name: string; body: Payload };
   'signal-taken': { name: string };
-  'review-opened': { reason: string } & Optional<{ message: string; expected: Payload }> & Notifying;
+  'review-opened': { reason: string } & Optional<{
+    message: string;
+    expected: Payload;
+    isSkewed: true;
+    remindAtMs: number;
+  }> &
+    Notifying;
+  'review-reminder': { count: number } & Optional<{ remindAtMs: number }> & Notifying;
+  /** One approval towards a quorum. With an `output` it is a correction, and those before it no longer count. */
+  'review-approved': { count: number; quorum: number } & Optional<{ output: Payload; reason: string }>;
   /** A step that is redone has come to the very question that a person answered before. */
   'review-reused': { review: number };
-  'review-decided': { verdict: ReviewDecision['verdict'] } & Optional<{ reason: string; grant: Grant }>;
+  'review-decided': { verdict: ReviewDecision['verdict'] } & Optional<{
+    reason: string;
+    grant: Grant;
+    approvers: string[];
+    isSkewed: true;
+  }>;
 
   'vote-cast': { agent: string; value: Payload };
   'vote-missed': { agent: string; code: string };

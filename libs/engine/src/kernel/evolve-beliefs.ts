@@ -2,6 +2,9 @@ import { beliefsIn, type Payload, type WorldModel } from '#contracts';
 import type { RunEvent } from './events.js';
 import { beliefKey, type Node, openNodes, type Run } from './run.js';
 
+/** For each task, to show to a reviewer. */
+const MAX_DRIFTS_KEPT = 20;
+
 /** Applies what an event says about agents' world models and builds. */
 export function evolveBeliefs(run: Run, node: Node, event: RunEvent): void {
   switch (event.type) {
@@ -12,12 +15,17 @@ export function evolveBeliefs(run: Run, node: Node, event: RunEvent): void {
       break;
     case 'drift-detected': {
       run.notices.set(event.seq, event);
+      const stale = run.nodes.get(event.data.path);
+      if (stale) stale.drifts = [...(stale.drifts ?? []), event.data].slice(-MAX_DRIFTS_KEPT);
       // It has been reported, and the next agent that knows better needn't report it again.
       const belief = run.beliefs.get(beliefKey(event.data));
       if (belief?.path === event.data.path)
         run.beliefs.set(beliefKey(event.data), { ...belief, wasBehind: true });
       break;
     }
+    case 'watch-tripped':
+      run.notices.set(event.seq, event);
+      break;
     case 'reload-wanted':
       run.notices.set(event.seq, event);
       run.awaitedReloads = [...run.awaitedReloads, event.data.agent];

@@ -71,6 +71,8 @@ export function evolveTask(run: Run, node: Node, event: RunEvent): void {
       break;
     case 'clock-skew-detected':
       openAttempt(run, node).isSkewed = true;
+      node.skewMs = event.data.aheadMs;
+      run.hasSkew = true;
       break;
     case 'handoff-refused':
       openAttempt(run, node).refusedHandoffs += 1;

@@ -53,6 +53,7 @@ export function createRun(id: string, submitted: EventOf<'run-submitted'>): Run 
     notices: new Map(),
     awaitedReloads: [],
     pinnedBuilds: undefined,
+    hasSkew: false,
     hasSeeds: false,
     seeds: new Map(),
     usage: NO_USAGE,
@@ -145,14 +146,16 @@ function evolveTree(run: Run, event: RunEvent): void {
       run.failures.set(event.seq, event.data);
       break;
     case 'step-reused': {
-      const { handedOffTo, decision, validUntilMs = Infinity } = event.data;
+      const { handedOffTo, decision, skewMs, validUntilMs = Infinity } = event.data;
       Object.assign(nodeAt(run, event.node), {
         reuse: event.data,
         handedOffTo,
         decision,
+        skewMs,
         validUntil: validUntilMs,
       });
       run.hasExpiringResults ||= validUntilMs !== Infinity;
+      run.hasSkew ||= skewMs !== undefined;
       break;
     }
     default:
@@ -234,8 +237,17 @@ function evolveWait(run: Run, node: Node, event: RunEvent): void {
     }
     case 'review-opened':
       node.review = event.data;
+      node.dueAt = event.data.remindAtMs;
       run.addressed.set(node.openedSeq, node.path);
       setNeedsPerson(run, node, true, event.at);
+      break;
+    case 'review-reminder':
+      node.reminder = event;
+      node.dueAt = event.data.remindAtMs;
+      break;
+    case 'review-approved':
+      node.approvals = event.data.output ? [event] : [...(node.approvals ?? []), event];
+      if (event.data.output) node.revision = (node.revision ?? 0) + 1;
       break;
     case 'review-reused':
       node.decision = addressedNode(run, event.data.review)?.decision;

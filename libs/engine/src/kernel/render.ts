@@ -7,7 +7,7 @@ import { taskBody, traceparentOf } from '../leaves/task-message.js';
 import { INCIDENTS_LOG, POLICY_LOG } from '../logs.js';
 import type { Outgoing } from '../machine.js';
 import { ERASURE } from '../privacy/commands.js';
-import { reviewView } from '../views/review-view.js';
+import { reviewSummary } from '../views/review-view.js';
 import { errorOf, summaryOf } from '../views/run-view.js';
 import { waitsForPerson } from './freeze.js';
 import { addressedNode, type Attempt, type Node, nodeAt, type Outcome, ROOT, type Run } from './run.js';
@@ -40,16 +40,18 @@ export function renderRun(run: Run, key: string, namespace: string): Outgoing | 
       };
     case 'reload':
     case 'drift-detected':
+    case 'watch-tripped':
       return notice(run, seq, webhook);
     case 'report':
       return report(run);
     case 'failure':
       return failureReport(run, seq);
-    case 'review-opened': {
+    case 'review-opened':
+    case 'review-reminder': {
       const node = addressedNode(run, seq);
       if (!node?.review || node.outcome) return undefined;
-      const { actual, expected, ...review } = reviewView(run, node);
-      return { type: 'webhook', webhook, event: kind, atMs: node.openedAt, data: review };
+      const atMs = kind === 'review-opened' ? node.openedAt : (node.reminder?.at ?? node.openedAt);
+      return { type: 'webhook', webhook, event: kind, atMs, data: reviewSummary(run, node) as Json };
     }
     case 'run-closed': {
       const data = { ...summaryOf(run), error: errorOf(run) } as unknown as Json;
@@ -148,12 +150,12 @@ function notice(run: Run, seq: number, webhook: string): Outgoing | undefined {
     };
   }
   if (!event) return undefined;
-  const { webhooks, sinceMs, ...drift } = event.data;
+  const { webhooks, sinceMs, ...finding } = { sinceMs: undefined, ...event.data };
   return {
     type: 'webhook',
     webhook,
     event: event.type,
     atMs: event.at,
-    data: { run: run.id, ...drift } as Json,
+    data: { run: run.id, ...finding } as Json,
   };
 }

@@ -96,9 +96,16 @@ export interface Node<S extends Step = Step> {
   task: TaskProgress | undefined;
   handedOffTo?: string | undefined;
   reuse?: DataOf<'step-reused'>;
+  /** What was found about a task's results, and how far ahead its agent's clock was. */
+  drifts?: readonly DataOf<'drift-detected'>[];
+  skewMs?: number;
   /** For a task that reads boards. `request` is the gathering that it waits for. */
   boards?: { request: number | undefined; cursors: JsonObject | undefined };
   review?: DataOf<'review-opened'>;
+  /** Towards its quorum, since the last correction. `revision` counts the corrections. */
+  approvals?: readonly EventOf<'review-approved'>[];
+  revision?: number;
+  reminder?: EventOf<'review-reminder'>;
   decision?: DataOf<'review-decided'>;
   child?: DataOf<'child-started'> & { childSeq: number; usage: Usage; canceledFor?: string };
 }
@@ -198,11 +205,12 @@ export interface Run {
   takeover: { changes: Change[]; isCompared: boolean } | undefined;
   /** By `beliefKey`: what the latest result that named it believed. */
   beliefs: Table<string, { agent: string; path: string; version: string; wasBehind: boolean }>;
-  /** `drift-detected` and `reload-wanted` events, by their `seq`. */
-  notices: Table<number, EventOf<'drift-detected' | 'reload-wanted'>>;
+  /** The events that messages in the outbox are made from, by their `seq`. */
+  notices: Table<number, EventOf<'drift-detected' | 'watch-tripped' | 'reload-wanted'>>;
   awaitedReloads: readonly string[];
   /** By agent, in a workflow that pins builds. */
   pinnedBuilds: ReadonlyMap<string, string> | undefined;
+  hasSkew: boolean;
   hasSeeds: boolean;
   seeds: Table<string, Seed>;
   usage: Required<Usage>;

@@ -1,5 +1,5 @@
 import { didYouMean, failure, type Payload, quoted, Refusal } from '#contracts';
-import { contractFor, type Step, versionServed } from '#definitions';
+import { contractFor, isGuarded, type Step, stepsWithin, versionServed } from '#definitions';
 import type { CommandOf } from '../commands.js';
 import { leafOf } from '../leaves/index.js';
 import { breachOfSchema } from '../leaves/task-contract.js';
@@ -12,6 +12,7 @@ import { refusalIfClosed } from './freeze.js';
 import { topStep, topSteps, unknownAgent } from './plan.js';
 import {
   isWithin,
+  lineageOf,
   type Node,
   nodeAt,
   openNodes,
@@ -160,6 +161,11 @@ export function breachOfSupplied(
 ): Refusal | undefined {
   if (step.kind === 'recover' || step.kind === 'critical' || step.kind === 'verify')
     return breachOfSupplied({ policy }, step.body, output);
+  if (stepsWithin(step).some(isGuarded))
+    return new Refusal(
+      'forbidden',
+      'A review with assignees or a quorum gets its output only from their decision.',
+    );
   if (step.kind !== 'task' && step.kind !== 'route') return undefined;
   const breach = breachOfSchema(
     contractFor(policy.catalog, step.kind === 'task' ? step.agent : '', step.contract),
@@ -190,6 +196,11 @@ function refusalOf(turn: Turn, node: Node, command: TakeOver): Refusal | undefin
   if (node.step.kind !== 'task') return undefined;
   const { catalog } = context.policy;
   if (command.action === 'edit') {
+    if ([...lineageOf(run, node)].some(({ step }) => step.kind === 'critical' && isGuarded(step.approval)))
+      return new Refusal(
+        'forbidden',
+        "This critical step's input is what its reviewers approved, and can't be edited.",
+      );
     const breach = breachOfSchema(
       contractFor(catalog, node.step.agent, node.step.contract),
       'input',

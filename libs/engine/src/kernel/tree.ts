@@ -24,6 +24,7 @@ import {
 import { scopeOf } from './scope.js';
 import { sprout } from './seeds.js';
 import type { Turn } from './turn.js';
+import { checkWatches } from './watches.js';
 
 /** Wrappers, scripts and waits are nodes too. A run may have this many for each task that it may have. */
 const NODES_PER_TASK = 5;
@@ -226,6 +227,7 @@ export class Tree {
       return;
     }
     turn.record('step-closed', node.path, reads ? { ...outcome, reads } : outcome);
+    checkWatches(turn, node);
     this.tellParent(node);
   }
 

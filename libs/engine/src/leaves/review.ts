@@ -1,20 +1,33 @@
-import { allows, canonicalJson, failure, type JsonObject, Payload, Refusal } from '#contracts';
+import { canonicalJson, failure, Payload, Refusal } from '#contracts';
 import { type ReviewStep, UNPLANNED } from '#definitions';
 import type { CommandOf } from '../commands.js';
-import { deny, isUnderApproval, refusalOfSubmitter } from '../kernel/authority.js';
 import { overBudget, raisedBudget } from '../kernel/budget.js';
+import { causesOf } from '../kernel/causes.js';
 import { DRIFT } from '../kernel/drift.js';
 import { Evaluation } from '../kernel/evaluation.js';
 import { EXPIRED } from '../kernel/expiry.js';
-import { addressedNode, asksForGrant, type Node, type Outcome, ROOT } from '../kernel/run.js';
+import {
+  addressedNode,
+  asksForGrant,
+  type Node,
+  type Outcome,
+  parentOf,
+  ROOT,
+  type Run,
+} from '../kernel/run.js';
 import type { Turn } from '../kernel/turn.js';
+import { reviewId } from '../logs.js';
 import { webhooksFor } from '../policy/policy.js';
 import { refusalOfMask } from '../privacy/commands.js';
 import type { Leaf } from './leaf.js';
+import { denialOf } from './review-rights.js';
 
 type Decision = CommandOf<'decide-review'>;
+export type ReviewNode = Node<ReviewStep>;
 
 const YES = Payload.of(true);
+const MAX_REMINDERS = 20;
+const MAX_CORRECTIONS = 20;
 
 export const review: Leaf<ReviewStep> = {
   begin(turn, node) {
@@ -25,18 +38,46 @@ export const review: Leaf<ReviewStep> = {
       template === undefined
         ? undefined
         : turn.admit(new Evaluation(run, node.path, context.limits).payload(template, 'expected'));
-    const reused = reuse(turn, node, expected);
+    const skew = skewBehind(run, node);
+    const reused = skew ? undefined : reuse(turn, node, expected);
     if (reused) return reused;
     turn.record('review-opened', node.path, {
       // A workflow's root is never a review, so this is a question from Muster itself, named for its reason.
       reason: asking?.code ?? (node.path === ROOT ? node.step.name : 'review'),
-      message: asking?.message,
+      message: skew ? `${asking?.message ?? ''} ${skew}` : asking?.message,
       expected,
+      isSkewed: skew ? true : undefined,
+      remindAtMs: nextReminder(turn, node),
       webhooks: webhooksFor(context.policy, 'review-opened', run.terms.workflow),
     });
     return undefined;
   },
+
+  due(turn, node) {
+    const count = (node.reminder?.data.count ?? 0) + 1;
+    turn.record('review-reminder', node.path, {
+      count,
+      remindAtMs: count < MAX_REMINDERS ? nextReminder(turn, node) : undefined,
+      webhooks: webhooksFor(turn.context.policy, 'review-reminder', turn.run.terms.workflow),
+    });
+    return undefined;
+  },
 };
+
+function nextReminder({ context }: Turn, { step, expiresAt = Infinity }: ReviewNode): number | undefined {
+  const atMs = context.now + (step.remindMs ?? context.limits.reviewReminderMs);
+  return atMs < expiresAt ? atMs : undefined;
+}
+
+/** A warning, for the approval of a critical step whose causes came with a skewed clock. */
+function skewBehind(run: Run, node: Node): string | undefined {
+  if (!run.hasSkew || parentOf(run, node)?.step.kind !== 'critical' || !node.opening.asking) return undefined;
+  for (const { path, skewMs } of causesOf(run, node, 'needs')) {
+    if (skewMs !== undefined)
+      return `It follows from ${path}, whose agent's clock was ${skewMs} ms ahead, so an approval needs a reason.`;
+  }
+  return undefined;
+}
 
 /** If a result came out the same when it was redone, asking again would only let it expire again. */
 function reuse(turn: Turn, node: Node, expected: Payload | undefined): Outcome | undefined {
@@ -55,29 +96,70 @@ function reuse(turn: Turn, node: Node, expected: Payload | undefined): Outcome |
   return { state: 'completed', output: earlier.decision?.verdict === 'approve' ? node.input : output };
 }
 
-export const grantAskedIn = ({ input }: Node): string => (input.value as JsonObject).grant as string;
+/** What an approval lets pass. A correction that awaits more approvals is always the first of them. */
+export const valueUnderReview = ({ approvals, input }: Node): Payload => approvals?.[0]?.data.output ?? input;
 
 /** A task's own question has no result to deviate from: a correction is simply its answer, and an approval a yes. */
 const isQuestion = ({ step, opening }: Node): boolean =>
   step.id === UNPLANNED && opening.asking?.code !== EXPIRED && opening.asking?.code !== DRIFT;
 
-export function decideReview(turn: Turn, node: Node, decision: Decision): Outcome | Refusal {
+/** Answers no outcome while the quorum is not met. */
+export function decideReview(
+  turn: Turn,
+  node: ReviewNode,
+  decision: Decision,
+): Outcome | Refusal | undefined {
   const { verdict, grant } = decision;
   const reason = decision.reason?.trim() ? decision.reason : undefined;
-  const refusal = flawIn(node, decision, reason) ?? denialOf(turn, node, decision);
+  const refusal =
+    denialOf(turn, node, decision) ?? staleness(turn.run, node, decision) ?? flawIn(node, decision, reason);
   if (refusal) return refusal;
-  const approved = isQuestion(node) ? YES : node.input;
-  const output =
-    decision.output === undefined ? approved : Payload.check(decision.output, 'output', turn.context.limits);
-  if (output instanceof Refusal) return output;
-  const masked = decision.output === undefined ? undefined : refusalOfMask(turn.run, output);
+  if (verdict === 'reject') {
+    turn.record('review-decided', node.path, { verdict, reason, grant });
+    return { state: 'failed', error: failure('review-rejected', `A person rejected it: ${reason ?? ''}`) };
+  }
+  const correction =
+    decision.output === undefined ? undefined : Payload.check(decision.output, 'output', turn.context.limits);
+  if (correction instanceof Refusal) return correction;
+  const masked = correction && refusalOfMask(turn.run, correction);
   if (masked) return masked;
-  turn.record('review-decided', node.path, { verdict, reason, grant });
+  if (correction) turn.admit(correction);
+  if (node.step.quorum) return countApproval(turn, node, node.step.quorum, correction, reason);
+  turn.record('review-decided', node.path, { verdict, reason, grant, isSkewed: node.review?.isSkewed });
   const isOverBudget = node.opening.asking?.code === 'over-budget' && turn.run.budget && overBudget(turn.run);
   if (verdict === 'approve' && isOverBudget)
     turn.record('budget-raised', ROOT, { budget: raisedBudget(turn.run, grant) });
-  if (verdict !== 'reject') return { state: 'completed', output: turn.admit(output) };
-  return { state: 'failed', error: failure('review-rejected', `A person rejected it: ${reason ?? ''}`) };
+  return { state: 'completed', output: correction ?? (isQuestion(node) ? YES : node.input) };
+}
+
+/** A correction is the first approval of a new value. Once the quorum is met, the verdict and its reason are the first's. */
+function countApproval(
+  turn: Turn,
+  node: Node,
+  quorum: number,
+  output: Payload | undefined,
+  reason: string | undefined,
+): Outcome | undefined {
+  const count = output ? 1 : (node.approvals?.length ?? 0) + 1;
+  turn.record('review-approved', node.path, { count, quorum, output, reason });
+  const { approvals = [] } = node;
+  if (count < quorum) return undefined;
+  turn.record('review-decided', node.path, {
+    verdict: node.revision ? 'correct' : 'approve',
+    reason: approvals.find(({ data }) => data.reason !== undefined)?.data.reason,
+    approvers: approvals.map(({ actor = '' }) => actor),
+    isSkewed: node.review?.isSkewed,
+  });
+  return { state: 'completed', output: valueUnderReview(node) };
+}
+
+/** A decision counts only for the value that its id stood for. */
+function staleness(run: Run, node: Node, { revision = 0 }: Decision): Refusal | undefined {
+  if (revision === (node.revision ?? 0)) return undefined;
+  if (revision > (node.revision ?? 0)) return new Refusal('not-found', 'There is no such review.');
+  const id = reviewId(run.id, node.openedSeq, node.revision);
+  const by = node.approvals?.[0]?.actor ?? 'Someone';
+  return new Refusal('review-closed', `${by} has corrected the value meanwhile. See the review ${id}.`);
 }
 
 function flawIn(node: Node, { verdict, output }: Decision, reason: string | undefined): Refusal | undefined {
@@ -85,6 +167,8 @@ function flawIn(node: Node, { verdict, output }: Decision, reason: string | unde
     return new Refusal('invalid-request', 'A correction needs an output, and no other verdict takes one.');
   if (verdict === 'correct' && asksForGrant(node))
     return new Refusal('invalid-request', 'A grant can be approved or rejected, and not corrected.');
+  if (verdict === 'correct' && node.revision === MAX_CORRECTIONS)
+    return new Refusal('limit-exceeded', `A review takes at most ${MAX_CORRECTIONS} corrections.`);
   const act = actToExplain(node, verdict);
   return act && reason === undefined
     ? new Refusal('reason-required', `A reason is required to ${act}.`)
@@ -95,24 +179,9 @@ function actToExplain(node: Node, verdict: Decision['verdict']): string | undefi
   if (verdict !== 'approve') return verdict === 'correct' && isQuestion(node) ? undefined : verdict;
   if (node.opening.asking?.code === EXPIRED) return 'let a step use a result that has expired';
   if (node.step.id === UNPLANNED && node.opening.asking?.code === DRIFT) return 'go on in spite of drift';
+  if (node.review?.isSkewed) return 'start a critical step whose causes came with a skewed clock';
   const expected = node.review?.expected;
   const deviates =
-    expected !== undefined && canonicalJson(expected.value) !== canonicalJson(node.input.value);
+    expected !== undefined && canonicalJson(expected.value) !== canonicalJson(valueUnderReview(node).value);
   return deviates ? 'approve a result that differs from the expected one' : undefined;
-}
-
-/** Anyone who may review can say no. */
-function denialOf(turn: Turn, node: Node, { verdict, grants }: Decision): Refusal | undefined {
-  const { run, context } = turn;
-  const by = context.actor ?? '';
-  const denied = (target: string, message: string): Refusal =>
-    deny(turn, node, { action: 'review', by, target }, new Refusal('forbidden', message));
-  if (verdict === 'reject') return undefined;
-  if (asksForGrant(node) && !allows(grants, grantAskedIn(node)))
-    return denied(
-      grantAskedIn(node),
-      `${by} does not hold the grant ${grantAskedIn(node)}, and so can't give it.`,
-    );
-  const refusal = isUnderApproval(run, node) ? refusalOfSubmitter(run, context.actor) : undefined;
-  return refusal && denied(node.step.name, refusal.message);
 }

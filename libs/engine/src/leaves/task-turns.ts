@@ -21,7 +21,7 @@ import type { Tree } from '../kernel/tree.js';
 import type { Turn } from '../kernel/turn.js';
 import type { Closed } from '../patterns/pattern.js';
 import { isHeldOut } from '../patterns/verify.js';
-import { grantAskedIn } from './review.js';
+import { grantAskedIn } from './review-rights.js';
 import { beginTurn, type TaskNode } from './task.js';
 
 /** One of a task's requests has ended, or its wait for instructions. The task goes on once none is left. */

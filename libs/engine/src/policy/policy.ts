@@ -62,6 +62,14 @@ export function namespaceLimits(policy: Policy, limits: Limits): NamespaceLimits
   };
 }
 
+const ABOUT_A_RUN = new Set<WebhookEvent>([
+  'run-closed',
+  'review-opened',
+  'review-reminder',
+  'drift-detected',
+  'watch-tripped',
+]);
+
 /** The webhooks that want this event. Undefined when none does. */
 export function webhooksFor(
   { catalog }: Policy,
@@ -69,7 +77,7 @@ export function webhooksFor(
   workflow?: string,
 ): string[] | undefined {
   if (catalog.Webhook.size === 0) return undefined;
-  const isAboutRun = event === 'run-closed' || event === 'review-opened' || event === 'drift-detected';
+  const isAboutRun = ABOUT_A_RUN.has(event);
   const names = [...catalog.Webhook.values()]
     .filter(
       ({ events, workflows }) =>

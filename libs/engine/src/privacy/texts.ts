@@ -15,10 +15,15 @@ const STRUCTURE = new Set(
 const STRUCTURE_IN = new Set([
   'control-returned because',
   'control-returned to',
+  'review-decided approvers',
   'review-opened reason',
   'run-frozen target',
   'step-skipped because',
   'task-handed-off to',
+  'watch-tripped expected',
+  'watch-tripped missing',
+  'watch-tripped to',
+  'watch-tripped watch',
 ]);
 
 /** Objects that are structure but for one member. */

@@ -87,6 +87,7 @@ export class Veil implements Lens {
     if (type === 'run-closed' || type === 'step-closed' || type === 'step-held')
       this.noteAt(node, 'output', data.output);
     if (type === 'step-taken-over') this.noteChange(data);
+    if (type === 'review-approved') this.noteAt(node, 'output', data.output);
     if (type === 'review-opened') this.noteAt(node, 'expected', data.expected);
     if (type === 'task-gathered') this.learnFromPosts(data.briefing.value);
     if (type === 'signal-received') {

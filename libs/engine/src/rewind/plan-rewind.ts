@@ -148,7 +148,9 @@ function sortOut(
     if (!leafOf(node.step) || node.outcome?.state === 'skipped') continue;
     if (lineage.some(({ path, step }) => settled.has(path) || step.kind === 'compensation')) continue;
     const isStanding = !isChanged(node);
-    if (isStanding && !around.has(node.path) && hasResultToKeep(lineage)) {
+    // An approval in spite of a skewed clock starts its step only once.
+    const isSpent = node.decision?.isSkewed && !lineage[1]?.outcome?.output;
+    if (isStanding && !isSpent && !around.has(node.path) && hasResultToKeep(lineage)) {
       settled.add(node.path);
       seeds.push(seedOf(run, node));
       continue;
@@ -183,6 +185,7 @@ function seedOf(run: Run, node: Node): Seed {
     worldModel,
     handedOffTo: node.handedOffTo,
     decision: node.decision,
+    skewMs: node.skewMs,
     validUntilMs: node.validUntil === Infinity ? undefined : node.validUntil,
     ...node.reuse,
     path: node.path,

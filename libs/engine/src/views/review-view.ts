@@ -1,26 +1,56 @@
-import { formatTime, type ReviewView } from '#contracts';
+import { type Approval, differences, formatTime, type ReviewView } from '#contracts';
+import type { ReviewStep } from '#definitions';
+import type { EventOf } from '../kernel/events.js';
 import { present } from '../kernel/plan.js';
 import { addressedNode, type Node, openNodes, type Run } from '../kernel/run.js';
+import { valueUnderReview } from '../leaves/review.js';
 import { reviewId } from '../logs.js';
 import { isHeldOut } from '../patterns/verify.js';
+import type { Lens } from '../privacy/veil.js';
 import { HELD_OUT } from './event-view.js';
+import { evidenceFor } from './review-evidence.js';
 import { lensOf } from './run-view.js';
 
-export function reviewView(run: Run, node: Node, lens = lensOf(run)): ReviewView {
-  const { reason, message, expected } = present(node.review, `review at "${node.path}"`);
+/** All that holds nothing of a payload, and so can go to a webhook. */
+export function reviewSummary(run: Run, node: Node, lens = lensOf(run)) {
+  const { reason, message } = present(node.review, `review at "${node.path}"`);
+  const { name, assignees, quorum = 1 } = node.step as ReviewStep;
   return {
-    id: reviewId(run.id, node.openedSeq),
+    id: reviewId(run.id, node.openedSeq, node.revision),
     run: run.id,
-    step: node.step.name,
+    step: name,
     node: node.path,
     reason,
     message: message && lens.failure({ code: reason, message }).message,
-    expected: expected && lens.value(expected),
-    actual: isHeldOut(node.path) ? HELD_OUT : lens.value(node.input),
+    assignees,
+    quorum,
     openedAt: formatTime(node.openedAt),
     expiresAt: formatTime(present(node.expiresAt, 'TTL for its review')),
   };
 }
+
+export function reviewView(run: Run, node: Node, lens = lensOf(run)): ReviewView {
+  const isShown = !isHeldOut(node.path);
+  const expected = node.review?.expected && lens.value(node.review.expected);
+  const actual = isShown ? lens.value(valueUnderReview(node)) : HELD_OUT;
+  return {
+    ...reviewSummary(run, node, lens),
+    expected,
+    actual,
+    original: node.revision && isShown ? lens.value(node.input) : undefined,
+    // From what is shown, or a difference would tell of what is masked.
+    differences: expected !== undefined && isShown ? differences(expected, actual) : undefined,
+    approvals: (node.approvals ?? []).map((event) => approvalIn(event, lens)),
+    ...evidenceFor(run, node, lens),
+  };
+}
+
+const approvalIn = (event: EventOf<'review-approved'>, lens: Lens): Approval => ({
+  by: event.actor ?? '',
+  at: formatTime(event.at),
+  verdict: event.data.output ? 'correct' : 'approve',
+  reason: event.data.reason && (lens.field(event, 'reason', event.data.reason) as string),
+});
 
 export const openReviews = (run: Run, lens = lensOf(run)): ReviewView[] =>
   openNodes(run)

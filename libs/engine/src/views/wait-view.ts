@@ -30,7 +30,10 @@ function waitOf(run: Run, node: Node): Wait | undefined {
     case 'signal':
       return wait('signal', `The signal ${step.signal} has not come.`);
     case 'review':
-      return wait('review', `Nobody has decided the review ${reviewId(run.id, node.openedSeq)}.`);
+      return wait(
+        'review',
+        `Nobody has decided the review ${reviewId(run.id, node.openedSeq, node.revision)}.`,
+      );
     case 'child':
       if (!node.child) return undefined;
       return wait('child-run', `The run ${node.child.run} of ${step.workflow} is open.`);

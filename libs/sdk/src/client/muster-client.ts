@@ -220,7 +220,7 @@ export class MusterClient {
   }
 
   /** The open reviews. Those of a `run` include its child runs'. */
-  async reviews(query?: PageQuery & { run?: string }): Promise<Page<api.ReviewView>> {
+  async reviews(query?: PageQuery & { run?: string; assignee?: string }): Promise<Page<api.ReviewView>> {
     return this.get('/v1/reviews', query);
   }
 
