@@ -1,7 +1,7 @@
 import { cp, mkdir } from 'node:fs/promises';
 import { join } from 'node:path';
 import { connect } from 'amqplib';
-import type { MusterClient } from 'muster-bus';
+import { MusterClient } from 'muster-bus';
 import { freePort } from '#local';
 import { eventually } from '../support/eventually.js';
 import { freshVhost } from '../support/services.js';
@@ -225,6 +225,30 @@ test('a tripped breaker shows in agents and incidents, and can be reset', async 
   expect((await user.json(['agents', 'reset-breaker', 'thrower', ...namespace])).breaker).toBe('closed');
   expect((await gateway.stop()).code).toBe(0);
 }, 120_000);
+
+test(
+  'a deviation is listed, assigned, resolved and exported',
+  async () => {
+    const deviations = async (...args: string[]) =>
+      (await user.muster(['deviations', ...args, '--namespace', 'strict'])).stdout;
+    const strict = new MusterClient({ url: ready.url, token: ready.token, namespace: 'strict' });
+    await strict.apply('{ kind: Workflow, name: checked, steps: { check: { review: { actual: 1 } } } }');
+    const { id: run } = await strict.start({ workflow: 'checked' });
+    await strict.decide((await strict.reviews({ run })).items[0]!.id, { verdict: 'reject', reason: 'No.' });
+    const id = await eventually(async () => (await strict.deviations.list()).items[0]!.id);
+    strict.close();
+    await deviations('assign', id, 'tax-team');
+    await deviations('resolve', id, '--correction', '=mended');
+    const views = [[], ['--group'], ['show', id], ['--export', 'csv']];
+    expect(await Promise.all(views.map((args) => deviations(...args)))).toEqual([
+      expect.stringMatching(/corrected .* review +tax-team/),
+      expect.stringMatching(/1 +0 .* A reviewer rejected it/),
+      expect.stringMatching(/Correction.* =mended/),
+      expect.stringContaining(`"tax-team","'=mended"`),
+    ]);
+  },
+  SLOW_MS,
+);
 
 test('a junk reply is parked, where it can be seen, sent again and dropped', async () => {
   const connection = await connect(ready.amqpUrl);

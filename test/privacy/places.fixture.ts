@@ -20,6 +20,8 @@ const ROUTES = [
   '/v1/runs/stale',
   '/v1/reviews',
   '/v1/incidents',
+  '/v1/deviations',
+  '/v1/deviations/export?format=csv',
   '/v1/agents',
   '/v1/actions',
   '/v1/mailboxes/reader/messages?state=all',

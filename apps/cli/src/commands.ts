@@ -32,6 +32,7 @@ export const COMMANDS: Record<string, Entry[]> = {
   ],
   'Notice:': [
     ['sources', "List or publish sources' current versions", () => import('./commands/sources.js')],
+    ['deviations', 'Search, export and resolve deviations', () => import('./commands/deviations.js')],
     ['drift', 'List agents whose instances have drifted', () => import('./commands/drift.js')],
     ['snapshots', "Show what each of a run's results rested on", () => import('./commands/snapshots.js')],
   ],

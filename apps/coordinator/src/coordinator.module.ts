@@ -3,6 +3,7 @@ import { Coordinator } from '#control';
 import { IntakeController } from './intake.controller.js';
 import { AccessController } from './routes/access.controller.js';
 import { DefinitionsController } from './routes/definitions.controller.js';
+import { DeviationsController } from './routes/deviations.controller.js';
 import { EvidenceController } from './routes/evidence.controller.js';
 import { FleetController } from './routes/fleet.controller.js';
 import { FreezesController } from './routes/freezes.controller.js';
@@ -27,6 +28,7 @@ import { WorldsController } from './routes/worlds.controller.js';
     FreezesController,
     EvidenceController,
     FleetController,
+    DeviationsController,
     WorldsController,
     MailController,
     TopicsController,

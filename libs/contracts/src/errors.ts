@@ -18,6 +18,7 @@ export const ERROR_STATUS = {
   'name-taken': 409,
   'run-closed': 409,
   'review-closed': 409,
+  'deviation-closed': 409,
   'not-running': 409,
   'not-frozen': 409,
   'step-closed': 409,

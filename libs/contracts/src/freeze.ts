@@ -1,4 +1,5 @@
 import type { AgentView, AttemptView, EventView, RunView, StaleRun } from './api.js';
+import type { DeviationView } from './deviation.js';
 import type { Difference } from './difference.js';
 import type { Json } from './json.js';
 import type { FreezeScope } from './states.js';
@@ -101,6 +102,8 @@ export interface Evidence {
   /** Instances, and the world models that they announced, are as of `sealedAt`. */
   agents: Pick<AgentView, 'name' | 'instances'>[];
   runs: RunEvidence[];
+  /** Of these runs and agents, as they stood at the freeze. */
+  deviations: DeviationView[];
   /** What was left out, and why. Empty if nothing was. */
   cuts: string[];
 }

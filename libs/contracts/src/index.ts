@@ -3,6 +3,7 @@ export type * from './api.js';
 export * from './authority.js';
 export * from './batch.js';
 export type * from './cooperation.js';
+export * from './deviation.js';
 export * from './difference.js';
 export * from './duration.js';
 export * from './effects.js';

@@ -18,6 +18,7 @@ import { LogCache } from './logs/log-cache.js';
 import { PausedReaders } from './logs/paused-readers.js';
 import { Doctor } from './doctor/doctor.js';
 import { Definitions } from './operations/definitions.js';
+import { Deviations } from './operations/deviations.js';
 import { Fleet } from './operations/fleet.js';
 import { Parked } from './operations/parked.js';
 import { Reviews } from './operations/reviews.js';
@@ -63,6 +64,7 @@ export interface Operations extends Boards {
   evidence: EvidenceRoom;
   fleet: Fleet;
   worlds: Worlds;
+  deviations: Deviations;
   doctor: Doctor;
   actions: ActionLog;
 }
@@ -133,6 +135,7 @@ export class Coordinator {
       evidence: new EvidenceRoom(space),
       fleet: new Fleet(space),
       worlds: new Worlds(space),
+      deviations: new Deviations(space),
       doctor: new Doctor(space, this.clock),
       actions: new ActionLog(space),
     };

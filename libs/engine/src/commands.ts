@@ -15,6 +15,7 @@ import type {
 import type { Parsed, Tier } from '#definitions';
 import type { AccessCommand } from './access/commands.js';
 import type { BoardCommand } from './boards/commands.js';
+import type { DeviationCommand } from './deviations/commands.js';
 import type { FreezeCommand } from './freezes/commands.js';
 import type { Seed, Submission } from './kernel/events.js';
 import type { Outcome } from './kernel/run.js';
@@ -75,6 +76,7 @@ export type Command =
   | { type: 'sync-schedule' }
   | BoardCommand
   | AccessCommand
+  | DeviationCommand
   | WorldCommand
   /** The policy has taken a run's request to reload this agent. */
   | { type: 'reload-begun'; agent: string }
@@ -135,6 +137,7 @@ export interface StartRun {
   verifiers?: string[] | undefined;
   /** Results that it takes over from an earlier run. */
   seeds?: Seed[] | undefined;
+  fault?: Submission['fault'];
   rewindOf?: Submission['rewindOf'];
   /** From a private run. `quotes` lists the sensitive values that the input quotes. */
   privacy?: Privacy | undefined;

@@ -1,6 +1,7 @@
 export * from './access/index.js';
 export * from './boards/index.js';
 export type * from './commands.js';
+export * from './deviations/index.js';
 export * from './freezes/index.js';
 export { incidentMachine, type Incidents, incidentView } from './incidents/incident-machine.js';
 export { refusalOfSender, submitterOf } from './kernel/authority.js';

@@ -3,6 +3,7 @@ import { hash } from 'node:crypto';
 /** A run's log is named by the run's id. These are the others. */
 export const POLICY_LOG = 'policy';
 export const INCIDENTS_LOG = 'incidents';
+export const DEVIATIONS_LOG = 'deviations';
 export const ACTIONS_LOG = 'actions';
 export const TOKENS_LOG = 'tokens';
 export const EVIDENCE_KEY_LOG = 'evidence-key';

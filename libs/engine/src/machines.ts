@@ -1,12 +1,14 @@
 import { actionMachine } from './access/action-machine.js';
 import { tokenMachine } from './access/token-machine.js';
 import { boardMachine } from './boards/board-machine.js';
+import { registerMachine } from './deviations/register-machine.js';
 import { freezeMachine } from './freezes/freeze-machine.js';
 import { keyMachine } from './freezes/key-machine.js';
 import { incidentMachine } from './incidents/incident-machine.js';
 import { runMachine } from './kernel/run-machine.js';
 import {
   ACTIONS_LOG,
+  DEVIATIONS_LOG,
   EVIDENCE_KEY_LOG,
   FREEZE_PREFIX,
   INCIDENTS_LOG,
@@ -23,6 +25,7 @@ import { scheduleMachine } from './schedules/schedule-machine.js';
 export function machineOf(log: string): Machine<unknown> {
   if (log === POLICY_LOG) return policyMachine;
   if (log === INCIDENTS_LOG) return incidentMachine;
+  if (log === DEVIATIONS_LOG) return registerMachine;
   if (log === ACTIONS_LOG) return actionMachine;
   if (log === TOKENS_LOG) return tokenMachine;
   if (log === EVIDENCE_KEY_LOG) return keyMachine;

@@ -8,11 +8,6 @@ const instrumentsOf = (make: Instruments) => ({
     ['namespace', 'agent', 'where'],
     'Drift that was found, in a run or across the fleet.',
   ),
-  detectionSeconds: make.histogram(
-    'muster_drift_detection_seconds',
-    ['namespace'],
-    'From when drift began, as far as is known, to when it was found.',
-  ),
   reloadSeconds: make.histogram(
     'muster_reload_duration_seconds',
     ['namespace', 'outcome'],
@@ -44,8 +39,8 @@ export class CalibrationMetrics {
     this.of = instrumentsOf(make);
   }
 
-  count(namespace: string, run: Run, { type, data, at }: RunEvent): void {
-    if (type === 'drift-detected') this.countDrift(namespace, data.agent, 'run', at - data.sinceMs);
+  count(namespace: string, run: Run, { type, data }: RunEvent): void {
+    if (type === 'drift-detected') this.of.drifts.inc({ namespace, agent: data.agent, where: 'run' });
     if (type === 'watch-tripped')
       this.of.watchTrips.inc({ namespace, workflow: workflowOf(run), watch: data.watch });
     if (type === 'review-reminder') this.of.reminders.inc({ namespace });
@@ -58,13 +53,8 @@ export class CalibrationMetrics {
   }
 
   countInPolicy(namespace: string, { type, data, at }: Event<WorldFact>): void {
-    if (type === 'instances-drifted') this.countDrift(namespace, data.agent, 'fleet', at - data.sinceMs);
+    if (type === 'instances-drifted') this.of.drifts.inc({ namespace, agent: data.agent, where: 'fleet' });
     if (type === 'reload-ended')
       this.of.reloadSeconds.observe({ namespace, outcome: data.how }, seconds(at - data.sinceMs));
-  }
-
-  private countDrift(namespace: string, agent: string, where: string, ageMs: number): void {
-    this.of.drifts.inc({ namespace, agent, where });
-    this.of.detectionSeconds.observe({ namespace }, seconds(ageMs));
   }
 }

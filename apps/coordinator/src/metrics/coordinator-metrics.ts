@@ -2,9 +2,11 @@ import type { Registry } from 'prom-client';
 import type { Observer } from '#control';
 import {
   type BoardFact,
+  DEVIATIONS_LOG,
   type Event,
   isBoardLog,
   POLICY_LOG,
+  type RegisterFact,
   type Run,
   type RunEvent,
   SCHEDULE_PREFIX,
@@ -12,6 +14,7 @@ import {
 } from '#engine';
 import { BoardMetrics } from './board-metrics.js';
 import { CalibrationMetrics } from './calibration-metrics.js';
+import { DeviationMetrics } from './deviation-metrics.js';
 import { FreezeMetrics } from './freeze-metrics.js';
 import { Instruments, seconds } from './instruments.js';
 import { PatternMetrics } from './pattern-metrics.js';
@@ -75,6 +78,7 @@ export class CoordinatorMetrics implements Observer {
   private readonly ofRuns: Pick<RunMetrics, 'count'>[];
   private readonly boards: BoardMetrics;
   private readonly calibration: CalibrationMetrics;
+  private readonly deviations: DeviationMetrics;
   private readonly privacy: PrivacyMetrics;
   private readonly freezes: FreezeMetrics;
 
@@ -89,6 +93,7 @@ export class CoordinatorMetrics implements Observer {
       new SafeguardMetrics(make),
       this.privacy,
     ];
+    this.deviations = new DeviationMetrics(make);
     this.boards = new BoardMetrics(make);
     this.freezes = new FreezeMetrics(make);
     this.of = instrumentsOf(make);
@@ -99,6 +104,7 @@ export class CoordinatorMetrics implements Observer {
       if (log === POLICY_LOG) this.calibration.countInPolicy(namespace, event as Event<WorldFact>);
       this.freezes.count(namespace, event);
       if (run) for (const metrics of this.ofRuns) metrics.count(namespace, run, event as RunEvent);
+      else if (log === DEVIATIONS_LOG) this.deviations.count(namespace, event as RegisterFact);
       else if (isBoardLog(log)) this.boards.count(namespace, log, event as BoardFact);
       else this.count(namespace, log, event);
     }

@@ -15,6 +15,8 @@ const GAUGES = {
   muster_namespace_budget_bytes: [['namespace'], 'The size past which new runs are refused.'],
   muster_open_reviews: [['namespace'], 'Reviews that wait for a person.'],
   muster_open_incidents: [['namespace'], 'Incidents that have not closed.'],
+  muster_open_deviations: [['namespace'], 'Deviations that have not been corrected.'],
+  muster_dropped_deviations: [['namespace'], 'Open deviations for which the register has had no room.'],
   muster_standing_freezes: [['namespace'], 'Freezes that stand, of any scope.'],
   muster_timers: [['namespace'], 'Timers that are pending.'],
   muster_leases: [['namespace'], 'Leases that are held.'],
@@ -96,7 +98,7 @@ export class FleetGauges {
   }
 
   private readNamespace(namespace: string): Promise<void>[] {
-    const { fleet } = this.sources.coordinator.in(namespace);
+    const { fleet, deviations } = this.sources.coordinator.in(namespace);
     return [
       fleet.status().then((status) => {
         for (const [name, field] of STATUS_GAUGES) this.set(name, { namespace }, status[field]);
@@ -106,6 +108,10 @@ export class FleetGauges {
         for (const { name: boundary, state } of boundaries) {
           this.set('muster_boundary_tripped', { namespace, boundary }, Number(state !== 'clear'));
         }
+      }),
+      deviations.counts().then(({ open, dropped }) => {
+        this.set('muster_open_deviations', { namespace }, open);
+        this.set('muster_dropped_deviations', { namespace }, dropped);
       }),
       fleet.incidents().then((incidents) => {
         this.set(

@@ -1,5 +1,6 @@
 export * from './agent.js';
 export * from './decode.js';
+export * from './deviation-shapes.js';
 export * from './freeze-shapes.js';
 export * from './mail-shapes.js';
 export * from './privacy-shapes.js';

@@ -3,9 +3,11 @@ import { type Freeze, freezeView, INDEX, Recollection, type RunEvent } from '#en
 import type { Space } from '../commit/space.js';
 import { instancesOf } from '../intake/presence.js';
 import { TraceReader } from '../logs/trace-reader.js';
+import { Deviations } from '../operations/deviations.js';
 import { isUnavailable } from '../routines.js';
 import { abridge, sizeOf, withhold } from './abridge.js';
 import { openRuns, runsAtGate, runsIn } from './covered-runs.js';
+import { DeviationLog } from './deviation-log.js';
 
 /** The search for a freeze's runs ends at either. */
 const MAX_READ = { runs: 1000, bytes: 256 * 1024 * 1024 };
@@ -13,8 +15,9 @@ const MAX_READ = { runs: 1000, bytes: 256 * 1024 * 1024 };
 const EARLIER = { shown: 3, searched: 100 };
 const RUNS_READ_TOGETHER = 10;
 const EVENTS_READ_TOGETHER = 1000;
-/** The rest of the room is for the agents and the notes of what was cut. */
+/** The rest of the room is for the deviations, the agents and the notes of what was cut. */
 const SHARE_FOR_RUNS = 0.75;
+const SHARE_FOR_DEVIATIONS = 0.1;
 const MAX_CUTS = 100;
 
 /** Puts together the evidence of one freeze. It reads the traces itself, so that the commit loop is never held up. */
@@ -23,6 +26,7 @@ export class Gathering {
   private readonly cuts: string[] = [];
   private readonly agents = new Set<string>();
   private readonly seen = new Set<string>();
+  private readonly deviations: DeviationLog;
   private readonly maxBytes: number;
   private usedBytes = 0;
   private readBytes = 0;
@@ -33,6 +37,7 @@ export class Gathering {
     private readonly space: Space,
     private readonly freeze: Freeze,
   ) {
+    this.deviations = new DeviationLog(freeze);
     this.maxBytes = space.commons.surroundings.limits.maxEvidenceBytes;
   }
 
@@ -51,6 +56,7 @@ export class Gathering {
       freeze: freezeView(freeze),
       asOf: freeze.hlc,
       sealedAt: formatTime(space.commons.surroundings.clock.now()),
+      deviations: await this.deviationsInvolved(),
       agents: await this.agentsInvolved(),
       runs,
       cuts,
@@ -146,8 +152,22 @@ export class Gathering {
       this.cuts.push(
         `The run ${run.id} has a subject, so its values are left to its trace, which can be erased.`,
       );
+    this.deviations.take(run);
     this.usedBytes += abridged.bytes;
     for (const agent of recollection.agents()) this.agents.add(agent);
+  }
+
+  private async deviationsInvolved(): Promise<Evidence['deviations']> {
+    const all = this.deviations.entries(await new Deviations(this.space).search(), this.agents);
+    let room = this.maxBytes * SHARE_FOR_DEVIATIONS;
+    const fitting = all.filter((deviation) => (room -= sizeOf(deviation)) >= 0);
+    const left = all.length - fitting.length;
+    if (left > 0)
+      this.cuts.push(
+        `${left} deviations are left out: they don't fit in the limit of ${this.maxBytes} bytes.`,
+      );
+    this.usedBytes += sizeOf(fitting);
+    return fitting;
   }
 
   private async agentsInvolved(): Promise<Evidence['agents']> {

@@ -14,6 +14,10 @@ import {
 } from '#contracts';
 import {
   derivedRunId,
+  type Fault,
+  faultAt,
+  findStep,
+  type Grounds,
   noSuchRun,
   planRewind,
   refusalOfMask,
@@ -40,6 +44,7 @@ export interface RewindOptions {
 interface Change {
   steps: string[];
   output?: Payload | undefined;
+  recalled?: { name: string; version: string };
   reason: string | undefined;
   consent: boolean | undefined;
 }
@@ -84,10 +89,15 @@ export class Rewinds {
       const steps = summary.parent === undefined ? await this.stepsRelyingOn(summary.id, request) : [];
       if (steps.length === 0 || !rewind) return steps.length === 0 ? [] : [{ ...summary, steps }];
       const newId = derivedRunId(this.space.name, 'recall', source, version, summary.id);
-      return this.start(summary.id, { steps, reason, consent }, principal, {
-        newId,
-        requestHash: undefined,
-      }).then(
+      return this.start(
+        summary.id,
+        { steps, reason, consent, recalled: { name: source, version } },
+        principal,
+        {
+          newId,
+          requestHash: undefined,
+        },
+      ).then(
         ({ id }) => [{ ...summary, steps, rewoundAs: id }],
         (error: unknown) => [{ ...summary, steps, refusal: refusalIn(error).failure }],
       );
@@ -123,6 +133,7 @@ export class Rewinds {
       start: startOfRewind(run, principal),
       isOpen: !run.closed,
     }));
+    const fault = await this.faultIn(id, change);
     if (isOpen) {
       // Two runs must not carry on the same work. It may have got further meanwhile.
       await runs.cancel(id, `It is rewound as ${as.newId}.`, principal.name);
@@ -131,10 +142,26 @@ export class Rewinds {
     const rewindOf = { run: id, step: change.steps[0] ?? '', reason };
     return runs.execute(
       as.newId,
-      { ...start, seeds: plan.seeds, rewindOf, requestHash: as.requestHash },
+      { ...start, seeds: plan.seeds, rewindOf, fault, requestHash: as.requestHash },
       principal.name,
       runView,
     );
+  }
+
+  /** A rewind that only does a step again says nothing of what was wrong with it. */
+  private async faultIn(
+    id: string,
+    { steps: [step = ''], output, recalled }: Omit<Change, 'reason' | 'consent'>,
+  ): Promise<Fault | undefined> {
+    const grounds: Grounds | undefined = output ? { output } : recalled && { recalled };
+    if (!grounds) return undefined;
+    const found = await this.parts.runs.read(id, (run) => {
+      const place = findStep(run, step);
+      if (place instanceof Refusal) throw place;
+      const { node, rest } = place;
+      return node.child && rest !== undefined ? { child: node.child.run, rest } : faultAt(run, node, grounds);
+    });
+    return 'child' in found ? this.faultIn(found.child, { steps: [found.rest], output, recalled }) : found;
   }
 
   private async changeIn(

@@ -107,7 +107,7 @@ function end({ actions, refusals }: Actions, { id, code, details }: Omit<EndActi
   else refusals.put(id, { ...ended, outcome: 'refused', code });
 }
 
-const cut = (text: string, length: number): string =>
+export const cut = (text: string, length: number): string =>
   text.length > length ? `${text.slice(0, length - 1)}…` : text;
 
 export const boundedAction = <Entry extends Action>(entry: Entry): Entry => ({

@@ -1,5 +1,6 @@
 import { stampCounter, stampMs } from '#clock';
 import { type Call, type Effect, needsPerson, PRIORITY } from '#contracts';
+import { hasNews } from '../deviations/run-deviations.js';
 import { INDEX, reviewId } from '../logs.js';
 import { lastWork } from '../patterns/verify.js';
 import { summaryOf } from '../views/run-view.js';
@@ -21,6 +22,7 @@ export const OUTBOX = {
   handIn: (node: number) => `hand-in:${node}`,
   reload: (seq: number) => `reload:${seq}`,
   driftWebhook: (seq: number, webhook: string) => `drift-detected:${seq}:${webhook}`,
+  deviations: (seq: number) => `deviations:${seq}`,
   liftFreeze: 'lift-freeze:0',
   archiveThreads: 'archive-threads:0',
   report: (seq: number) => `report:${seq}`,
@@ -84,6 +86,7 @@ export function effectsOf(run: Run, event: RunEvent): Effect[] {
   if (event.type === 'run-revealed') return [];
   if (event.type === 'run-erased') return [summarising(run)];
   const effects = ownEffects(run, event);
+  if (hasNews(run, event)) effects.push(send(OUTBOX.deviations(event.seq)));
   const { state, previousState } = run;
   const hasSpent = 'usage' in event.data && event.data.usage !== undefined && run.terms.budget !== undefined;
   const concernsOrigin = needsPerson(state) !== needsPerson(previousState) || changesFreeze(event);

@@ -16,6 +16,7 @@ import type {
 } from '#contracts';
 import type { DriftAction, Step, Tier } from '#definitions';
 import type { Origin, TakeoverAction } from '../commands.js';
+import type { Fault } from '../deviations/rewinds.js';
 import type { Event, FactsOf } from '../machine.js';
 import type { Privacy } from '../privacy/privacy.js';
 import type { Ending, Outcome } from './run.js';
@@ -57,6 +58,7 @@ export type Submission = {
   briefing: Payload;
   verifiers: string[];
   rewindOf: { run: string; step: string; reason: string };
+  fault: Fault;
   privacy: Privacy;
   /** Whose erasure takes it: its workflow's subject, and its ancestors'. */
   subjects: string[];

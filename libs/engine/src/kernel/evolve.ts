@@ -39,6 +39,7 @@ export function createRun(id: string, submitted: EventOf<'run-submitted'>): Run 
     hasBegun: false,
     closed: undefined,
     veil: Veil.over(terms),
+    deviations: undefined,
     erasedAt: undefined,
     expiresAt: (terms.startAtMs ?? submitted.at) + terms.ttlMs,
     personWaits: 0,

@@ -1,6 +1,7 @@
 import type { Json } from '#contracts';
 import type { ChildStep } from '#definitions';
 import type { Command, RunReport } from '../commands.js';
+import { deviationNews } from '../deviations/run-deviations.js';
 import { startOfChild } from '../leaves/child.js';
 import { gatheringOf, handInOf, ownThreadsOf } from '../leaves/task-boards.js';
 import { taskBody, traceparentOf } from '../leaves/task-message.js';
@@ -42,6 +43,8 @@ export function renderRun(run: Run, key: string, namespace: string): Outgoing | 
     case 'drift-detected':
     case 'watch-tripped':
       return notice(run, seq, webhook);
+    case 'deviations':
+      return deviationNews(run, seq);
     case 'report':
       return report(run);
     case 'failure':

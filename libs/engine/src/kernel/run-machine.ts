@@ -1,3 +1,4 @@
+import { hearDeviations } from '../deviations/run-deviations.js';
 import type { Machine } from '../machine.js';
 import { decideRun } from './decide.js';
 import { effectsOf } from './effects.js';
@@ -14,6 +15,7 @@ export const runMachine: Machine<RunLog, RunFact> = {
     if (event.type === 'run-submitted') log.run = createRun(log.id, event);
     else evolveRun(present(log.run, 'first event'), event);
     log.run?.veil?.hear(event);
+    if (log.run) hearDeviations(log.run, event);
     return log;
   },
   effects: ({ run }, event) => effectsOf(present(run, 'first event'), event),

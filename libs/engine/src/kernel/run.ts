@@ -15,6 +15,7 @@ import type {
   Usage,
 } from '#contracts';
 import type { Step } from '#definitions';
+import type { RunDeviations } from '../deviations/run-deviations.js';
 import type { Veil } from '../privacy/veil.js';
 import type {
   Change,
@@ -189,6 +190,7 @@ export interface Run {
   closed: EventOf<'run-closed'> | undefined;
   /** Masks a private run. It hears only events that have been decided, and none of a scratch copy. */
   readonly veil: Veil | undefined;
+  deviations: RunDeviations | undefined;
   erasedAt: number | undefined;
   expiresAt: number;
   /** Nodes that need a person. */

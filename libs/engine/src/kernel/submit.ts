@@ -68,6 +68,7 @@ export function submit(
     isCritical: start.isCritical,
     briefing: start.briefing,
     verifiers: start.verifiers,
+    fault: start.fault,
     rewindOf: start.rewindOf,
     privacy,
     subjects,

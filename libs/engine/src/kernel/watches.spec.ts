@@ -39,7 +39,7 @@ describe('a watch between two steps', () => {
       moved: 4,
       expected: 'at least 1 and at most 2',
     };
-    expect(desk.sent()).toMatchObject([{ event: 'watch-tripped', data }]);
+    expect(desk.sent()).toMatchObject([{ event: 'watch-tripped', data }, { log: 'deviations' }]);
     expect(desk.view.state).toBe('completed');
   });
 

@@ -100,7 +100,7 @@ function reuse(turn: Turn, node: Node, expected: Payload | undefined): Outcome |
 export const valueUnderReview = ({ approvals, input }: Node): Payload => approvals?.[0]?.data.output ?? input;
 
 /** A task's own question has no result to deviate from: a correction is simply its answer, and an approval a yes. */
-const isQuestion = ({ step, opening }: Node): boolean =>
+export const isQuestion = ({ step, opening }: Node): boolean =>
   step.id === UNPLANNED && opening.asking?.code !== EXPIRED && opening.asking?.code !== DRIFT;
 
 /** Answers no outcome while the quorum is not met. */
@@ -175,7 +175,7 @@ function flawIn(node: Node, { verdict, output }: Decision, reason: string | unde
     : undefined;
 }
 
-function actToExplain(node: Node, verdict: Decision['verdict']): string | undefined {
+export function actToExplain(node: Node, verdict: Decision['verdict']): string | undefined {
   if (verdict !== 'approve') return verdict === 'correct' && isQuestion(node) ? undefined : verdict;
   if (node.opening.asking?.code === EXPIRED) return 'let a step use a result that has expired';
   if (node.step.id === UNPLANNED && node.opening.asking?.code === DRIFT) return 'go on in spite of drift';

@@ -1,6 +1,7 @@
 import { type Effect, Refusal } from '#contracts';
 import { type Definition, definitionsOf } from '#definitions';
 import type { Command } from '../commands.js';
+import { instanceNews } from '../deviations/instances.js';
 import { INCIDENTS_LOG, POLICY_LOG, scheduleLog } from '../logs.js';
 import { type Event, type Machine, type Outgoing, refused, stamped } from '../machine.js';
 import { boundaryOf, trippedUntilMs } from './barriers.js';
@@ -36,6 +37,7 @@ export const policyMachine: Machine<Policy, PolicyFact> = {
     const [kind, name = '', , webhook = ''] = key.split(':');
     if (kind === 'sync') return commanding(scheduleLog(name), { type: 'sync-schedule' });
     if (kind === 'drift') return driftAlert(policy, name, webhook);
+    if (kind === 'deviations') return instanceNews(policy, name);
     if (kind === 'withdraw')
       return commanding(name, { type: 'cancel', reason: 'The agent has reloaded after all.' });
     if (kind === 'ask-reload') return reloadQuestion(policy, name);
@@ -113,11 +115,15 @@ function policyEffects(policy: Policy, event: Event<PolicyFact>): Effect[] {
         ...(data.question === undefined ? [] : [send('withdraw', data.question)]),
       ];
     case 'instances-drifted':
-      return (data.webhooks ?? []).map((webhook) => ({
-        type: 'send',
-        key: `drift:${data.agent}:${seq}:${webhook}`,
-      }));
+      return [
+        send('deviations', data.agent),
+        ...(data.webhooks ?? []).map((webhook): Effect => ({
+          type: 'send',
+          key: `drift:${data.agent}:${seq}:${webhook}`,
+        })),
+      ];
     case 'instances-agreed':
+      return [send('deviations', data.agent)];
     case 'freeze-sealed':
     case 'source-published':
     case 'reload-requested':

@@ -1,2 +1,2 @@
-export { planRewind, type RewindPlan, sumOfUsage } from './plan-rewind.js';
+export { findStep, planRewind, type RewindPlan, sumOfUsage } from './plan-rewind.js';
 export { relianceOn, startOfRewind } from './start-rewind.js';

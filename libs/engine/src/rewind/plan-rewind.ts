@@ -54,7 +54,7 @@ export function planRewind(
   const targets: Node[] = [];
   const within = new Map<Node, string[]>();
   for (const step of steps) {
-    const found = find(run, step);
+    const found = findStep(run, step);
     if (found instanceof Refusal) return found;
     if (found.rest === undefined) targets.push(found.node);
     else within.set(found.node, [...(within.get(found.node) ?? []), found.rest]);
@@ -118,7 +118,7 @@ const undoneIn = (run: Run): Node[] =>
   );
 
 /** `rest` is the part of the path that lies in a child run. */
-function find(run: Run, step: string): { node: Node; rest?: string } | Refusal {
+export function findStep(run: Run, step: string): { node: Node; rest?: string } | Refusal {
   // The one step of a run of one agent is shown under the agent's name.
   const wanted = step === run.terms.agent ? ROOT : step;
   for (let path = wanted; !isSetAside(path); path = parentPath(path)) {

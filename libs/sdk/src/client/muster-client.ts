@@ -11,6 +11,7 @@ import { RewindRoutes } from './rewinds.js';
 import { RunBatcher } from './run-batcher.js';
 import { type Feed, follow, type FollowOptions } from './server-events.js';
 import { type Call, checkHeader, Transport } from './transport.js';
+import { DeviationRoutes } from './deviations.js';
 import { WorldRoutes } from './worlds.js';
 
 export interface MusterClientOptions {
@@ -77,6 +78,7 @@ export interface Readiness {
  */
 export class MusterClient {
   readonly mail: MailRoutes;
+  readonly deviations: DeviationRoutes;
   readonly worlds: WorldRoutes;
   readonly rewinds: RewindRoutes;
   readonly topics: TopicRoutes;
@@ -100,6 +102,7 @@ export class MusterClient {
     };
     this.transport = new Transport({ url, headers, timeoutMs, maxConnections });
     this.rewinds = new RewindRoutes(this.transport);
+    this.deviations = new DeviationRoutes(this.transport);
     this.worlds = new WorldRoutes(this.transport);
     this.mail = new MailRoutes(this.transport);
     this.personalData = new PersonalDataRoutes(this.transport);

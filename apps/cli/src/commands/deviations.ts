@@ -1,0 +1,114 @@
+import { Option } from 'commander';
+import { csvLinesOf, DEVIATION_KINDS, DEVIATION_STATES, type DeviationFilter } from '#contracts';
+import { type Context, type ListOptions, printList, withClient } from '../action.js';
+import type { Define } from '../commands.js';
+import { addPaging, reasonOption } from '../options.js';
+import { fromNow, glimpse } from '../output/format.js';
+import { printFields, printTable } from '../output/table.js';
+import { dim, red, stdout } from '../output/terminal.js';
+
+const NONE = 'No deviations.';
+
+export const define: Define = (command) => {
+  addPaging(command)
+    .addOption(new Option('--state <state>', 'only those in this state').choices(DEVIATION_STATES))
+    .addOption(new Option('--kind <kind>', 'only those of this kind').choices(DEVIATION_KINDS))
+    .option('--agent <name>', "only this agent's")
+    .option('--run <id>', "only this run's, with its child runs'")
+    .option('--owner <name>', "only this owner's")
+    .option('--source <name>', 'only those that name this source')
+    .option('--text <words>', 'only those that hold these words')
+    .option('--since <time>', 'only those found since this time, or this long ago')
+    .option('--group', 'show repeats as one row')
+    .addOption(
+      new Option('--export <format>', 'print all that match').choices(['json', 'csv']).conflicts('group'),
+    )
+    .action(withClient(list));
+  const about = (name: string, summary: string) =>
+    command.command(name).description(summary).argument('<id>', "the deviation's id");
+
+  about('show', 'Show one in full').action(withClient(show));
+  about('resolve', 'Close one')
+    .requiredOption('--correction <text>', 'what was done about it')
+    .action(withClient(resolve));
+  about('assign', 'Give one an owner')
+    .argument('<owner>')
+    .addOption(reasonOption())
+    .action(withClient(assign));
+};
+
+async function list(
+  context: Context<ListOptions & DeviationFilter & { group?: boolean; export?: 'json' | 'csv' }>,
+): Promise<void> {
+  const { state, kind, agent, run, owner, source, text, since, group, export: format } = context.options;
+  const filter = { state, kind, agent, run, owner, source, text, since };
+  const { deviations } = context.client;
+  if (format === 'json') stdout.json(await deviations.export(filter));
+  else if (format === 'csv')
+    for (const line of csvLinesOf(await deviations.export(filter))) stdout.line(line);
+  else await (group ? listGroups : listEach)(context, filter);
+}
+
+const listEach = (context: Context<ListOptions>, filter: DeviationFilter): Promise<void> =>
+  printList(context, {
+    page: (query) => context.client.deviations.list({ ...filter, ...query }),
+    none: NONE,
+    show: (deviations) =>
+      printTable(deviations, {
+        deviation: ({ id }) => id,
+        state: ({ state }) => (state === 'open' ? red : dim)(state),
+        found: ({ detectedAt }) => fromNow(detectedAt),
+        kind: ({ kind }) => kind,
+        agent: ({ agent }) => agent,
+        owner: ({ owner }) => owner,
+        cause: ({ cause }) => glimpse(cause, 80),
+      }),
+  });
+
+const listGroups = (context: Context<ListOptions>, filter: DeviationFilter): Promise<void> =>
+  printList(context, {
+    page: (query) => context.client.deviations.groups({ ...filter, ...query }),
+    none: NONE,
+    show: (groups) =>
+      printTable(groups, {
+        count: ({ count }) => count,
+        open: ({ open }) => open,
+        first: ({ first }) => fromNow(first),
+        last: ({ last }) => fromNow(last),
+        kind: ({ kind }) => kind,
+        agent: ({ agent }) => agent,
+        cause: ({ cause }) => glimpse(cause, 80),
+      }),
+  });
+
+async function show({ client, print }: Context<object>, id: string): Promise<void> {
+  print(await client.deviations.show(id), (deviation) =>
+    printFields({
+      Deviation: id,
+      State: deviation.state,
+      Kind: deviation.kind,
+      Agent: deviation.agent,
+      'World model': deviation.worldModel && JSON.stringify(deviation.worldModel),
+      Cause: deviation.cause,
+      Run: deviation.run,
+      Step: deviation.step,
+      Reason: deviation.reason,
+      Began: deviation.beganAt,
+      Found: deviation.detectedAt,
+      Owner: deviation.owner,
+      Correction: deviation.correction,
+      Corrected: deviation.correctedAt,
+    }),
+  );
+}
+
+async function resolve(
+  { client, options, print }: Context<{ correction: string }>,
+  id: string,
+): Promise<void> {
+  print(await client.deviations.resolve(id, options.correction), () => stdout.line(`Resolved ${id}.`));
+}
+
+async function assign({ client, print }: Context<object>, id: string, owner: string): Promise<void> {
+  print(await client.deviations.assign(id, owner), () => stdout.line(`${owner} now owns ${id}.`));
+}
