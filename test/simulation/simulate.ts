@@ -93,14 +93,15 @@ class Simulation {
 
   private async recover(): Promise<void> {
     const { world, connection } = this;
-    const { ledger, closing } = this.stage.referee;
-    while (!world.violation && (ledger.open.size > 0 || connection.busy > 0)) {
+    const { ledger, closing, standing } = this.stage.referee;
+    while (!world.violation && (ledger.open.size > 0 || connection.busy > 0 || standing.hasWideFreezes)) {
       await world.clock.advance(STEP_MS);
       closing.checkDeadlines();
       const healedMs = world.clock.now() - world.healedAtMs;
       const stillMs = Math.min(healedMs, world.clock.now() - ledger.lastEventAtMs);
       if (stillMs < LONGEST_STANDSTILL_MS && healedMs < LONGEST_RECOVERY_MS) continue;
-      const open = [...ledger.open].map(describeOpen).join('; ') || 'a request that got no answer';
+      const open =
+        [...ledger.open].map(describeOpen).join('; ') || 'a freeze, or a request that got no answer';
       world.fail(2, `Still open ${healedMs} ms after all was healed: ${open}.`);
     }
   }
@@ -110,7 +111,8 @@ class Simulation {
     const { referee } = this.stage;
     for (let waitedMs = 0; !world.violation; waitedMs += STEP_MS) {
       // A commit that was late, or a message from the outbox, can still start a run.
-      if (referee.ledger.open.size > 0) await this.recover().then(() => (waitedMs = 0));
+      if (referee.ledger.open.size > 0 || referee.standing.hasWideFreezes)
+        await this.recover().then(() => (waitedMs = 0));
       const left = await referee.leftovers();
       if (left.length === 0 && world.clock.now() >= world.healedAtMs) return;
       if (waitedMs >= LONGEST_CLEANUP_MS)

@@ -7,6 +7,7 @@ const SEEDS = { first: 27, last: 2000 };
 
 const LIKELIEST: [missing: RegExp, theme: Theme | undefined][] = [
   [/^(fault|agent): /, undefined],
+  [/freez|frozen|takeover|believer|drift|reload|rewind|result (held|kept|supplied)/, undefined],
   [/vote/, 'vote'],
   [/verif|rework/, 'verify'],
   [/crew|member|control|handoff/, 'crew'],

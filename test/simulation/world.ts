@@ -7,13 +7,13 @@ export const PROMISES = {
   1: 'an accepted run is never lost',
   2: 'every run and task closes by a known time, with a reason',
   3: 'one result counts per task, and an attempt starts at most once',
-  4: 'no attempt is cleared to start after a cancel',
+  4: 'no attempt is cleared to start after a cancel or under a freeze',
   5: 'a ceiling is never exceeded and a slot never leaks',
   6: 'no message is dropped in silence',
   7: 'the trace is the state',
 } as const;
 
-/** These make promises of their own, in docs/patterns.md, docs/mail.md and docs/contracts.md. */
+/** These make promises of their own, each on its page in docs/. */
 export type Pattern =
   | 'vote'
   | 'verify'
@@ -28,7 +28,10 @@ export type Pattern =
   | 'affinity'
   | 'contract'
   | 'expiry'
-  | 'critical';
+  | 'critical'
+  | 'freeze'
+  | 'drift'
+  | 'rewind';
 
 export interface Violation {
   /** Absent for what no promise names, such as an exception in a service. */

@@ -2,11 +2,14 @@ import { sleep } from '#clock';
 import { isClosedState, Refusal, type RunView, type StartRequest } from '#contracts';
 import type { RunEvent } from '#engine';
 import type { Trace } from '../checks/trace.js';
+import { SOURCE } from '../scenario/calibration.js';
 import { SCHEDULE } from '../scenario/scenario.js';
 import { SIGNAL } from '../scenario/workflows.js';
 import type { Stage } from '../stage.js';
 import type { Connection } from './connection.js';
+import { Freezers } from './freezers.js';
 import { People } from './people.js';
+import { Rewinders } from './rewinders.js';
 import { Writers } from './writers.js';
 
 const ROUND_MS = 1500;
@@ -35,6 +38,9 @@ export class Clients {
     world.spawn(this.attend());
     if (scenario.team) this.people.interruptNowAndThen();
     if (scenario.team?.hasBoards) new Writers(this.stage, this.connection).begin();
+    new Freezers(this.stage, this.connection).begin();
+    if (scenario.calibration.hasRewinds) new Rewinders(this.stage, this.connection).begin();
+    if (scenario.calibration.hasDrift) this.connection.spawn(this.publishVersions());
     referee.ledger.checks.push({ event: (trace, event) => this.ambush(trace, event) });
   }
 
@@ -48,6 +54,15 @@ export class Clients {
     if (!(view instanceof Refusal)) return view;
     this.connection.expectGone(id, view);
     return undefined;
+  }
+
+  private async publishVersions(): Promise<void> {
+    const { world, scenario } = this.stage;
+    for (const version of ['v2', 'v3']) {
+      await sleep(world.clock, world.dice.between(0, scenario.stormMs / 2));
+      const answer = await this.connection.insist((api) => api.worlds.publish(SOURCE, version));
+      if (answer instanceof Refusal) throw answer;
+    }
   }
 
   private async useRun(key: string): Promise<void> {

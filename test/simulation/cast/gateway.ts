@@ -6,6 +6,7 @@ import type { AgentTerms } from '../scenario/scenario.js';
 import type { Stage } from '../stage.js';
 import { verdictsIn } from './bus-link.js';
 import { type Host, never } from './host.js';
+import { Believer } from './minds/beliefs.js';
 import { perform } from './perform.js';
 
 /** Only a timeout ends a handler that hangs, so it hangs only under one that a simulation can wait for. */
@@ -30,10 +31,18 @@ export function startGateway(stage: Stage, host: Host, bus: Bus): Worker {
   const handshakes = new Handshakes((hello) => referee.affinity.said(hello));
   const messages = new Map<string, TaskMessage>();
 
+  const believers = new Map(
+    (scenario.calibration.hasDrift ? scenario.agents : []).map(({ name }) => [
+      name,
+      new Believer(stage, host),
+    ]),
+  );
+
   async function run({ name, badness }: AgentTerms, task: Task): Promise<unknown> {
     const message = messages.get(task.id);
     if (!message) throw new Error(`The worker did not say that ${task.id} has started.`);
     referee.attempts.executed(message, handshakes.cleared.has(task.id));
+    believers.get(name)?.begins(message);
     const misdeed = message.timeoutMs <= LONGEST_HANG_MS && dice.chance(0.4) ? 'hung' : dice.pick(MISDEEDS);
     const conduct = world.isStormy && dice.chance(badness) ? misdeed : 'honest';
     world.count('agent', conduct);
@@ -71,6 +80,7 @@ export function startGateway(stage: Stage, host: Host, bus: Bus): Worker {
       .filter(({ handshake }) => handshake)
       .map((agent) => ({
         name: agent.name,
+        ...believers.get(agent.name)?.handler,
         concurrency: dice.between(1, 3),
         onDisconnect: dice.pick(['continue', 'continue', 'abort']),
         run: (_input, task) => run(agent, task),

@@ -1,10 +1,11 @@
 import { agentQueue, type Bus, type Delivery } from '#bus';
 import { randomHex } from '#clock';
-import { DEFAULT_NAMESPACE, sha256, type TaskMessage, type Verdict } from '#contracts';
+import { DEFAULT_NAMESPACE, sha256, type TaskMessage, type Verdict, type WorldModel } from '#contracts';
 import type { AgentTerms } from '../scenario/scenario.js';
 import type { Stage } from '../stage.js';
 import { verdictsIn } from './bus-link.js';
 import type { Host } from './host.js';
+import { plainBelief } from './minds/beliefs.js';
 import { type Move, result } from './minds/move.js';
 
 const AFTER_GO = ['silent', 'late', 'forged token', 'junk', 'unreadable result', 'two results'] as const;
@@ -18,6 +19,7 @@ interface Job {
   task: TaskMessage;
   route: string;
   conduct: Conduct;
+  worldModel: WorldModel | undefined;
 }
 
 /** A plain consumer, which does what no worker would. It says each thing once, and never heartbeats. */
@@ -25,6 +27,7 @@ export class RawAgent {
   private readonly awaitingGo = new Map<string | undefined, Job>();
   /** By attempt: what it does once its latest move is answered. */
   private readonly awaitingVerdict = new Map<string, (verdict: Verdict) => void>();
+  private readonly stale: string[];
 
   constructor(
     private readonly stage: Stage,
@@ -32,6 +35,7 @@ export class RawAgent {
     private readonly bus: Bus,
     agents: AgentTerms[],
   ) {
+    this.stale = stage.world.dice.some(agents, 0.4).map(({ name }) => name);
     for (const agent of agents)
       bus.consume(agentQueue(DEFAULT_NAMESPACE, agent.name), 1, (delivery) => this.take(agent, delivery));
     bus.onVerdicts((message) => {
@@ -47,11 +51,14 @@ export class RawAgent {
   }
 
   private take({ name, badness, handshake }: AgentTerms, delivery: Delivery): void {
-    const { world } = this.stage;
+    const { world, scenario } = this.stage;
     const misdeeds = handshake ? [...AFTER_GO, ...BEFORE_GO, ...BEFORE_GO] : AFTER_GO;
     const conduct = world.isStormy && world.dice.chance(badness) ? world.dice.pick(misdeeds) : 'honest';
     const task = JSON.parse(delivery.body.toString()) as TaskMessage;
-    const job: Job = { agent: name, task, route: delivery.replyTo ?? '', conduct };
+    const worldModel = scenario.calibration.hasDrift
+      ? plainBelief(this.stage, task, this.stale.includes(name))
+      : undefined;
+    const job: Job = { agent: name, task, route: delivery.replyTo ?? '', conduct, worldModel };
     const hash = sha256(delivery.body);
     world.count('agent', conduct);
     world.note(`${this.host.name} takes ${task.id}: ${conduct}`);
@@ -99,7 +106,8 @@ export class RawAgent {
         this.awaitingVerdict.delete(task.id);
         if (type === 'call' || verdict === 'refused') this.make(job, rest);
       });
-    this.reply(job, move.type === 'call' ? move : { ...move, usage: { outputTokens: 40 } });
+    const worldModel = move.type === 'result' ? job.worldModel : undefined;
+    this.reply(job, move.type === 'call' ? move : { ...move, worldModel, usage: { outputTokens: 40 } });
   }
 
   private reply({ task: { id, token }, route }: Job, reply: object): void {

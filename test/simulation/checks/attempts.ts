@@ -62,12 +62,18 @@ export class AttemptCheck implements Check {
     if (move.type === 'handoff') this.outputs.add(`${id} ${JSON.stringify(move.input)}`);
   }
 
-  private flawOfOutput({ id: run, nodes }: Trace, { type, node, data }: RunEvent): string | undefined {
+  private flawOfOutput(trace: Trace, { type, node, data }: RunEvent): string | undefined {
+    const { id: run, nodes } = trace;
+    if (trace.isSettled(node)) return undefined;
     const { step, attempt, children = [] } = nodes.get(node) ?? {};
     if ((type !== 'step-closed' && type !== 'run-closed') || step?.kind !== 'task' || !data.output)
       return undefined;
-    // Asked about an input that has expired, a person can answer in the task's place.
-    if (children.some((review) => review.key === 'result-expired' && verdictOn(review) === 'correct'))
+    // Asked about an input that has expired, or about drift, a person can answer in the task's place.
+    if (
+      children.some(
+        (review) => ['result-expired', 'drift'].includes(review.key) && verdictOn(review) === 'correct',
+      )
+    )
       return undefined;
     const id = attemptId({ namespace: DEFAULT_NAMESPACE, run, seq: attempt?.seq ?? 0 });
     const isOwn = hasResult(attempt) && this.outputs.has(`${id} ${data.output.text}`);

@@ -26,11 +26,11 @@ export class ClosingCheck implements Check {
       const lateMs = clock.now() - Math.max(dueAtMs ?? Infinity, healedAtMs);
       if (lateMs > GRACE_MS) this.world.fail(2, `${what} is ${lateMs} ms overdue in a healed fleet.`);
     };
-    for (const { id, deadlineMs, nodes, terms } of this.ledger.open) {
+    for (const { id, deadlineMs, nodes, terms, isFrozen } of this.ledger.open) {
       demand(deadlineMs, `The TTL of ${id}`);
-      if (nodes.size === 0) demand(terms.startAtMs, `The start of ${id}`);
-      for (const [path, { end, expiresAtMs, dueAtMs }] of nodes) {
-        if (end) continue;
+      if (nodes.size === 0 && !isFrozen) demand(terms.startAtMs, `The start of ${id}`);
+      for (const [path, { end, expiresAtMs, dueAtMs, pausedAtMs }] of nodes) {
+        if (end || pausedAtMs !== undefined) continue;
         demand(expiresAtMs, `The TTL of "${path}" in ${id}`);
         demand(dueAtMs, `The timer, timeout or backoff of "${path}" in ${id}`);
       }
@@ -61,6 +61,7 @@ function flawOfClosing(
   if (!node) return undefined;
   if (node.openChildren > 0) return `closed with ${node.openChildren} steps open within it`;
   if (node.attempt && !node.attempt.end) return 'closed with an attempt open';
+  if (trace.isSettled(path) || (data.error && node.pausedAtMs !== undefined)) return undefined;
   if (node.step.kind === 'timer' && !data.error && at < (node.dueAtMs ?? 0)) return 'stopped waiting early';
   // An interrupted task fails with its review, if that expires.
   const isLeaf = ['task', 'timer', 'signal', 'review'].includes(node.step.kind) && !hasWaitedInVain(node);

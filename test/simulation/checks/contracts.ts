@@ -36,12 +36,15 @@ export class ContractCheck implements Check {
       fail('expiry', this.flawOfUse(trace, node, event.at));
     const [result] = eventsOf(node, 'task-completed');
     if ((event.type !== 'step-closed' && event.type !== 'run-closed') || !isServed || !result) return;
+    // A result that is held can still be canceled, or replaced by a person's.
+    if (!event.data.output || trace.isSettled(event.node) || node.children.some(({ key }) => key === 'drift'))
+      return;
     const { declaration = {} } = result.data;
-    const { quote } = fieldsOf(event.data.output?.value);
+    const { quote } = fieldsOf(event.data.output.value);
     const validUntilMs = Date.parse(declaration.expirationTimestamp ?? '');
     if (typeof quote === 'string' && isSound(declaration) && validUntilMs > result.at)
       this.keep(trace, quote, { validUntilMs, task: node });
-    else fail('contract', `counted ${event.data.output?.text ?? ''} with ${JSON.stringify(declaration)}`);
+    else fail('contract', `counted ${event.data.output.text} with ${JSON.stringify(declaration)}`);
   }
 
   private keep(trace: Trace, mark: string, quote: Quote): void {

@@ -34,6 +34,15 @@ function outcomeOf({ type, data }: RunEvent): string | undefined {
       return `attempt returned: ${data.error.code}`;
     case 'run-closed':
       return data.state === 'failed' ? `run failed: ${data.error.code}` : `run ${data.state}`;
+    case 'step-held':
+      return data.state && 'result held';
+    case 'step-taken-over':
+      return `takeover: ${data.action}`;
+    case 'step-reused':
+      return data.isSupplied ? 'result supplied' : 'result kept';
+    case 'drift-detected':
+      return `drift from ${data.peer ? 'a peer' : 'what is published'}: ${data.action}`;
+    case 'freeze-narrowed':
     case 'run-starved':
     case 'task-queued':
     case 'clock-skew-detected':

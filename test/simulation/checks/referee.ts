@@ -14,7 +14,9 @@ import { CeilingCheck } from './ceilings.js';
 import { ClosingCheck } from './closing.js';
 import { ContractCheck } from './contracts.js';
 import { Coverage } from './coverage.js';
+import { DriftCheck } from './drift.js';
 import { ErasureCheck } from './erasure.js';
+import { FreezeCheck } from './freezes.js';
 import { Ledger } from './ledger.js';
 import { OrderCheck } from './order.js';
 import { AffinityCheck } from './patterns/affinity.js';
@@ -23,6 +25,8 @@ import { HeldOutCheck } from './patterns/held-out.js';
 import { PatternCheck } from './patterns/patterns.js';
 import { TurnCheck } from './patterns/turns.js';
 import { ReplyCheck } from './replies.js';
+import { RewindCheck } from './rewinds.js';
+import { Standing } from './standing.js';
 import { fieldsOf, sketchOfView, type Trace } from './trace.js';
 
 /** A service's idea of the time can be off by half of the slowest answer that it would go by. */
@@ -35,6 +39,8 @@ export class Referee {
   readonly closing: ClosingCheck;
   readonly affinity: AffinityCheck;
   readonly posts: PostCheck;
+  readonly standing: Standing;
+  readonly drift: DriftCheck;
   private readonly heldOut: HeldOutCheck;
   private readonly ceilings: CeilingCheck;
   private readonly store: NamespaceStore;
@@ -52,6 +58,14 @@ export class Referee {
     const order = new OrderCheck(world, this.ledger);
     this.ledger.checks.push(order, this.attempts, this.closing, this.ceilings, new Coverage(world));
     this.ledger.checks.push(new ErasureCheck(world, scenario));
+    this.standing = new Standing(world);
+    this.drift = new DriftCheck(world, this.standing, scenario);
+    this.ledger.checks.push(
+      this.standing,
+      new FreezeCheck(world, this.standing),
+      this.drift,
+      new RewindCheck(world, this.ledger),
+    );
     this.affinity = new AffinityCheck(world);
     this.posts = new PostCheck(world, scenario);
     this.heldOut = new HeldOutCheck(world);
@@ -155,6 +169,7 @@ export class Referee {
       { of: 'halted' },
       { of: 'index', index: INDEX.open },
       { of: 'index', index: INDEX.reviews },
+      { of: 'index', index: INDEX.frozen },
     ];
     const { outbox } = await store.totals();
     const left = outbox > 0 ? [`${outbox} in the outbox`] : [];

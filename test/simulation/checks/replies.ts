@@ -59,14 +59,19 @@ export class ReplyCheck {
     if (!found) return false;
     const { trace, attempt } = found;
     const { end, node } = attempt;
-    const isCounted = (output: Json): boolean => JSON.stringify(node.end?.output) === JSON.stringify(output);
+    const isCounted = (output: Json): boolean =>
+      [node.end, node.held].some((one) => JSON.stringify(one?.output) === JSON.stringify(output));
     const has = (type: 'task-checkpointed' | 'task-called', key: string): boolean =>
       eventsOf(node, type).some(({ data }) => data.key === key);
     switch (reply.type) {
       case 'ack':
         return attempt.nonce === reply.nonce;
       case 'result':
-        return end?.type === 'task-completed' && isCounted(reply.output);
+        // One that shows an earlier result to be stale can be set aside with it, or go to a person.
+        return (
+          end?.type === 'task-completed' &&
+          (isCounted(reply.output) || eventsOf(node, 'drift-detected').some(({ seq }) => seq === end.seq + 1))
+        );
       case 'handoff':
         return end?.type === 'task-handed-off' && end.data.to === reply.to && isCounted(reply.input);
       case 'suspend':

@@ -40,6 +40,14 @@ export interface TracedNode {
   /** When its timer, its attempt's timeout or its backoff ends. */
   dueAtMs?: number | undefined;
   attempt?: TracedAttempt;
+  /** Since when its deadlines stand still. */
+  pausedAtMs?: number | undefined;
+  /** By its agent's freeze. */
+  isFrozen?: boolean;
+  /** The outcome that waits for the end of a freeze. */
+  held?: Ending | undefined;
+  /** Set if its outcome was kept or supplied before it began. */
+  reuse?: EventOf<'step-reused'>['data'];
   openChildren: number;
   end?: Ending;
 }
@@ -65,6 +73,15 @@ const ATTEMPT_ENDINGS = new Set<RunEvent['type']>([
   'task-interrupted',
 ]);
 
+/** What a task that a person has had done again knows nothing of. */
+const FORGOTTEN = new Set<RunEvent['type']>([
+  'task-completed',
+  'task-handed-off',
+  'task-suspended',
+  'request-answered',
+  'task-called',
+]);
+
 export const endsAttempt = ({ type }: RunEvent): boolean => ATTEMPT_ENDINGS.has(type);
 
 export const hasResult = (attempt: TracedAttempt | undefined): boolean =>
@@ -75,8 +92,8 @@ export const eventsOf = <Type extends RunEvent['type']>(
   type: Type,
 ): EventOf<Type>[] => events.filter((event): event is EventOf<Type> => event.type === type);
 
-export const verdictOn = ({ events }: Pick<TracedNode, 'events'>): string | undefined =>
-  events.find((event) => event.type === 'review-decided')?.data.verdict;
+export const verdictOn = ({ events, reuse }: Pick<TracedNode, 'events' | 'reuse'>): string | undefined =>
+  (reuse?.decision ?? events.find((event) => event.type === 'review-decided')?.data)?.verdict;
 
 /** Agents answer junk too. */
 export const fieldsOf = (value: Json | undefined): JsonObject => (isObject(value) ? value : {});
@@ -103,9 +120,15 @@ export class Trace {
   readonly hasVerification: boolean;
   closed: EventOf<'run-closed'> | undefined;
   isPruned = false;
+  /** As the run itself has recorded. */
+  isFrozen = false;
+  takeover: 'changed' | 'compared' | undefined;
   budget: Budget | undefined;
   private readonly steps: Map<number, Step>;
   private readonly needingPerson = new Set<string>();
+  /** Whatever makes the TTL stand still. */
+  private readonly pauses = new Set<string>();
+  private readonly given = new Map<string, Ending>();
   private readonly spenders = new Map<number | TracedNode, Required<Usage>>();
   private readonly redos = new Map<string, number>();
   private expiresAtMs: number;
@@ -129,9 +152,9 @@ export class Trace {
     this.hasVerification = [...this.steps.values()].some(({ kind }) => kind === 'verify');
   }
 
-  /** The TTL stands still while a person is needed. */
+  /** The TTL stands still while a person is needed, and under a freeze. */
   get deadlineMs(): number {
-    return this.needingPerson.size > 0 ? Infinity : this.expiresAtMs;
+    return this.pauses.size > 0 ? Infinity : this.expiresAtMs;
   }
 
   get spent(): { tokens: number; costUsd: number } {
@@ -141,6 +164,21 @@ export class Trace {
       total.costUsd += costUsd;
     }
     return total;
+  }
+
+  get topSteps(): string[] {
+    const root = this.steps.get(0);
+    return root?.kind === 'graph' ? root.members.map(({ step }) => step.name) : [];
+  }
+
+  /** The outcome that a person has given a step in a takeover. */
+  givenFor(path: string): Ending | undefined {
+    return this.given.get(path);
+  }
+
+  /** Whether a step's outcome comes from a person or an earlier run, and not from its own work. */
+  isSettled(path: string): boolean {
+    return this.given.has(path) || this.nodes.get(path)?.reuse !== undefined;
   }
 
   openedBy(seq: number): TracedNode | undefined {
@@ -190,6 +228,7 @@ export class Trace {
         this.close(event, endingOf(event));
         break;
       default:
+        this.foldFreeze(event, node);
     }
   }
 
@@ -200,8 +239,75 @@ export class Trace {
       const isTop = isLone ? path === '' : path === step.name;
       return isTop && end ? [[step.name, end] as const] : [];
     });
-    const open = { state: this.needingPerson.size > 0 ? 'input-required' : 'open' };
+    const open = { state: this.isFrozen || this.needingPerson.size > 0 ? 'input-required' : 'open' };
     this.sketches.push(sketch(this.closed ? endingOf(this.closed) : open, steps, this.spent.tokens));
+  }
+
+  private foldFreeze({ type, node: path, data, at }: RunEvent, node: TracedNode | undefined): void {
+    switch (type) {
+      case 'run-frozen':
+      case 'run-resumed':
+      case 'task-frozen':
+      case 'task-resumed': {
+        const isFrozen = 'sinceMs' in data;
+        const atMs = typeof data.sinceMs === 'number' ? data.sinceMs : at;
+        const task = type.startsWith('task-') ? node : undefined;
+        (task ?? this).isFrozen = isFrozen;
+        this.pause(task ? `task ${path}` : 'run', isFrozen, atMs);
+        for (const one of task ? [task] : this.nodes.values()) this.pauseNode(one, atMs);
+        break;
+      }
+      case 'step-held':
+        if (!node) break;
+        node.dueAtMs = undefined;
+        node.held = data.state && { state: data.state, output: data.output?.value, error: data.error };
+        break;
+      case 'step-reused':
+        if (node) node.reuse = data;
+        break;
+      case 'step-taken-over':
+        this.takeOver(data);
+        break;
+      case 'takeover-compared':
+        this.takeover = 'compared';
+        break;
+      case 'takeover-closed':
+        this.takeover = undefined;
+        break;
+      default:
+    }
+  }
+
+  private pauseNode(node: TracedNode, atMs: number): void {
+    if (this.isFrozen || node.isFrozen) node.pausedAtMs ??= atMs;
+    else if (node.pausedAtMs !== undefined) {
+      const pausedMs = atMs - node.pausedAtMs;
+      node.pausedAtMs = undefined;
+      node.expiresAtMs &&= node.expiresAtMs + pausedMs;
+      // A backoff has done its job by waiting.
+      if (!node.attempt?.end) node.dueAtMs &&= node.dueAtMs + pausedMs;
+    }
+  }
+
+  /** A task that is done again gets a new node, while its earlier attempts keep the old one. */
+  private takeOver({ path, action, expected, agent }: EventOf<'step-taken-over'>['data']): void {
+    this.takeover = 'changed';
+    this.given.delete(path);
+    if (action === 'supply') this.given.set(path, { state: 'completed', output: expected?.value });
+    if (action === 'skip') this.given.set(path, { state: 'skipped' });
+    const old = this.nodes.get(path);
+    if (!old?.opening || old.step.kind !== 'task' || this.given.has(path)) return;
+    const { attempt, ...kept } = old;
+    const node: TracedNode = {
+      ...kept,
+      step: { ...old.step, agent: agent ?? old.step.agent },
+      generation: `${old.generation}+`,
+      opening: { ...old.opening, input: expected ?? old.opening.input },
+      children: old.children.filter(({ opening }) => opening?.request === undefined),
+      events: old.events.filter(({ type }) => !FORGOTTEN.has(type)),
+    };
+    this.nodes.set(path, node);
+    old.parent?.children.splice(old.parent.children.indexOf(old), 1, node);
   }
 
   private foldLeaf(node: TracedNode, event: RunEvent): void {
@@ -240,6 +346,7 @@ export class Trace {
       children: [],
       events: [event],
       expiresAtMs: opening?.expiresAtMs,
+      pausedAtMs: this.isFrozen ? event.at : undefined,
       openChildren: 0,
     };
     this.nodes.set(path, node);
@@ -255,6 +362,7 @@ export class Trace {
       this.nodes.delete(old);
       this.nodes.set(moved, node);
       this.redos.delete(old);
+      this.given.delete(old);
     }
     this.redos.set(path, times);
   }
@@ -264,6 +372,7 @@ export class Trace {
     if (node) node.end = end;
     this.countChild(event.node, -1);
     this.needPerson(event, false);
+    this.pause(`task ${event.node}`, false, event.at);
   }
 
   private countChild(path: string, change: number): void {
@@ -272,10 +381,14 @@ export class Trace {
   }
 
   private needPerson({ node, at }: RunEvent, isNeeded: boolean): void {
-    if (isNeeded && this.needingPerson.size === 0) this.pausedAtMs = at;
-    if (isNeeded) this.needingPerson.add(node);
-    else if (this.needingPerson.delete(node) && this.needingPerson.size === 0)
-      this.expiresAtMs += at - this.pausedAtMs;
+    this.needingPerson[isNeeded ? 'add' : 'delete'](node);
+    this.pause(`person ${node}`, isNeeded, at);
+  }
+
+  private pause(cause: string, isPaused: boolean, atMs: number): void {
+    if (isPaused && this.pauses.size === 0) this.pausedAtMs = atMs;
+    if (isPaused) this.pauses.add(cause);
+    else if (this.pauses.delete(cause) && this.pauses.size === 0) this.expiresAtMs += atMs - this.pausedAtMs;
   }
 
   /** Each measure of a report is a total so far, and one that it leaves out stands. */

@@ -1,6 +1,8 @@
 import { stringify } from 'yaml';
 import { DEFAULT_LIMITS, DEFAULT_NAMESPACE, type Limits } from '#contracts';
+import type { DriftAction } from '#definitions';
 import type { Dice } from '../dice.js';
+import { type Calibration, drawCalibration, drawCalibrationLimits, drawOnDrift } from './calibration.js';
 import { contractDocument, QUOTES } from './quotes.js';
 import {
   drawTeam,
@@ -28,6 +30,7 @@ export interface AgentTerms {
   /** How often it misbehaves while the faults last. */
   badness: number;
   ties: Ties;
+  onDrift?: DriftAction | undefined;
 }
 
 interface OpenRunCeilings {
@@ -41,7 +44,8 @@ export interface Scenario {
   agents: AgentTerms[];
   /** Absent where each agent works alone. */
   team: Team | undefined;
-  workflows: (OpenRunCeilings & { name: string })[];
+  workflows: (OpenRunCeilings & { name: string; onDrift: DriftAction | undefined })[];
+  calibration: Calibration;
   namespace: OpenRunCeilings;
   retentionMs: number;
   hasSchedule: boolean;
@@ -55,13 +59,14 @@ export function drawScenario(dice: Dice, theme: Theme | undefined): Scenario {
   const sharedRate = { name: SHARED_RATE, tasksPerMinute: dice.between(60, 240) };
   const names = ['alpha', 'beta', 'gamma'].slice(0, dice.between(theme ? 2 : 1, 3));
   const team = theme && drawTeam(dice, theme, names);
+  const calibration = drawCalibration(dice);
   const agents = [
     ...names.map((name) => drawAgent(dice, name, sharedRate, team && drawTies(dice, team, names))),
     ...(team ? VERIFIERS : []).map((name) => drawAgent(dice, name, sharedRate, { roster: names })),
-  ];
+  ].map((agent) => ({ ...agent, onDrift: drawOnDrift(dice, calibration, 0.8) }));
   const workflows = ['leaf', 'branch', 'trunk']
     .slice(0, dice.between(1, team ? 2 : 3))
-    .map((name) => ({ name, ...drawCeilings(dice) }));
+    .map((name) => ({ name, ...drawCeilings(dice), onDrift: drawOnDrift(dice, calibration, 0.3) }));
   const namespace = drawCeilings(dice);
   // A board that is pruned is rewritten, and the events of that commit are then never stored for the checks to see.
   const retentionMs = dice.chance(team?.hasBoards ? 0 : 0.25)
@@ -106,6 +111,7 @@ export function drawScenario(dice: Dice, theme: Theme | undefined): Scenario {
     agents,
     team,
     workflows,
+    calibration,
     namespace,
     retentionMs,
     hasSchedule,
@@ -115,6 +121,7 @@ export function drawScenario(dice: Dice, theme: Theme | undefined): Scenario {
       breakerCooldownMs: 3000,
       runConcurrency: dice.pick([2, DEFAULT_LIMITS.runConcurrency]),
       ...(team && drawTeamLimits(dice)),
+      ...drawCalibrationLimits(dice),
     },
     partitions: dice.between(1, 3),
     runs: dice.between(team ? 3 : 2, team ? 5 : 6),
@@ -147,7 +154,7 @@ const drawCeilings = (dice: Dice): OpenRunCeilings => ({
 
 function agentDocument(
   dice: Dice,
-  { name, ceiling, ceilingPerKey, rate, handshake, ties }: AgentTerms,
+  { name, ceiling, ceilingPerKey, rate, handshake, ties, onDrift }: AgentTerms,
 ): Document {
   const breaker = {
     failures: dice.between(1, 3),
@@ -161,6 +168,7 @@ function agentDocument(
     ceiling,
     ceilingPerKey,
     handshake,
+    onDrift,
     ...ties,
     rate: rate?.name === SHARED_RATE ? SHARED_RATE : ownRate,
     retriesPerMinute: dice.maybe(0.1, 20),

@@ -47,9 +47,10 @@ export class WorkflowWriter {
     const steps: Document = {};
     for (let index = 0; index < size; index++) {
       const earlier = Object.keys(steps);
-      const isCritical = this.dice.chance(this.team?.hasContract ? 0.15 : 0);
+      const step = this.step(earlier, children, depth, outer);
+      const isCritical = this.dice.chance(this.team?.hasContract && !step.loop ? 0.2 : 0);
       const name = `${isCritical ? CRITICAL : 's'}${++this.steps}`;
-      steps[name] = { ...this.step(earlier, children, depth, outer), critical: isCritical || undefined };
+      steps[name] = { ...step, critical: isCritical || undefined };
     }
     return steps;
   }

@@ -52,7 +52,7 @@ export class TopicCheck implements Check {
   }
 
   event({ id }: Trace, { type, data }: RunEvent): void {
-    if (type !== 'run-submitted' || data.workflow !== ECHO) return;
+    if (type !== 'run-submitted' || data.workflow !== ECHO || data.rewindOf) return;
     this.world.count('step', 'start by a topic');
     if (!this.unstarted.delete(markOf(data.input.value)))
       this.world.fail('topic', `The run ${id} is not the first for ${data.input.text}.`);

@@ -9,7 +9,7 @@ const MAX_REFUSED_HANDOFFS = 10;
 function successorIn({ step, children }: NodeOf<'crew'>): string | undefined {
   const last = children.at(-1);
   if (!last) return step.root;
-  const to = eventsOf(last, 'task-handed-off').at(-1)?.data.to;
+  const to = last.reuse?.handedOffTo ?? eventsOf(last, 'task-handed-off').at(-1)?.data.to;
   if (to === OFF_LIMITS && step.returnWhen && agentAt(last) !== step.root) return step.root;
   if (to !== undefined) return to;
   return !step.exit || fieldsOf(last.end?.output).resolved === true ? undefined : step.root;

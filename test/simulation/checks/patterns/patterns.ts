@@ -42,7 +42,7 @@ export class PatternCheck implements Check {
       judge(parentOf(event.node), (rules, node) => rules.opens?.(node, child, setting));
     }
     if (event.type !== 'step-closed') return;
-    if (!FROM_OUTSIDE.has(event.data.error?.code))
+    if (!FROM_OUTSIDE.has(event.data.error?.code) && !trace.isSettled(event.node))
       judge(event.node, (rules, node) => rules.closes(node, endingOf(event), setting));
     if (event.data.state !== 'canceled')
       judge(parentOf(event.node), (rules, node) => rules === vote && flawOfWaiting(node as NodeOf<'vote'>));
