@@ -88,8 +88,11 @@ export class PostCheck implements Check {
     }
   }
 
-  event({ id, nodes }: Trace, event: RunEvent): void {
+  event(trace: Trace, event: RunEvent): void {
+    const { id, nodes } = trace;
     const node = nodes.get(event.node);
+    if (node && (event.type === 'step-closed' || event.type === 'run-closed') && event.data.output)
+      this.completed(trace.isSettled(event.node) && node.step.kind === 'verify' ? undefined : readerIn(node));
     if (node?.step.kind !== 'task') return;
     const own = (): Copy[] => this.copies.filter(({ reader }) => reader === agentAt(node));
     if (event.type === 'task-called') this.confirmed(fieldsOf(event.data.result.value).id as string);
@@ -102,10 +105,6 @@ export class PostCheck implements Check {
       const flaw = this.flawOfGathering(node, own(), event.data.briefing.value);
       if (flaw) this.world.fail('mail', `"${event.node}" of ${id} ${flaw}, at event ${event.seq}.`);
     }
-    if ((event.type !== 'step-closed' && event.type !== 'run-closed') || event.data.state !== 'completed')
-      return;
-    const given = messagesIn(eventsOf(node, 'task-gathered').at(-1)?.data.briefing.value);
-    for (const copy of own()) copy.isHandled ||= given.some((message) => message.id === copy.id);
   }
 
   unreadIn(log: string, lane: string): number {
@@ -121,6 +120,13 @@ export class PostCheck implements Check {
         .filter(({ isHandled, isRead }) => isHandled && !isRead)
         .map(({ id }) => `the message ${id}, handled and unread`),
     ];
+  }
+
+  private completed(task: TracedNode | undefined): void {
+    if (!task) return;
+    const given = messagesIn(eventsOf(task, 'task-gathered').at(-1)?.data.briefing.value);
+    for (const copy of this.copies)
+      copy.isHandled ||= copy.reader === agentAt(task) && given.some((message) => message.id === copy.id);
   }
 
   private flawOfGathering(node: TracedNode, own: Copy[], briefing: Json): string | undefined {
@@ -143,4 +149,10 @@ export class PostCheck implements Check {
     if (log !== TOPICS_LOG) return log.slice(MAILBOX_PREFIX.length);
     return this.scenario.team?.subscriptions.find(({ name }) => name === lane)?.agent;
   }
+}
+
+/** The task whose mail is dealt with once this step completes. An author's is not until its work has passed. */
+function readerIn(node: TracedNode): TracedNode | undefined {
+  if (node.step.kind === 'verify') return node.children.findLast(({ key }) => key.startsWith('work-'));
+  return node.parent?.step.kind === 'verify' ? undefined : node;
 }

@@ -10,7 +10,8 @@ const stages = (children: TracedNode[], stage: string): TracedNode[] =>
 /** A step that an agent has named has an `@` before its key. */
 const plannedAs = (key: string): string => key.slice(1);
 
-const decisionIn = (review: TracedNode) => eventsOf(review, 'review-decided').at(-1)?.data;
+const decisionIn = (review: TracedNode) =>
+  review.reuse?.decision ?? eventsOf(review, 'review-decided').at(-1)?.data;
 
 const tasksIn = (plan: TracedNode | undefined): JsonObject[] => {
   const { tasks } = fieldsOf(plan?.end?.output);
@@ -101,7 +102,7 @@ export const cycle: Rules<'cycle'> = {
     const last = children.at(-1);
     if (!last) return undefined;
     const reason = last.opening?.asking?.code;
-    if (reason && decisionIn(last)?.verdict === 'correct')
+    if (reason && (last.reuse?.isSupplied ?? decisionIn(last)?.verdict === 'correct'))
       return !isSame(output, last.end?.output) && 'dropped a correction';
     if (reason)
       return (isCompleted(last) || error?.code !== reason) && `closed as it did after asking about ${reason}`;
