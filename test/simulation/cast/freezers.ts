@@ -77,7 +77,7 @@ export class Freezers {
       ttl: dice.maybe(0.2, dice.duration(1000, LONGEST_WAIT_MS)),
       interrupt: dice.chance(0.4),
     };
-    const scope = dice.pick(['run', 'run', 'agent', 'namespace']);
+    const scope = dice.pick(['run', 'run', 'agent', 'agent', 'namespace']);
     const run = dice.pick([id, ...(terms.ancestors ?? [])]);
     const node = nodes.get(path);
     const agent = (node && agentAt(node)) ?? dice.pick(scenario.agents).name;

@@ -7,12 +7,18 @@ import { CORRECTION } from '../scenario/quotes.js';
 import type { Stage } from '../stage.js';
 import type { Connection } from './connection.js';
 
-const MAX_REWINDS = 3;
+const MAX_REWINDS = 4;
 const OPERATOR: Principal = { name: 'operator', roles: ['operator'] };
-const OCCASIONS: Partial<Record<RunEvent['type'], number>> = { 'run-closed': 0.6, 'step-closed': 0.04 };
+const OCCASIONS: Partial<Record<RunEvent['type'], number>> = { 'run-closed': 0.8, 'step-closed': 0.04 };
 
-/** A step can be redone or its run pruned meanwhile, and an output may break a contract. */
-const FAIR_REFUSALS = new Set(['not-found', 'invalid-input', 'consent-required', 'ceiling-reached']);
+/** A step can be redone or its run pruned meanwhile, and an output may break a contract or stand for an approval. */
+const FAIR_REFUSALS = new Set([
+  'not-found',
+  'invalid-input',
+  'invalid-request',
+  'consent-required',
+  'ceiling-reached',
+]);
 
 /** Those who rewind runs, closed or open, to any of their steps. A run that a rewind started can be rewound in turn. */
 export class Rewinders {
@@ -28,7 +34,8 @@ export class Rewinders {
     const { clock, dice } = world;
     const event = (trace: Trace, { type }: RunEvent): void => {
       if (trace.terms.isUncounted || trace.nodes.size < 2 || this.rewinds >= MAX_REWINDS) return;
-      if (!dice.chance(OCCASIONS[type] ?? 0)) return;
+      // In a run of one step there is little to keep or to redo.
+      if (!dice.chance((OCCASIONS[type] ?? 0) / (trace.topSteps.length > 1 ? 1 : 3))) return;
       const key = `rewind-${++this.rewinds}`;
       this.connection.spawn(sleep(clock, dice.between(0, 1000)).then(() => this.rewind(trace, key)));
     };
@@ -38,8 +45,9 @@ export class Rewinders {
   private async rewind(trace: Trace, idempotencyKey: string): Promise<void> {
     const { world } = this.stage;
     const { dice } = world;
+    const paths = this.pathsIn(trace);
     const request: RewindRequest = {
-      step: dice.pick(this.pathsIn(trace)),
+      step: dice.pick(dice.chance(0.4) ? paths.slice(0, 1) : paths),
       output: dice.maybe(0.4, CORRECTION),
       reason: 'It went wrong here.',
       consent: dice.chance(0.85),
