@@ -74,6 +74,8 @@ test('a rewind to a question in a child run repeats nothing that came before it'
   expect(metric(await space.metrics(), 'muster_rewind_saved_tokens_total', { namespace: space.name })).toBe(
     7,
   );
+  const corrected = ['tell', '--output', '"green"', '--reason', 'Wrong again.', '--wait'];
+  expect(JSON.parse(await space.muster('rewind', body.id, ...corrected)).tell).toBe('green');
 });
 
 test('a rewind needs a reason, and consent to repeat a critical step; an open run is canceled for it', async () => {

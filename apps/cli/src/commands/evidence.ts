@@ -11,6 +11,8 @@ import { printFreezes, subjectOf } from '../output/freezes.js';
 import { printFields } from '../output/table.js';
 import { green, safeJson, stdout, yellow } from '../output/terminal.js';
 
+const SHOWN_CUTS = 5;
+
 const UNPINNED =
   'That does not prove who sealed it: anybody can change a bundle and seal it anew with a key of their own. Pass --key with what `muster evidence key` prints.';
 
@@ -99,9 +101,11 @@ async function verify(this: Command, path: string): Promise<void> {
     By: freeze.by,
     Sealed: sealedAt,
     Runs: runs.length,
-    Cuts: cuts.length > 0 ? yellow(`${cuts.length}, listed in the bundle`) : undefined,
     Key: seal.publicKey,
   });
+  for (const cut of cuts.slice(0, SHOWN_CUTS)) stdout.line(yellow(cut));
+  if (cuts.length > SHOWN_CUTS)
+    stdout.line(yellow(`The bundle lists ${cuts.length - SHOWN_CUTS} more cuts.`));
   stdout.line();
   stdout.line(
     green('Intact'),

@@ -6,12 +6,14 @@ import { readValue, VALUE_FORMS } from '../input/read-value.js';
 import { count, formatUsage } from '../output/format.js';
 import { printTable } from '../output/table.js';
 import { stdout, yellow } from '../output/terminal.js';
+import { WAIT_HELP, waitForOutput } from '../output/wait-for-output.js';
 
 interface Options {
   output?: string;
   reason?: string;
   consent?: boolean;
   dryRun?: boolean;
+  wait?: boolean;
 }
 
 export const define: Define = (command) =>
@@ -22,6 +24,7 @@ export const define: Define = (command) =>
     .option('--reason <text>', 'why; required unless it is a dry run')
     .option('--consent', 'let critical steps be done a second time')
     .option('--dry-run', 'only show what would be done again')
+    .option('--wait', WAIT_HELP)
     .action(withClient(rewind));
 
 async function rewind(
@@ -40,6 +43,7 @@ async function rewind(
     consent,
   };
   if (dryRun) print(await client.rewinds.preview(id, request), printPreview);
+  else if (options.wait) await waitForOutput({ client, print }, await client.rewinds.start(id, request));
   else
     print(await client.rewinds.start(id, request), (run) =>
       stdout.line(`Rewound as ${run.id}, which is ${run.state}.`),
@@ -60,6 +64,7 @@ function printPreview({ again, kept, criticalSteps, costBefore, saving, cancels 
     });
   stdout.line(`${count(again.length, 'step')} would be done again${spent('used', costBefore)}.`);
   stdout.line(`${count(kept.length, 'result')} would be kept${spent('saves', saving)}.`);
+  stdout.line('Then the new run would go on with any steps that this one did not reach.');
   if (criticalSteps.length > 0)
     stdout.line(yellow(`Critical steps would repeat, and need --consent: ${criticalSteps.join(', ')}.`));
   if (cancels) stdout.line(yellow('The run is still open, and would be canceled.'));

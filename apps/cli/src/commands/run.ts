@@ -1,14 +1,13 @@
 import { Option } from 'commander';
 import { didYouMean, PRIORITY, quoted } from '#contracts';
-import { everyItem, type MusterClient, type RunView, type StartRequest } from '#sdk';
+import { everyItem, type MusterClient, type StartRequest } from '#sdk';
 import { type Context, withClient } from '../action.js';
 import type { Define } from '../commands.js';
 import { CliError } from '../errors.js';
 import { readValue, VALUE_FORMS } from '../input/read-value.js';
 import { duration, wholeNumber } from '../options.js';
-import { formatFailure, formatUsage, timeTaken } from '../output/format.js';
-import { clean, dim, green, stderr, stdout } from '../output/terminal.js';
-import { watchRun } from '../output/watch-run.js';
+import { dim, stderr, stdout } from '../output/terminal.js';
+import { WAIT_HELP, waitForOutput } from '../output/wait-for-output.js';
 
 interface Options extends Omit<StartRequest, 'workflow' | 'agent' | 'input'> {
   input?: string;
@@ -21,7 +20,7 @@ export const define: Define = (command) =>
   command
     .argument('<name>', 'an agent or a workflow')
     .option('--input <value>', `${VALUE_FORMS} (default: null)`)
-    .option('--wait', 'show progress, print the output, and exit 0 only if the run completes')
+    .option('--wait', WAIT_HELP)
     .option('--ttl <duration>', 'fail the run if it takes longer', duration)
     .option('--delay <duration>', 'start after this long', duration)
     .addOption(new Option('--start-at <time>', 'start at an RFC 3339 time').conflicts('delay'))
@@ -47,21 +46,7 @@ async function run({ client, options, print }: Context<Options>, name: string): 
     });
     return;
   }
-  const closed = await watchRun(client, started);
-  // Set before printing, since a closed pipe ends the process there.
-  if (closed.state !== 'completed') process.exitCode = 1;
-  print(closed, printOutput);
-  if (closed.error) {
-    const message = `The run ${closed.id} ${closed.state === 'failed' ? 'failed' : `was ${closed.state}`}`;
-    throw new CliError(`run-${closed.state}`, `${message}: ${clean(formatFailure(closed.error))}`);
-  }
-}
-
-function printOutput(closed: RunView): void {
-  if (closed.state !== 'completed') return;
-  const usage = formatUsage(closed.usage);
-  stderr.line(green('Completed'), ` in ${timeTaken(closed) ?? ''}`, usage ? `, for ${usage}.` : '.');
-  stdout.json(closed.output ?? null);
+  await waitForOutput({ client, print }, started);
 }
 
 async function targetNamed(
