@@ -16,7 +16,7 @@ export { evaluate, expressionsIn, hasExpression, isLoneExpression } from './expr
 export { formatCycle, orderOrCycle } from './order.js';
 export { parseDefinitions, type Parsed, readDocuments, type Source } from './parse-definitions.js';
 export { checkInput, flawInSchema, misfitOf } from './schemas/check-input.js';
-export { parseSize, SIZE_HINT } from './size.js';
+export { formatSize, parseSize, SIZE_HINT } from './size.js';
 export * from './step.js';
 export { decodeText } from './text/decode-text.js';
 export { formatMistake } from './text/source-text.js';

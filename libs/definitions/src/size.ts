@@ -9,3 +9,8 @@ export function parseSize(text: string): number | undefined {
   const bytes = Math.floor(Number(amount) * (UNIT_BYTES[unit] ?? 1));
   return Number.isSafeInteger(bytes) && bytes > 0 ? bytes : undefined;
 }
+
+export function formatSize(bytes: number): string {
+  const [unit, factor] = Object.entries(UNIT_BYTES).find(([, each]) => bytes % each === 0) ?? ['B', 1];
+  return `${bytes / factor}${unit}`;
+}

@@ -20,7 +20,7 @@ export function worldModelOf({ worldModel }: Pick<AgentHandler, 'worldModel'>): 
   );
   if (model instanceof Refusal) throw new TaskError(model.message, { retryable: false });
   // The agent may change its own object when it reloads.
-  return { ...model, sources: model.sources && { ...model.sources } };
+  return { rules: model.rules, sources: model.sources && { ...model.sources } };
 }
 
 /** Has an agent reload, one call at a time. */

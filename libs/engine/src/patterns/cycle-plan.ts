@@ -3,7 +3,6 @@ import { formatCycle, orderOrCycle } from '#definitions';
 import { fingerprint } from './fingerprint.js';
 
 // A type alias, since an interface is no JSON object to the compiler.
-// eslint-disable-next-line @typescript-eslint/consistent-type-definitions
 export type PlannedTask = { key: string; agent: string; input: Json; needs: string[] };
 
 /** What a planner answered. `print` tells when the same comes up again. */

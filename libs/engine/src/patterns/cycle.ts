@@ -7,7 +7,6 @@ import { type Closed, completed, failedWithin, type Move, type Pattern, type Sco
 import type { Result } from './round.js';
 
 /** How far the cycle may go before a person is asked. Only escalations change it. */
-// eslint-disable-next-line @typescript-eslint/consistent-type-definitions
 type Allowance = {
   rounds: number;
   tokens: number;

@@ -1,12 +1,4 @@
-import {
-  didYouMean,
-  type JsonObject,
-  Payload,
-  quoted,
-  Refusal,
-  type RewindPreview,
-  type Usage,
-} from '#contracts';
+import { didYouMean, Payload, quoted, Refusal, type RewindPreview, type Usage } from '#contracts';
 import { isUnderApproval, refusalOfSubmitter } from '../kernel/authority.js';
 import { latestUsage, NO_USAGE, regrown } from '../kernel/budget.js';
 import type { Seed } from '../kernel/events.js';
@@ -211,9 +203,7 @@ function savedBefore(run: Run, node: Node, isTouched: (node: Node) => boolean): 
   return (
     saved &&
     Payload.of(
-      Object.fromEntries(
-        [...newestFirst(saved)].reverse().map(({ key, value }) => [key, value.value]),
-      ) as JsonObject,
+      Object.fromEntries([...newestFirst(saved)].reverse().map(({ key, value }) => [key, value.value])),
     )
   );
 }

@@ -1,6 +1,7 @@
 import { X509Certificate } from 'node:crypto';
 import { readFileSync } from 'node:fs';
 import { DURATION_HINT, parseDuration, rules } from '#contracts';
+import { parseSize, SIZE_HINT } from '#definitions';
 
 /** How a setting is written. */
 export interface Form<T> {
@@ -30,21 +31,7 @@ export const time: Form<number> = {
   parse: (text) => (rules.TIMESTAMP.accepts(text) ? Date.parse(text) : undefined),
 };
 
-const BYTE_UNITS: Record<string, number> = { GiB: 2 ** 30, MiB: 2 ** 20, KiB: 2 ** 10, B: 1 };
-
-export const size: Form<number> = {
-  expected: 'a size above 0, such as 65536, 512KiB, 4MiB or 1.5GiB',
-  parse(text) {
-    const [, amount, unit = 'B'] = /^(\d+(?:\.\d+)?) ?(\w?i?B)?$/.exec(text) ?? [];
-    const bytes = Math.floor(Number(amount) * (BYTE_UNITS[unit] ?? NaN));
-    return Number.isSafeInteger(bytes) && bytes > 0 ? bytes : undefined;
-  },
-};
-
-export function formatSize(bytes: number): string {
-  const [unit, factor] = Object.entries(BYTE_UNITS).find(([, each]) => bytes % each === 0) ?? ['B', 1];
-  return `${bytes / factor}${unit}`;
-}
+export const size: Form<number> = { expected: SIZE_HINT, parse: parseSize };
 
 export const oneOf = <const T extends string>(choices: readonly T[]): Form<T> => ({
   expected: `one of ${choices.join(', ')}`,

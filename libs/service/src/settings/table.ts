@@ -1,11 +1,11 @@
 import { DEFAULT_LIMITS, DEFAULT_NAMESPACE, formatDuration, KEY_IN_HEX, type Limits, NAME } from '#contracts';
+import { formatSize } from '#definitions';
 import { namespaceUrls, trustedUsers } from './broker-forms.js';
 import {
   certificateFile,
   duration,
   encryptionKeys,
   type Form,
-  formatSize,
   matching,
   oneOf,
   positiveDuration,
