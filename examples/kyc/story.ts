@@ -4,7 +4,7 @@ import type { RunView } from 'muster-bus';
 import { inRepository } from '../catalogue.js';
 import type { Shell } from '../shell.js';
 import { Bank } from './agents/bank/bank.js';
-import { approve, awaitReview, type Staff } from './staff.js';
+import { awaitReview, type Staff } from './staff.js';
 
 const NEW_RULES = 'examples/kyc/new-rules.json';
 const EVIDENCE = 'evidence.json';
@@ -44,10 +44,13 @@ export async function tellStory(shell: Shell, staff: Staff, bankFolder: string):
   await shell.muster('rewind', ...correction, '--reason', REASON);
   const rewound = await newestRun(shell);
   shell.actAs(staff.officer);
-  await approve(shell, rewound, 'The quote is complete');
+  await shell.muster('reviews', 'approve', (await awaitReview(shell, rewound)).id);
   await shell.conclude(rewound);
   showCalls(rewound);
   shell.say('The corrected quote and the screening needed no call.');
+
+  shell.say('\nThe register has both mistakes, each with its correction.');
+  await shell.muster('deviations', '--agent', 'assistant');
 }
 
 async function secureEvidence(shell: Shell, { id }: RunView): Promise<void> {

@@ -120,6 +120,24 @@ describe("the demo's transfer under new rules", () => {
     expect(first.steps.statement!.output).toEqual({ text: expect.stringContaining('tax 140.00') });
   });
 
+  test('shows the reviewer which fee is missing', () => {
+    expect(kyc.screen.text).toMatch(/^\/feeCents\/correspondent +1200 +\(none\)$/m);
+  });
+
+  test('has both mistakes in the register, with their corrections', async () => {
+    const { items } = await kyc.admin.deviations.list({ agent: 'assistant' });
+    expect(items.slice(-2)).toMatchObject([
+      {
+        kind: 'rewind',
+        state: 'corrected',
+        fields: ['/feeCents/correspondent'],
+        owner: 'token:supervisor',
+        correction: 'The correspondent fee was missing',
+      },
+      { kind: 'drift', state: 'corrected', run: first.id, worldModel: { sources: { tariff: 'rules-1' } } },
+    ]);
+  });
+
   test('is frozen, with evidence of what each agent believed', async () => {
     const text = await readFile(join(kyc.folder, 'evidence.json'), 'utf8');
     const { publicKey } = await kyc.admin.evidence.key();
@@ -127,7 +145,7 @@ describe("the demo's transfer under new rules", () => {
       assistant: { sources: { tariff: 'rules-2' } },
       compliance: { sources: { tariff: 'rules-2', sanctions: 'sanctions-41' } },
     });
-    expect(() => verifyEvidence(text.replace('rules-2', 'rules-3'), publicKey)).toThrow(/changed/);
+    expect(() => verifyEvidence(text.replace('rules-1', 'rules-2'), publicKey)).toThrow(/changed/);
   });
 
   test('is corrected with a reason, by a rewind that calls only the affected agents', async () => {
