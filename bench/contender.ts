@@ -7,6 +7,8 @@ export interface Contender<Running extends Session = Session> {
   about: string;
   /** For one that takes part only in `chains`, `lone` and `latency`: the runs that it is given at once. */
   fewRunsOpen?: number;
+  /** What the others do to these servers meanwhile is not its cost. */
+  unusedServers?: ('Redis' | 'RabbitMQ')[];
   /** Installs what it needs, and gives the versions. If this throws, the contender is skipped. */
   prepare?(): Promise<Record<string, string>>;
   start(site: Site): Promise<Running>;

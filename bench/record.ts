@@ -15,9 +15,9 @@ export function withFigures(page: string, report: Report): string {
     const runs = `${report.plan.repeats} repeats of ${report.plan.seconds} s`;
     if (own.length > 0) blocks.set(name, `${figureTable(own)}${name === 'soak' ? '' : `\n\n${runs}.`}`);
   }
-  blocks.set('conditions', conditionsOf(report).join(' '));
   const sizing = sizingOf(report);
-  if (sizing) blocks.set('sizing', sizing);
+  // A later run of one workload, such as the soak, knows nothing of the peers' versions.
+  if (sizing) blocks.set('sizing', sizing).set('conditions', conditionsOf(report).join(' '));
 
   const rows = report.targets.filter(({ value }) => value !== null).map(targetRow);
   return page

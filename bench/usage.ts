@@ -7,12 +7,16 @@ import type { Site } from './site.js';
 const MICROSECONDS_PER_TICK = 10_000;
 
 /** Running totals of what the processes have used. CPU time is left out where there is no /proc. */
-export async function usageSoFar(site: Site, pids: Record<string, number>): Promise<Sample> {
+export async function usageSoFar(
+  site: Site,
+  pids: Record<string, number>,
+  unusedServers: string[] = [],
+): Promise<Sample> {
   const info = await site.redisInfo();
   const processes: Record<string, number> = existsSync('/proc/self/stat')
     ? { ...pids, driver: process.pid, ...site.pids }
     : {};
-  return {
+  const totals = {
     ...Object.fromEntries(Object.entries(processes).map(([role, pid]) => [`${role} CPU µs`, cpuTime(pid)])),
     // Those that scripts call count too.
     'Redis commands': info('total_commands_processed'),
@@ -20,6 +24,9 @@ export async function usageSoFar(site: Site, pids: Record<string, number>): Prom
     'Redis bytes out': info('total_net_output_bytes'),
     'Redis bytes to disk': info('aof_current_size'),
   };
+  return Object.fromEntries(
+    Object.entries(totals).filter(([name]) => !unusedServers.some((server) => name.startsWith(server))),
+  );
 }
 
 export const usagePerStep = (before: Sample, after: Sample, steps: number): Sample =>

@@ -12,6 +12,7 @@ export const PEERS: Contender[] = [
   {
     name: 'bullmq',
     about: 'BullMQ flows on the same Redis: bulk adds, concurrency 300, finished jobs removed, no HTTP.',
+    unusedServers: ['RabbitMQ'],
     prepare: () => installPackages('bullmq'),
     start: (site) => startPeer('bullmq', site),
   },
@@ -19,6 +20,7 @@ export const PEERS: Contender[] = [
     name: 'langgraph',
     about: 'LangGraph JS in one process, each step checkpointed to SQLite with an fsync. 50 runs open.',
     fewRunsOpen: 50,
+    unusedServers: ['Redis', 'RabbitMQ'],
     prepare: () =>
       installPackages('@langchain/langgraph', '@langchain/langgraph-checkpoint-sqlite', 'better-sqlite3'),
     start: (site) => startPeer('langgraph', site),
@@ -28,6 +30,7 @@ export const PEERS: Contender[] = [
     about:
       "Temporal's development server on a SQLite file, which is not its production set-up. 20 runs open.",
     fewRunsOpen: 20,
+    unusedServers: ['Redis', 'RabbitMQ'],
     prepare: async () => ({
       ...(await installPackages('@temporalio/client', '@temporalio/worker')),
       'Temporal CLI': (await installTemporal()).version,

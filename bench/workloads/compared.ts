@@ -22,7 +22,7 @@ export const chains: Workload = {
   async run(trial, contenders) {
     await trial.measure(await trial.enterAll(contenders), async (entrant, isWarmUp) => {
       if (isWarmUp) return warmUp(trial, entrant);
-      const usage = () => usageSoFar(trial.site, entrant.session.pids);
+      const usage = () => usageSoFar(trial.site, entrant.session.pids, entrant.contender.unusedServers);
       const before = await usage();
       const timing = await chainLoad(trial, entrant);
       const steps = timing.latenciesMs.length * CHAIN_STEPS;
