@@ -65,10 +65,14 @@ const CHOICES: Record<ReviewKind, Choices> = {
   'result-expired': { 'approve --reason TEXT': 'Let the step use the expired result.', ...END_THE_STEP },
 };
 
+/** To approve in spite of a difference needs a reason. */
+const BARE_APPROVAL = /^approve( \[--reason TEXT\])?$/;
+
 /** The commands that decide a review, each with what it would do to this one. */
 export function printChoices(review: ReviewView, terminal: Terminal): void {
   for (const [usage, meaning] of Object.entries(CHOICES[kindOf(review)])) {
-    terminal.line(`  muster reviews ${usage.replace(/^\w+/, (verb) => `${verb} ${review.id}`)}`);
+    const due = review.differences?.length ? usage.replace(BARE_APPROVAL, 'approve --reason TEXT') : usage;
+    terminal.line(`  muster reviews ${due.replace(/^\w+/, (verb) => `${verb} ${review.id}`)}`);
     terminal.line(dim(`      ${meaning}`));
   }
 }
