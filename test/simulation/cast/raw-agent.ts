@@ -106,7 +106,7 @@ export class RawAgent {
         this.awaitingVerdict.delete(task.id);
         if (type === 'call' || verdict === 'refused') this.make(job, rest);
       });
-    const worldModel = move.type === 'result' ? job.worldModel : undefined;
+    const worldModel = move.type === 'result' || move.type === 'handoff' ? job.worldModel : undefined;
     this.reply(job, move.type === 'call' ? move : { ...move, worldModel, usage: { outputTokens: 40 } });
   }
 

@@ -24,7 +24,7 @@ export class DriftCheck implements Check {
   event(trace: Trace, { type, node }: RunEvent): void {
     const { published } = this.standing;
     const attempt = trace.nodes.get(node)?.attempt;
-    if (type !== 'task-completed' || !attempt || !published) return;
+    if ((type !== 'task-completed' && type !== 'task-handed-off') || !attempt || !published) return;
     const id = attemptId({ namespace: DEFAULT_NAMESPACE, run: trace.id, seq: attempt.seq });
     const believed = this.beliefs.get(id);
     if (!believed || believed.includes(published)) return;

@@ -76,6 +76,7 @@ const ATTEMPT_ENDINGS = new Set<RunEvent['type']>([
 /** What a task that a person has had done again knows nothing of. */
 const FORGOTTEN = new Set<RunEvent['type']>([
   'task-completed',
+  'task-failed',
   'task-handed-off',
   'task-suspended',
   'request-answered',
@@ -289,25 +290,22 @@ export class Trace {
     }
   }
 
-  /** A task that is done again gets a new node, while its earlier attempts keep the old one. */
+  /** A task that is done again begins afresh, while its earlier attempts keep it as it was. */
   private takeOver({ path, action, expected, agent }: EventOf<'step-taken-over'>['data']): void {
     this.takeover = 'changed';
     this.given.delete(path);
     if (action === 'supply') this.given.set(path, { state: 'completed', output: expected?.value });
     if (action === 'skip') this.given.set(path, { state: 'skipped' });
-    const old = this.nodes.get(path);
-    if (!old?.opening || old.step.kind !== 'task' || this.given.has(path)) return;
-    const { attempt, ...kept } = old;
-    const node: TracedNode = {
-      ...kept,
-      step: { ...old.step, agent: agent ?? old.step.agent },
-      generation: `${old.generation}+`,
-      opening: { ...old.opening, input: expected ?? old.opening.input },
-      children: old.children.filter(({ opening }) => opening?.request === undefined),
-      events: old.events.filter(({ type }) => !FORGOTTEN.has(type)),
-    };
-    this.nodes.set(path, node);
-    old.parent?.children.splice(old.parent.children.indexOf(old), 1, node);
+    const node = this.nodes.get(path);
+    if (!node?.opening || node.step.kind !== 'task' || this.given.has(path)) return;
+    const old = { ...node };
+    for (const attempt of this.attempts.values()) if (attempt.node === node) attempt.node = old;
+    delete node.attempt;
+    node.step = { ...node.step, agent: agent ?? node.step.agent };
+    node.generation += '+';
+    node.opening = { ...node.opening, input: expected ?? node.opening.input };
+    node.children = node.children.filter(({ opening }) => opening?.request === undefined);
+    node.events = node.events.filter(({ type }) => !FORGOTTEN.has(type));
   }
 
   private foldLeaf(node: TracedNode, event: RunEvent): void {

@@ -20,13 +20,15 @@ function limitOn(node: NodeOf<'crew'>, { limits }: Setting): string | undefined 
   const { children, step } = node;
   const maxHops = step.maxHops ?? limits.maxHops;
   if (children.length > maxHops) return `its ${maxHops} hops`;
-  const passing = (from: TracedNode | undefined, to: string | undefined): Json[] => [
+  const passing = (from: TracedNode | undefined, to: string | undefined, input: Json | undefined): Json[] => [
     from ? (agentAt(from) ?? null) : null,
     to ?? null,
-    from?.end?.output ?? null,
+    input ?? null,
   ];
-  const next = passing(children.at(-1), successorIn(node));
-  const isRepeat = children.some((hop, at) => isSame(passing(children[at - 1], agentAt(hop)), next));
+  const next = passing(children.at(-1), successorIn(node), children.at(-1)?.end?.output);
+  const isRepeat = children.some((hop, at) =>
+    isSame(passing(children[at - 1], agentAt(hop), hop.opening?.input.value), next),
+  );
   return isRepeat ? `the repeat of ${JSON.stringify(next)}` : undefined;
 }
 

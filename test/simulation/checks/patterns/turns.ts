@@ -58,8 +58,6 @@ export class TurnCheck implements Check {
         const asked = eventsOf(node, 'task-suspended').flatMap(({ data }) => data.requests);
         if (node.openChildren > 0 || asked.length !== eventsOf(node, 'request-answered').length)
           return 'went on before all that it waited for had ended';
-        // The attempt that a person set aside may have counted too.
-        if (eventsOf(node, 'step-taken-over').length > 0) return undefined;
         const failures = eventsOf(node, 'task-failed').length;
         return (
           event.data.attempt !== failures + 1 &&
