@@ -1,7 +1,7 @@
 import { type Belief, type DeviationView, type Payload, quoted, worldModelOf } from '#contracts';
 import type { Change, EventOf, RunEvent } from '../kernel/events.js';
 import { latestAttempt, type Node, ROOT, type Run } from '../kernel/run.js';
-import { actToExplain, isQuestion } from '../leaves/review.js';
+import { isQuestion } from '../leaves/review.js';
 import { authorOfInput, authorOfOutput } from './authors.js';
 import { differingFields, shownModel, shownText } from './discretion.js';
 
@@ -86,10 +86,11 @@ export function findingIn(run: Run, event: RunEvent): Finding | undefined {
 function inReview(
   run: Run,
   node: Node | undefined,
-  { verdict, reason }: NonNullable<Node['decision']>,
+  { verdict, reason, wasWarned }: NonNullable<Node['decision']>,
 ): Finding | undefined {
   // At the root is only a question of Muster's own, which is about no agent's work.
-  if (!node || node.path === ROOT || isQuestion(node) || !actToExplain(node, verdict)) return undefined;
+  if (!node || node.path === ROOT || isQuestion(node) || (verdict === 'approve' && !wasWarned))
+    return undefined;
   const blame = blameOn(run, authorOfInput(run, node));
   const wanted = (): Payload | undefined =>
     verdict === 'correct' ? (node.outcome ?? node.held)?.output : node.review?.expected;

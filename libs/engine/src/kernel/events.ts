@@ -284,6 +284,8 @@ interface RunEvents {
     reason: string;
     grant: Grant;
     approvers: string[];
+    /** Something spoke against an approval, such as a difference from what was expected. */
+    wasWarned: true;
     isSkewed: true;
   }>;
 

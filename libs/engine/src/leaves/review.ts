@@ -5,6 +5,7 @@ import { overBudget, raisedBudget } from '../kernel/budget.js';
 import { causesOf } from '../kernel/causes.js';
 import { DRIFT } from '../kernel/drift.js';
 import { Evaluation } from '../kernel/evaluation.js';
+import type { DataOf } from '../kernel/events.js';
 import { EXPIRED } from '../kernel/expiry.js';
 import {
   addressedNode,
@@ -125,7 +126,7 @@ export function decideReview(
   if (masked) return masked;
   if (correction) turn.admit(correction);
   if (node.step.quorum) return countApproval(turn, node, node.step.quorum, correction, reason);
-  turn.record('review-decided', node.path, { verdict, reason, grant, isSkewed: node.review?.isSkewed });
+  turn.record('review-decided', node.path, { verdict, reason, grant, ...warningsOn(node) });
   const isOverBudget = node.opening.asking?.code === 'over-budget' && turn.run.budget && overBudget(turn.run);
   if (verdict === 'approve' && isOverBudget)
     turn.record('budget-raised', ROOT, { budget: raisedBudget(turn.run, grant) });
@@ -148,7 +149,7 @@ function countApproval(
     verdict: node.revision ? 'correct' : 'approve',
     reason: approvals.find(({ data }) => data.reason !== undefined)?.data.reason,
     approvers: approvals.map(({ actor = '' }) => actor),
-    isSkewed: node.review?.isSkewed,
+    ...warningsOn(node),
   });
   return { state: 'completed', output: valueUnderReview(node) };
 }
@@ -175,7 +176,13 @@ function flawIn(node: Node, { verdict, output }: Decision, reason: string | unde
     : undefined;
 }
 
-export function actToExplain(node: Node, verdict: Decision['verdict']): string | undefined {
+/** They are recorded, since a trace that is erased can no longer compare the values. */
+const warningsOn = (node: Node): Pick<DataOf<'review-decided'>, 'isSkewed' | 'wasWarned'> => ({
+  isSkewed: node.review?.isSkewed,
+  wasWarned: actToExplain(node, 'approve') === undefined ? undefined : true,
+});
+
+function actToExplain(node: Node, verdict: Decision['verdict']): string | undefined {
   if (verdict !== 'approve') return verdict === 'correct' && isQuestion(node) ? undefined : verdict;
   if (node.opening.asking?.code === EXPIRED) return 'let a step use a result that has expired';
   if (node.step.id === UNPLANNED && node.opening.asking?.code === DRIFT) return 'go on in spite of drift';
