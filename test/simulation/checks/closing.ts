@@ -47,7 +47,7 @@ export class ClosingCheck implements Check {
 
 function hasWaitedInVain({ children }: TracedNode): boolean {
   const { opening, end } = children.at(-1) ?? {};
-  return opening?.asking?.code === 'interrupted' && end?.error?.code === 'ttl-expired';
+  return ['interrupted', 'drift'].includes(opening?.asking?.code ?? '') && end?.error?.code === 'ttl-expired';
 }
 
 function flawOfClosing(
@@ -63,7 +63,7 @@ function flawOfClosing(
   if (node.attempt && !node.attempt.end) return 'closed with an attempt open';
   if (trace.isSettled(path) || (data.error && node.pausedAtMs !== undefined)) return undefined;
   if (node.step.kind === 'timer' && !data.error && at < (node.dueAtMs ?? 0)) return 'stopped waiting early';
-  // An interrupted task fails with its review, if that expires.
+  // A task that was interrupted or met drift fails with its review, if that expires.
   const isLeaf = ['task', 'timer', 'signal', 'review'].includes(node.step.kind) && !hasWaitedInVain(node);
   const expiresAtMs = Math.min(node.expiresAtMs ?? Infinity, path === '' ? trace.deadlineMs : Infinity);
   return isLeaf && data.error?.code === 'ttl-expired' && at < expiresAtMs ? 'expired early' : undefined;

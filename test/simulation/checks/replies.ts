@@ -59,7 +59,10 @@ export class ReplyCheck {
     if (!found) return false;
     const { trace, attempt } = found;
     const { end, node } = attempt;
+    // One that shows an earlier result to be stale can be set aside with it, or go to a person.
+    const showsDrift = eventsOf(node, 'drift-detected').some(({ seq }) => seq - 1 === end?.seq);
     const isCounted = (output: Json): boolean =>
+      showsDrift ||
       [node.end, node.held].some((one) => JSON.stringify(one?.output) === JSON.stringify(output));
     const has = (type: 'task-checkpointed' | 'task-called', key: string): boolean =>
       eventsOf(node, type).some(({ data }) => data.key === key);
@@ -67,11 +70,7 @@ export class ReplyCheck {
       case 'ack':
         return attempt.nonce === reply.nonce;
       case 'result':
-        // One that shows an earlier result to be stale can be set aside with it, or go to a person.
-        return (
-          end?.type === 'task-completed' &&
-          (isCounted(reply.output) || eventsOf(node, 'drift-detected').some(({ seq }) => seq === end.seq + 1))
-        );
+        return end?.type === 'task-completed' && isCounted(reply.output);
       case 'handoff':
         return end?.type === 'task-handed-off' && end.data.to === reply.to && isCounted(reply.input);
       case 'suspend':

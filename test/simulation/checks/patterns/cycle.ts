@@ -93,9 +93,11 @@ export const cycle: Rules<'cycle'> = {
     if (spent >= most.tokens) return `went on with ${spent} of its ${most.tokens} tokens spent`;
     if (key.startsWith('round-'))
       return isRepeat(node) && 'went on, though a plan or a conflict had come up before';
-    return rounds >= most.rounds
-      ? `went past its ${most.rounds} rounds`
-      : flawOfResults(node, fieldsOf(data.input.value));
+    if (rounds >= most.rounds) return `went past its ${most.rounds} rounds`;
+    const isSupplied = stages(node.children, 'round').some(({ events }) =>
+      setting.trace.isSettled(events[0]?.node ?? ''),
+    );
+    return !isSupplied && flawOfResults(node, fieldsOf(data.input.value));
   },
 
   closes({ children }, { state, output, error }) {
