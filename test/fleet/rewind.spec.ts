@@ -108,7 +108,17 @@ steps:
   await expect(rewinds.start(second.id, { ...again, event: undefined, step: 'pay' })).rejects.toMatchObject({
     code: 'consent-required',
   });
-  expect(await rewinds.start(second.id, { ...again, consent: true })).toMatchObject({ rewindOf: second.id });
+  const twice = await Promise.allSettled(
+    [1, 2].map(() => rewinds.start(second.id, { ...again, consent: true })),
+  );
+  expect(twice.map((one: any) => one.value?.rewindOf ?? one.reason.code).sort()).toEqual(
+    [second.id, 'already-rewound'].sort(),
+  );
+  for (const refused of [() => rewinds.start(id, again), () => rewinds.preview(id, again)])
+    await expect(refused()).rejects.toMatchObject({
+      code: 'already-rewound',
+      message: expect.stringContaining(second.id),
+    });
 });
 
 test('a recall lists the runs that relied on a version, and rewinds each once', async () => {
@@ -121,14 +131,18 @@ test('a recall lists the runs that relied on a version, and rewinds each once', 
     { worldModels: { adviser: () => ({ sources: { tax } }) } },
   );
   const run = async () => space.closed((await space.start({ workflow: 'w' })).id);
-  const bad = await run();
+  const [mended, bad] = [await run(), await run()];
   tax = 'v2';
-  await run();
+  const byHand = await space.client.rewinds.start(mended.id, { step: 'two', reason: 'By hand.' });
+  await space.closed(byHand.id);
   expect(await space.muster('snapshots', bad.id)).toContain('believed {"sources":{"tax":"v1"}}');
 
   const recall = ['recall', 'tax', 'v1', '--rewind', '--reason', 'A wrong rate.', '--json'];
   const { items } = JSON.parse(await space.muster(...recall));
-  expect(items).toMatchObject([{ id: bad.id, steps: ['two'] }]);
+  expect(items).toMatchObject([
+    { id: bad.id, steps: ['two'] },
+    { id: mended.id, rewoundAs: byHand.id },
+  ]);
   expect((await space.closed(items[0].rewoundAs)).output).toEqual({ one: 1, two: 'v2' });
   const repeat = await space.client.rewinds.recall({
     source: 'tax',
@@ -139,7 +153,7 @@ test('a recall lists the runs that relied on a version, and rewinds each once', 
   expect([repeat.items, space.callsTo('plain').length, space.callsTo('adviser').length]).toEqual([
     items,
     2,
-    3,
+    4,
   ]);
 
   await space.muster('sources', 'publish', 'tax', 'v3');

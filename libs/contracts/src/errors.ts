@@ -24,6 +24,7 @@ export const ERROR_STATUS = {
   'step-closed': 409,
   'comparison-required': 409,
   'consent-required': 409,
+  'already-rewound': 409,
   'thread-busy': 409,
   'not-answerable': 409,
   'no-encryption-key': 409,

@@ -60,6 +60,7 @@ export class Rewinds {
 
   async preview(id: string, request: RewindRequest): Promise<RewindPreview> {
     const { seeds, again, criticalSteps } = await this.plan(id, await this.changeIn(id, request));
+    if (await this.isRewound(id)) throw this.alreadyRewound(id);
     const kept = seeds.filter(({ state, from }) => state !== undefined && from !== undefined);
     return {
       run: id,
@@ -73,36 +74,48 @@ export class Rewinds {
   }
 
   async rewind(id: string, request: RewindRequest, options: RewindOptions): Promise<RunView> {
-    const { principal, idempotencyKey: key } = options;
-    const newId =
-      key === undefined ? this.parts.newId() : derivedRunId(this.space.name, 'rewind', principal.name, key);
-    const requestHash = key === undefined ? undefined : sha256(canonicalJson({ ...request, id }));
-    return this.start(id, await this.changeIn(id, request), principal, { newId, requestHash });
+    const { principal, idempotencyKey: key = this.parts.newId() } = options;
+    const requestHash = sha256(canonicalJson({ ...request, key, by: principal.name }));
+    return this.start(id, await this.changeIn(id, request), principal, requestHash);
   }
 
-  /** Newest first. A page can be empty and still have a `next`. Each run is rewound once, however often this is asked. */
+  /** Newest first. A page can be empty and still have a `next`. */
   async recall(request: RecallRequest, principal: Principal): Promise<Page<RecalledRun>> {
     const { source, version, rewind, reason, consent, after } = request;
     if (rewind) requireReason(reason);
+    const recalled = { name: source, version };
     const page = await this.parts.runLists.list({ after, limit: RECALL_PAGE });
     const recallOne = async (summary: RunSummary): Promise<RecalledRun[]> => {
-      const steps = summary.parent === undefined ? await this.stepsRelyingOn(summary.id, request) : [];
-      if (steps.length === 0 || !rewind) return steps.length === 0 ? [] : [{ ...summary, steps }];
-      const newId = derivedRunId(this.space.name, 'recall', source, version, summary.id);
+      const { id, parent } = summary;
+      const steps = parent === undefined ? await this.stepsRelyingOn(id, request) : [];
+      if (steps.length === 0) return [];
+      if (await this.isRewound(id)) return [{ ...summary, steps, rewoundAs: this.successorOf(id) }];
+      if (!rewind) return [{ ...summary, steps }];
       return this.start(
-        summary.id,
-        { steps, reason, consent, recalled: { name: source, version } },
+        id,
+        { steps, reason, consent, recalled },
         principal,
-        {
-          newId,
-          requestHash: undefined,
-        },
+        sha256(canonicalJson(recalled)),
       ).then(
-        ({ id }) => [{ ...summary, steps, rewoundAs: id }],
+        (run) => [{ ...summary, steps, rewoundAs: run.id }],
         (error: unknown) => [{ ...summary, steps, refusal: refusalIn(error).failure }],
       );
     };
     return { items: (await Promise.all(page.items.map(recallOne))).flat(), next: page.next };
+  }
+
+  /** A run can have only this one, so however rewinds cross, no two runs carry on its work. */
+  private successorOf(id: string): string {
+    return derivedRunId(this.space.name, 'rewind', id);
+  }
+
+  private isRewound(id: string): Promise<boolean> {
+    return this.space.loop.execute(this.successorOf(id), undefined, ({ log }) => log.run !== undefined);
+  }
+
+  private alreadyRewound(id: string): Refusal {
+    const message = `The run ${id} has been rewound as ${this.successorOf(id)}. Rewind that one.`;
+    return new Refusal('already-rewound', message);
   }
 
   private async stepsRelyingOn(id: string, request: RecallRequest): Promise<string[]> {
@@ -124,11 +137,14 @@ export class Rewinds {
     id: string,
     change: Change,
     principal: Principal,
-    as: { newId: string; requestHash: string | undefined },
+    requestHash: string,
   ): Promise<RunView> {
     const { runs } = this.parts;
     const reason = requireReason(change.reason);
-    let plan = consented(await this.plan(id, change, principal.name), change);
+    const newId = this.successorOf(id);
+    let plan = await this.plan(id, change, principal.name);
+    // If it is, this is a repeat or is refused, and either way starts nothing.
+    if (!(await this.isRewound(id))) requireConsent(plan, change);
     const { start, isOpen } = await runs.read(id, (run) => ({
       start: startOfRewind(run, principal),
       isOpen: !run.closed,
@@ -136,16 +152,16 @@ export class Rewinds {
     const fault = await this.faultIn(id, change);
     if (isOpen) {
       // Two runs must not carry on the same work. It may have got further meanwhile.
-      await runs.cancel(id, `It is rewound as ${as.newId}.`, principal.name);
-      plan = consented(await this.plan(id, change, principal.name), change);
+      await runs.cancel(id, `It is rewound as ${newId}.`, principal.name);
+      plan = await this.plan(id, change, principal.name);
+      requireConsent(plan, change);
     }
     const rewindOf = { run: id, step: change.steps[0] ?? '', reason };
-    return runs.execute(
-      as.newId,
-      { ...start, seeds: plan.seeds, rewindOf, fault, requestHash: as.requestHash },
-      principal.name,
-      runView,
-    );
+    return runs
+      .execute(newId, { ...start, seeds: plan.seeds, rewindOf, fault, requestHash }, principal.name, runView)
+      .catch((error: unknown) => {
+        throw refusalIn(error).code === 'idempotency-conflict' ? this.alreadyRewound(id) : error;
+      });
   }
 
   /** A rewind that only does a step again says nothing of what was wrong with it. */
@@ -217,8 +233,8 @@ function requireReason(reason: string | undefined): string {
   throw new Refusal('reason-required', 'A reason is required to rewind.');
 }
 
-function consented(plan: Plan, { consent }: Change): Plan {
-  if (consent || plan.criticalSteps.length === 0) return plan;
+function requireConsent(plan: Plan, { consent }: Change): void {
+  if (consent || plan.criticalSteps.length === 0) return;
   const named = plan.criticalSteps.slice(0, 20).join(', ');
   throw new Refusal(
     'consent-required',
