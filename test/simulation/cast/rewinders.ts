@@ -17,6 +17,8 @@ const FAIR_REFUSALS = new Set([
   'invalid-input',
   'invalid-request',
   'consent-required',
+  'comparison-required',
+  'already-rewound',
   'ceiling-reached',
 ]);
 

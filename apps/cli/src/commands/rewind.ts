@@ -67,5 +67,8 @@ function printPreview({ again, kept, criticalSteps, costBefore, saving, cancels 
   stdout.line('Then the new run would go on with any steps that this one did not reach.');
   if (criticalSteps.length > 0)
     stdout.line(yellow(`Critical steps would repeat, and need --consent: ${criticalSteps.join(', ')}.`));
-  if (cancels) stdout.line(yellow('The run is still open, and would be canceled.'));
+  if (cancels)
+    stdout.line(
+      yellow('The run is still open, and would be canceled. Whatever a freeze holds in it would be dropped.'),
+    );
 }

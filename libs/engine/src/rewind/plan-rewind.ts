@@ -43,6 +43,11 @@ export function planRewind(
   output: Payload | undefined,
   context: Pick<Context, 'policy' | 'actor'>,
 ): RewindPlan | Refusal {
+  if (run.takeover && !run.closed)
+    return new Refusal(
+      'comparison-required',
+      `The run ${run.id} has an open takeover. Compare and close it first.`,
+    );
   const targets: Node[] = [];
   const within = new Map<Node, string[]>();
   for (const step of steps) {
@@ -121,7 +126,7 @@ export function findStep(run: Run, step: string): { node: Node; rest?: string } 
   }
   const hint = didYouMean(
     step,
-    currentNodes(run).map(({ path }) => path),
+    currentNodes(run).flatMap(({ path }) => (path === ROOT ? [] : path)),
   );
   return new Refusal('not-found', `The run ${run.id} has not opened a step ${quoted(step)}.${hint}`);
 }

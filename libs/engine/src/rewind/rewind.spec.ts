@@ -1,5 +1,5 @@
 import { Payload, Refusal } from '#contracts';
-import { Desk } from '../engine.fixture.js';
+import { Desk, RUN } from '../engine.fixture.js';
 import { POLICY_LOG } from '../logs.js';
 import { eventView, eventViewWithHeldOut } from '../views/event-view.js';
 import { snapshotsOf } from '../views/snapshot-view.js';
@@ -69,6 +69,16 @@ steps:
       usage: { inputTokens: 30 },
     });
     expect(desk.events('step-reused').map(({ data }) => data.saving.inputTokens)).toEqual([10, 10]);
+  });
+
+  it('is no way round the comparison that a takeover needs', () => {
+    const old = running('steps:\n  s: { agent: a }');
+    old.send({ type: 'freeze', scope: 'run', target: RUN, reason: 'Stop.' }, POLICY_LOG);
+    old.send({ type: 'tick' });
+    old.send({ type: 'take-over', step: 's', action: 'retry' });
+    expect(planRewind(old.run, ['s'], undefined, { policy: old.log(POLICY_LOG).state })).toMatchObject({
+      code: 'comparison-required',
+    });
   });
 
   it('shows nothing of a kept verdict in its trace', () => {
