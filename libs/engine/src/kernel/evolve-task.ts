@@ -211,6 +211,8 @@ function newAttempt(event: EventOf<'task-scheduled'>, { carried }: TaskProgress)
 function end(run: Run, node: Node, ending: AttemptEnd, usage?: Usage): void {
   const attempt = openAttempt(run, node);
   attempt.end = ending;
+  // A task can stay open after its result, for a review, and the timeout must not then start it again.
+  node.dueAt = undefined;
   if (usage) spend(run, node, attempt, usage);
   if (ending.outcome !== 'returned') run.hasBegun = true;
 }
