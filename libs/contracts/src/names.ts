@@ -27,3 +27,6 @@ export const quoted = (text: string): string =>
     UPPER_CONTROLS,
     (control) => `\\u00${control.charCodeAt(0).toString(16)}`,
   );
+
+/** False for a text that a reader would see nothing of, such as a zero-width space. */
+export const isWritten = (text: string | undefined): text is string => /[^\s\p{Cc}\p{Cf}]/u.test(text ?? '');

@@ -2,6 +2,7 @@ import { Controller, Get, HttpCode, Inject, Param, Post } from '@nestjs/common';
 import {
   type Erased,
   EraseRequestShape,
+  isWritten,
   type KeysView,
   type ParkedView,
   Refusal,
@@ -25,7 +26,7 @@ export class PersonalDataController {
   @HttpCode(200)
   async revealParked(@Checked() call: Call, @Param('id') id: string): Promise<ParkedView> {
     const { reason } = await call.body(RevealRequestShape);
-    if (!reason?.trim()) throw new Refusal('reason-required', 'A reason is required to reveal a message.');
+    if (!isWritten(reason)) throw new Refusal('reason-required', 'A reason is required to reveal a message.');
     return this.coordinator.parked.get(id, { reveal: true });
   }
 

@@ -3,7 +3,7 @@ import type { Delegation, TaskRequest } from '../cooperation.js';
 import { type Mistake, Refusal } from '../errors.js';
 import { isObject, type Json } from '../json.js';
 import { MAX_MESSAGE_LENGTH } from '../limits.js';
-import { quoted, SIGNAL_NAME } from '../names.js';
+import { isWritten, quoted, SIGNAL_NAME } from '../names.js';
 import { checkRequest } from './requests.js';
 import {
   CHECKPOINT_KEY,
@@ -24,7 +24,7 @@ const MAX_OBJECTIVE_LENGTH = 32_000;
 
 const prose = (maxLength: number): Rule => ({
   expected: `${text(maxLength).expected} that is not blank`,
-  accepts: (value) => text(maxLength).accepts(value) && /\S/.test(value as string),
+  accepts: (value) => text(maxLength).accepts(value) && isWritten(value as string),
 });
 const POINT = prose(MAX_MESSAGE_LENGTH);
 const POINTS = listOf(POINT, MAX_BRIEF_ITEMS);

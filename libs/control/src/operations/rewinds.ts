@@ -1,5 +1,6 @@
 import {
   canonicalJson,
+  isWritten,
   type Page,
   Payload,
   type Principal,
@@ -229,7 +230,7 @@ export class Rewinds {
 }
 
 function requireReason(reason: string | undefined): string {
-  if (reason?.trim()) return reason;
+  if (isWritten(reason)) return reason;
   throw new Refusal('reason-required', 'A reason is required to rewind.');
 }
 

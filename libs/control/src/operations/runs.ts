@@ -4,6 +4,7 @@ import {
   type InterruptRequest,
   isClosedState,
   isReplySignal,
+  isWritten,
   type Json,
   needsPerson,
   parseDuration,
@@ -120,7 +121,7 @@ export class Runs {
   cancel(id: string, reason: string | undefined, actor?: string): Promise<RunView> {
     return this.execute(
       id,
-      { type: 'cancel', reason: reason?.trim() ? reason : 'It was canceled.' },
+      { type: 'cancel', reason: isWritten(reason) ? reason : 'It was canceled.' },
       actor,
       runView,
     );

@@ -1,4 +1,4 @@
-import { type Erased, Refusal, type Revealed, type RevealRequest } from '#contracts';
+import { type Erased, isWritten, Refusal, type Revealed, type RevealRequest } from '#contracts';
 import { cancelsOfChildren, ERASURE, openReviews, runViewThrough, UNVEILED } from '#engine';
 import type { Space } from '../commit/space.js';
 import type { Runs } from '../operations/runs.js';
@@ -17,7 +17,7 @@ export class PersonalData {
 
   /** The reveal is on disk, in the run's own trace, before anything is shown. */
   async reveal(id: string, { reason, after }: RevealRequest, actor?: string): Promise<Revealed> {
-    if (!reason?.trim()) throw new Refusal('reason-required', 'A reason is required to reveal a run.');
+    if (!isWritten(reason)) throw new Refusal('reason-required', 'A reason is required to reveal a run.');
     const views = await this.runs.execute(id, { type: 'reveal', reason }, actor, (run) => ({
       run: runViewThrough(UNVEILED, run),
       reviews: openReviews(run, UNVEILED),

@@ -116,9 +116,15 @@ describe('the policy to reload', () => {
   it('asks a person where redoing could repeat a side effect', () => {
     const desk = Desk.running(chain(RELOADING, 'compensate: { agent: d }'));
     answer(desk, 'advise', 'v1');
+    desk.task('aside').complete();
+    desk.task('check').ack();
     answer(desk, 'check', 'v2');
+    desk.now += 3_600_000;
+    desk.send({ type: 'tick' });
+    expect(desk.openTasks).toEqual([]);
     expect([desk.states.pay, desk.reviews]).toMatchObject(['pending', [{ reason: 'drift', actual: 'v2' }]]);
-    expect(desk.review('approve').refusal?.code).toBe('reason-required');
+    for (const reason of [undefined, ' \u200b'])
+      expect(desk.review('approve', { reason }).refusal?.code).toBe('reason-required');
     desk.review('approve', { reason: 'Harmless.' });
     expect(desk.task('pay').input).toBe('v2');
   });

@@ -1,4 +1,4 @@
-import { didYouMean, failure, type Payload, quoted, Refusal } from '#contracts';
+import { didYouMean, failure, isWritten, type Payload, quoted, Refusal } from '#contracts';
 import { contractFor, isGuarded, type Step, stepsWithin, versionServed } from '#definitions';
 import type { CommandOf } from '../commands.js';
 import { leafOf } from '../leaves/index.js';
@@ -234,7 +234,7 @@ export function compareTakeover({ turn }: Tree): Refusal | undefined {
 /** With no takeover open there is nothing to close. */
 export function closeTakeover({ turn }: Tree, { reason }: CommandOf<'close-takeover'>): Refusal | undefined {
   const { takeover, closed } = turn.run;
-  if (!/\S/.test(reason))
+  if (!isWritten(reason))
     return new Refusal('reason-required', 'A reason is required to close a takeover, or to resume.');
   if (!takeover || closed) return undefined;
   if (!takeover.isCompared)

@@ -1,4 +1,4 @@
-import { canonicalJson, failure, Payload, Refusal } from '#contracts';
+import { canonicalJson, failure, isWritten, Payload, Refusal } from '#contracts';
 import { type ReviewStep, UNPLANNED } from '#definitions';
 import type { CommandOf } from '../commands.js';
 import { overBudget, raisedBudget } from '../kernel/budget.js';
@@ -111,7 +111,7 @@ export function decideReview(
   decision: Decision,
 ): Outcome | Refusal | undefined {
   const { verdict, grant } = decision;
-  const reason = decision.reason?.trim() ? decision.reason : undefined;
+  const reason = isWritten(decision.reason) ? decision.reason : undefined;
   const refusal =
     denialOf(turn, node, decision) ?? staleness(turn.run, node, decision) ?? flawIn(node, decision, reason);
   if (refusal) return refusal;

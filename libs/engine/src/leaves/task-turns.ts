@@ -1,4 +1,4 @@
-import { failure, type Payload, Refusal } from '#contracts';
+import { failure, isWritten, type Payload, Refusal } from '#contracts';
 import { UNPLANNED } from '#definitions';
 import type { CommandOf } from '../commands.js';
 import { EXPIRED } from '../kernel/expiry.js';
@@ -64,7 +64,7 @@ export function interrupt(
   const { turn } = tree;
   const { run } = turn;
   if (run.closed) return new Refusal('run-closed', `The run ${run.id} is ${run.state}.`);
-  if (!/\S/.test(reason)) return new Refusal('reason-required', 'A reason is required to interrupt.');
+  if (!isWritten(reason)) return new Refusal('reason-required', 'A reason is required to interrupt.');
   // The one step of a run of one agent is shown under the agent's name.
   const path = step === run.terms.agent ? ROOT : step;
   const isBusy = (node: Node): node is TaskNode =>

@@ -1,5 +1,5 @@
 import type { Stamp } from '#clock';
-import { type Effect, formatTime, type FreezeScope, type FreezeView, Refusal } from '#contracts';
+import { type Effect, formatTime, type FreezeScope, type FreezeView, isWritten, Refusal } from '#contracts';
 import type { CommandOf } from '../commands.js';
 import { unknownAgent } from '../kernel/plan.js';
 import { freezeLog } from '../logs.js';
@@ -52,7 +52,7 @@ export function impose(
   const { now, hlc, actor: by, limits } = context;
   const { scope, target, reason, ttlMs = limits.freezeTtlMs, interrupts = false } = command;
   const standing = policy.freezes.get(freezeKey(scope, target));
-  if (!/\S/.test(reason)) return new Refusal('reason-required', 'A reason is required to freeze.');
+  if (!isWritten(reason)) return new Refusal('reason-required', 'A reason is required to freeze.');
   if (standing && (standing.interrupts || !interrupts)) return [];
   const refusal = standing ? undefined : refusalToFreeze(policy, command, context);
   if (refusal) return refusal;
@@ -79,7 +79,7 @@ function refusalToFreeze(
 /** With an `id`, only that freeze is lifted, and no later one. */
 export function lift(policy: Policy, command: CommandOf<'resume'>): PolicyFact[] | Refusal {
   const { scope, target, reason } = command;
-  if (!/\S/.test(reason)) return new Refusal('reason-required', 'A reason is required to resume.');
+  if (!isWritten(reason)) return new Refusal('reason-required', 'A reason is required to resume.');
   const standing = policy.freezes.get(freezeKey(scope, target));
   if (!standing)
     return scope === 'agent' && !policy.catalog.Agent.has(target) ? unknownAgent(policy.catalog, target) : [];
