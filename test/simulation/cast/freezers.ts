@@ -32,6 +32,7 @@ const FAIR_REFUSALS = new Set([
   'not-found',
   'invalid-request',
   'invalid-input',
+  'forbidden',
 ]);
 
 /** Those who freeze, take over and resume. They act on what is committed, so they also end what a late commit began. */

@@ -81,8 +81,11 @@ export class ReplyCheck {
       case 'checkpoint':
         return has('task-checkpointed', reply.key);
       case 'call':
-        // A run that closed while the call was made has no place to record it, and the board has.
-        return has('task-called', reply.key) || (trace.closed !== undefined && this.isPosted(reply.args));
+        // A run that closed or a task that was taken over meanwhile has no place to record it, and the board has.
+        return (
+          has('task-called', reply.key) ||
+          ((trace.closed !== undefined || end?.type === 'task-canceled') && this.isPosted(reply.args))
+        );
       case 'nack':
       case 'failure':
         return (

@@ -62,6 +62,12 @@ export function reviewIndexing(run: Run, node: Node): Effect {
   };
 }
 
+const reviewUnindexing = (run: Run, node: Node): Effect => ({
+  type: 'unindex',
+  index: INDEX.reviews,
+  member: reviewId(run.id, node.openedSeq),
+});
+
 export function enqueuing({ seq, terms }: Attempt): Effect {
   const { agent, fairnessKey = '', priority = PRIORITY.default, isRetry = false } = terms;
   return { type: 'enqueue', agent, key: String(seq), fairnessKey, priority, isRetry };
@@ -72,6 +78,8 @@ export function beginning({ seq, terms: { agent, fairnessKey = '' } }: Attempt):
 }
 
 const FREEZING = new Set<RunEvent['type']>(['run-frozen', 'run-resumed', 'task-frozen', 'task-resumed']);
+
+const CLOSING = new Set<RunEvent['type']>(['step-closed', 'run-closed']);
 
 /** A lifted freeze finds its runs by this index. */
 export function freezeListing(run: Run): Effect[] {
@@ -93,7 +101,7 @@ export function effectsOf(run: Run, event: RunEvent): Effect[] {
   if (run.terms.origin && (run.closed ?? (run.terms.ancestors && (hasSpent || concernsOrigin)))) {
     effects.push(send(OUTBOX.report(event.seq)));
   }
-  if (FREEZING.has(event.type) || (event.type === 'run-closed' && run.wasFrozen))
+  if (FREEZING.has(event.type) || (run.wasFrozen && CLOSING.has(event.type)))
     effects.push(...freezeListing(run));
   if (state === previousState) return effects;
   if (previousState) effects.push({ type: 'unindex', index: INDEX.inState(previousState), member: run.id });
@@ -170,6 +178,9 @@ function ownEffects(run: Run, event: RunEvent): Effect[] {
       return (event.data.webhooks ?? []).map((name) =>
         send(OUTBOX.reminderWebhook(node().openedSeq, name, event.seq)),
       );
+    // In a frozen run it closes only later.
+    case 'review-decided':
+      return [reviewUnindexing(run, node())];
     case 'child-started':
       return [send(OUTBOX.startChild(node().openedSeq))];
     case 'child-canceled':
@@ -183,9 +194,7 @@ function closing(run: Run, node: Node | undefined): Effect[] {
   const work = node?.step.kind === 'verify' && node.outcome?.output ? lastWork(viewOf(run, node)) : undefined;
   if (work?.boards) return [send(`${OUTBOX.handIn(work.openedSeq)}:verified`)];
   if (node?.boards) return [send(OUTBOX.handIn(node.openedSeq))];
-  return node?.review
-    ? [{ type: 'unindex', index: INDEX.reviews, member: reviewId(run.id, node.openedSeq) }]
-    : [];
+  return node?.review ? [reviewUnindexing(run, node)] : [];
 }
 
 function releasing(attempt: Attempt, outcome?: Call['outcome']): Effect {

@@ -1,8 +1,9 @@
 import { seededRandom } from '#clock';
 import { Payload } from '#contracts';
 import { Desk, RUN } from '../engine.fixture.js';
-import { POLICY_LOG } from '../logs.js';
+import { INDEX, POLICY_LOG } from '../logs.js';
 import { comparisonView } from '../views/takeover-view.js';
+import { holdingsOf } from './holdings.js';
 import { questionHashOf } from './seeds.js';
 
 const DAY = 86_400_000;
@@ -150,6 +151,26 @@ describe('a freeze', () => {
     ).toEqual([]);
   });
 
+  it('takes a review off the list when it is decided, though its step is held', () => {
+    const desk = Desk.running('steps: { r: { review: { actual: 1 } } }');
+    freeze(desk);
+    desk.review('approve');
+    expect(desk.effects).toContainEqual(expect.objectContaining({ type: 'unindex', index: INDEX.reviews }));
+    expect(holdingsOf(desk.run, 0)).not.toContainEqual(expect.objectContaining({ index: INDEX.reviews }));
+  });
+
+  it('no longer lists a run whose frozen task has expired', () => {
+    const desk = Desk.running(
+      'ttl: 20d\nsteps: { s: { agent: a, onFailure: continue }, w: { wait: { for: 10d } } }',
+    );
+    freeze(desk, 'agent', { ttlMs: DAY });
+    tick(desk);
+    desk.now += 4 * DAY;
+    tick(desk);
+    expect([desk.states.s, desk.states.w]).toEqual(['failed', 'working']);
+    expect(desk.effects).toContainEqual({ type: 'unindex', index: INDEX.frozen, member: RUN });
+  });
+
   it('does not keep a run from being canceled, and is then lifted', () => {
     const desk = Desk.running(FLOW);
     freeze(desk);
@@ -197,6 +218,69 @@ describe('a takeover', () => {
     finish(desk);
     expect(desk.task('one')).toMatchObject({ input, authority: { chain: ['anonymous', agent] } });
     expect(desk.task('one').idempotencyKey).not.toBe(task.idempotencyKey);
+  });
+
+  it("records no late call of the old work as the new work's", () => {
+    const { desk, task } = takenOver({ action: 'retry' });
+    desk.send({ type: 'called', attempt: task.seq, key: 'k', op: 'topic.publish', result: Payload.of(1) });
+    expect(desk.events('task-called')).toEqual([]);
+  });
+
+  it("holds a reassigned task to its new agent's contract", () => {
+    const desk = Desk.running('steps: { s: { agent: a } }');
+    desk.apply(
+      'kind: Contract\nname: k\nversion: 1.0.0\noutput: { type: number }\n---\nkind: Agent\nname: d\nserves: [k@1]',
+    );
+    freeze(desk);
+    desk.send({ type: 'take-over', step: 's', action: 'reassign', agent: 'd' });
+    finish(desk);
+    expect(desk.task('s').complete('text').refusal?.code).toBe('contract-breach');
+  });
+
+  it('tells a planner who really did a task, and takes no output for a whole round', () => {
+    const desk = Desk.running('steps: { c: { cycle: { planner: a, roster: [b, c] } } }');
+    desk.task('c/plan-1').complete({ tasks: [{ key: 'x', agent: 'b' }] });
+    freeze(desk);
+    const supply = desk.send({
+      type: 'take-over',
+      step: 'c/round-1',
+      action: 'supply',
+      output: Payload.of(1),
+    });
+    expect(supply.refusal?.code).toBe('invalid-request');
+    desk.send({ type: 'take-over', step: 'c/round-1/@x', action: 'reassign', agent: 'c' });
+    finish(desk);
+    desk.task('c/round-1/@x').complete();
+    expect(desk.task('c/plan-2').input.results).toMatchObject([{ key: 'x', agent: 'c' }]);
+  });
+
+  it("holds a subtask's supplied output to its brief", () => {
+    const desk = Desk.running('steps: { s: { agent: a } }\n---\nkind: Agent\nname: a\nroster: [b]');
+    const brief = {
+      objective: 'Count.',
+      outputFormat: { type: 'number' },
+      tools: [],
+      sources: [],
+      boundaries: [],
+      callBudget: 0,
+    };
+    desk.task('s').suspend({ x: { type: 'delegate', agent: 'b', ...brief } });
+    freeze(desk);
+    const supply = desk.send({
+      type: 'take-over',
+      step: 's/@x',
+      action: 'supply',
+      output: Payload.of('two'),
+    });
+    expect(supply.refusal?.message).toContain("brief's outputFormat");
+  });
+
+  it("can't edit what a critical step's one reviewer approved", () => {
+    const desk = Desk.running('steps: { pay: { agent: a, critical: true } }');
+    desk.review('approve');
+    freeze(desk);
+    const edit = desk.send({ type: 'take-over', step: 'pay', action: 'edit', input: Payload.of(9) });
+    expect(edit.refusal?.code).toBe('forbidden');
   });
 
   it('gives new work all its attempts', () => {

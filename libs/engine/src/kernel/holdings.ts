@@ -33,7 +33,7 @@ export function holdingsOf(run: Run, notBeforeMs: number): Effect[] {
   for (const node of openNodes(run)) {
     const attempt = currentAttempt(run, node);
     if (attempt) effects.push(attempt.beganAt === undefined ? enqueuing(attempt) : beginning(attempt));
-    if (node.review) effects.push(reviewIndexing(run, node));
+    if (node.review && !node.decision) effects.push(reviewIndexing(run, node));
   }
   return effects;
 }

@@ -3,6 +3,7 @@ import { contractFor, isGuarded, type Step, stepsWithin, versionServed } from '#
 import type { CommandOf } from '../commands.js';
 import { leafOf } from '../leaves/index.js';
 import { breachOfSchema } from '../leaves/task-contract.js';
+import { breachOfBrief } from '../leaves/task-result.js';
 import type { Context } from '../machine.js';
 import { isHeldOut } from '../patterns/verify.js';
 import { refusalOfMask } from '../privacy/commands.js';
@@ -153,8 +154,19 @@ function soleTaskWithin(run: Run, node: Node): Node | Refusal {
   );
 }
 
-/** What a person gives in an agent's place is held to the agent's contract. */
-export function breachOfSupplied(
+/** What a person gives in an agent's place is held to the agent's contract and brief. */
+export function refusalOfOutput(
+  context: Pick<Context, 'policy'>,
+  node: Node,
+  output: Payload,
+): Refusal | undefined {
+  if (node.step.kind === 'round')
+    return invalid("A round's output is its tasks' results. Name one of those.");
+  const breach = breachOfBrief(node, output);
+  return breach ? new Refusal('invalid-input', breach.message) : breachOfSupplied(context, node.step, output);
+}
+
+function breachOfSupplied(
   { policy }: Pick<Context, 'policy'>,
   step: Step,
   output: Payload,
@@ -192,11 +204,11 @@ function refusalOf(turn: Turn, node: Node, command: TakeOver): Refusal | undefin
   const refusal = refusalOfPerson(turn, node, node.step);
   if (refusal) return refusal;
   if (command.action === 'skip' && parentOf(run, node)?.step.kind !== 'graph') return invalid(NOT_SKIPPABLE);
-  if (command.action === 'supply') return breachOfSupplied(context, node.step, command.output);
+  if (command.action === 'supply') return refusalOfOutput(context, node, command.output);
   if (node.step.kind !== 'task') return undefined;
   const { catalog } = context.policy;
   if (command.action === 'edit') {
-    if ([...lineageOf(run, node)].some(({ step }) => step.kind === 'critical' && isGuarded(step.approval)))
+    if ([...lineageOf(run, node)].some(({ step }) => step.kind === 'critical'))
       return new Refusal(
         'forbidden',
         "This critical step's input is what its reviewers approved, and can't be edited.",

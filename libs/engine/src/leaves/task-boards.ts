@@ -132,7 +132,8 @@ export function callerOf(run: Run, attempt: number, key: string): Caller {
 export function hearCalled(turn: Turn, { attempt, key, op, result }: Called): void {
   const path = turn.run.attempts.get(attempt)?.path;
   const node = path === undefined ? undefined : nodeAt(turn.run, path);
-  if (!node || turn.run.closed || recordedAt(node, key)) return;
+  // After a takeover the task is new work, whose calls under the same keys are new too.
+  if (!node || turn.run.closed || attempt < node.generation || recordedAt(node, key)) return;
   turn.cause = node.lastSeq;
   turn.record('task-called', node.path, { key, op, result: turn.admit(result) });
 }

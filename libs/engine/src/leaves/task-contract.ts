@@ -10,7 +10,7 @@ const DECLARED = ['confidenceScore', 'sourceVersion', 'expirationTimestamp'] as 
 export function contractOf({ run, context }: Turn, node: TaskNode): ContractDefinition | undefined {
   const { catalog } = context.policy;
   const terms = latestAttempt(run, node)?.terms;
-  if (!terms) return contractFor(catalog, node.step.agent, node.step.contract);
+  if (terms?.agent !== node.step.agent) return contractFor(catalog, node.step.agent, node.step.contract);
   return terms.contract === undefined ? undefined : catalog.Contract.get(terms.contract);
 }
 

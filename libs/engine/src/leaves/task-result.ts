@@ -9,7 +9,7 @@ import {
 } from '#contracts';
 import { misfitOf } from '#definitions';
 import { tierOf } from '../kernel/authority.js';
-import type { Attempt } from '../kernel/run.js';
+import type { Attempt, Node } from '../kernel/run.js';
 import type { Turn } from '../kernel/turn.js';
 import { briefOf } from './colleagues.js';
 import { completeUnlessStale } from './task-beliefs.js';
@@ -44,7 +44,7 @@ export function answerResult(turn: Turn, node: TaskNode, attempt: Attempt, reply
   });
 }
 
-function breachOfBrief(node: TaskNode, output: Payload): Failure | undefined {
+export function breachOfBrief(node: Node, output: Payload): Failure | undefined {
   const { maxAnswerBytes = Infinity, outputFormat } = briefOf(node) ?? {};
   if (output.bytes > maxAnswerBytes)
     return failure(

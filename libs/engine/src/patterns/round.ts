@@ -73,7 +73,13 @@ function openIfReady(def: RoundStep, { key, agent, input, needs }: PlannedTask, 
 }
 
 function resultOf({ key, agent }: PlannedTask, scope: Scope): Result {
-  const { output, error = NEED_FAILED } = scope.child(segmentFor(key))?.outcome ?? {};
-  const tags = { key, agent, task: childPath(scope.node.path, segmentFor(key)) };
+  const { step, outcome } = scope.child(segmentFor(key)) ?? {};
+  const { output, error = NEED_FAILED } = outcome ?? {};
+  // A person may have given the task to another agent than the plan's.
+  const tags = {
+    key,
+    agent: step?.kind === 'task' ? step.agent : agent,
+    task: childPath(scope.node.path, segmentFor(key)),
+  };
   return output ? { ...tags, output: output.value } : { ...tags, output: null, error: { ...error } };
 }

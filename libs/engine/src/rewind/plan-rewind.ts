@@ -18,7 +18,7 @@ import {
 } from '../kernel/run.js';
 import { questionHashOf } from '../kernel/seeds.js';
 import { newestFirst } from '../kernel/table.js';
-import { breachOfSupplied } from '../kernel/takeover.js';
+import { refusalOfOutput } from '../kernel/takeover.js';
 import { leafOf } from '../leaves/index.js';
 import type { Context } from '../machine.js';
 import { currentNodes, type Reach, reachOf } from './reach.js';
@@ -101,10 +101,12 @@ function refusalToSupply(
 ): Refusal | undefined {
   if (node.opening.asking?.code === 'critical')
     return new Refusal('invalid-request', 'An approval is decided, and not supplied.');
+  if (node.opening.asking?.code === 'result-expired')
+    return new Refusal('invalid-request', 'This only asks about an expired result. Name the step itself.');
   const isCritical = isUnderApproval(run, node) || run.plan.reachesCritical(node.step);
   return (
     (isCritical ? refusalOfSubmitter(run, context.actor) : undefined) ??
-    breachOfSupplied(context, node.step, output)
+    refusalOfOutput(context, node, output)
   );
 }
 

@@ -2,6 +2,7 @@ import type { Briefing } from '#contracts';
 import { type Event, type RunEvent, THREADS_PREFIX } from '#engine';
 import type { Scenario } from '../../scenario/scenario.js';
 import type { World } from '../../world.js';
+import { CORRECTION } from '../../scenario/quotes.js';
 import type { Check } from '../ledger.js';
 import { type Flaw, isSame } from '../patterns/rules.js';
 import { agentAt, type Trace, type TracedNode } from '../trace.js';
@@ -43,11 +44,13 @@ export class ThreadCheck implements Check {
     const earlier = turns.filter((turn) => turn.task !== task);
     const holder = earlier.find((turn) => !turn.task.end);
     if (holder) fail(`got the turn while a task of ${holder.run} had it`);
-    // A task that was given the turn and closed before it heard so is in the history too, as a failure.
+    // A task that was given the turn and closed before it heard so is in the history too: as a failure, or with a person's output.
     const { history = [] } = data.briefing.value as Briefing;
-    const told = history.filter(({ error }) => !error).map(({ run, output }) => [run, output]);
+    const told = history
+      .filter(({ error, output }) => !error && output !== CORRECTION)
+      .map(({ run, output }) => [run, output]);
     const done = earlier
-      .filter((turn) => !turn.task.end?.error)
+      .filter(({ task: { end } }) => !end?.error && end?.output !== CORRECTION)
       .map((turn) => [turn.run, turn.task.end?.output]);
     if (!isSame(told, done) || history.length < earlier.length)
       fail(`was given the history ${JSON.stringify(history)}`);

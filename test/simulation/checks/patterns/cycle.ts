@@ -94,10 +94,7 @@ export const cycle: Rules<'cycle'> = {
     if (key.startsWith('round-'))
       return isRepeat(node) && 'went on, though a plan or a conflict had come up before';
     if (rounds >= most.rounds) return `went past its ${most.rounds} rounds`;
-    const isSupplied = stages(node.children, 'round').some(({ events }) =>
-      setting.trace.isSettled(events[0]?.node ?? ''),
-    );
-    return !isSupplied && flawOfResults(node, fieldsOf(data.input.value));
+    return flawOfResults(node, fieldsOf(data.input.value));
   },
 
   closes({ children }, { state, output, error }) {
@@ -125,7 +122,13 @@ export const round: Rules<'round'> = {
     if (step.kind !== 'task' || !isSame([step.agent, data.input.value], [planned?.agent, planned?.input]))
       return `opened ${key}, which was not planned so`;
     const needs = (planned?.needs ?? []) as string[];
-    const met = children.filter((task) => needs.includes(plannedAs(task.key)) && isCompleted(task));
+    // A need that is no other task of this plan is the latest result under its key.
+    const ofPlan = tasksIn(stages(parent?.children ?? [], 'plan').at(-1)).map((task) => task.key);
+    const earlier = stages(parent?.children ?? [], 'round').flatMap((one) => one.children);
+    const met = needs.flatMap((need) => {
+      const among = need !== plannedAs(key) && ofPlan.includes(need) ? children : earlier;
+      return among.findLast((task) => plannedAs(task.key) === need && isCompleted(task)) ?? [];
+    });
     const outputs = Object.fromEntries(met.map((task) => [plannedAs(task.key), task.end?.output]));
     const isReady =
       met.length === needs.length && isSame(fieldsOf(data.briefing?.value).needs ?? {}, outputs);
