@@ -75,6 +75,12 @@ export class ContractCheck implements Check {
 const isSound = ({ confidenceScore = 0, sourceVersion }: Declaration): boolean =>
   confidenceScore >= QUOTES.minConfidence && sourceVersion !== undefined;
 
+/** A step that is redone needn't ask again about the very same input, however often it is redone. */
+function firstAsked(trace: Trace, approval: TracedNode | undefined): TracedNode | undefined {
+  const [reuse] = approval ? eventsOf(approval, 'review-reused') : [];
+  return reuse ? firstAsked(trace, trace.openedBy(reuse.data.review)) : approval;
+}
+
 /** It goes by the steps' names, and so doesn't rest on how `critical` was compiled. */
 function flawOfApproval(trace: Trace, leaf: TracedNode): Flaw {
   const around = lineageOf(leaf);
@@ -83,9 +89,7 @@ function flawOfApproval(trace: Trace, leaf: TracedNode): Flaw {
     const action = around.find(({ key, step }) => key === 'action' && step.name === name);
     const approval = action?.parent?.children.find(({ key }) => key === 'approval');
     if (!action || !approval) return `is within ${name}, which nobody was asked about`;
-    // A step that is redone needn't ask again about the very same input.
-    const [reuse] = eventsOf(approval, 'review-reused');
-    const decided = reuse ? trace.openedBy(reuse.data.review) : approval;
+    const decided = firstAsked(trace, approval);
     const verdict = decided && verdictOn(decided);
     const allowed =
       verdict === 'approve' ? decided?.opening?.input.value : verdict === 'correct' ? CORRECTION : undefined;
