@@ -149,11 +149,12 @@ it('notes a corrected rewind and a recall, which close what the old run had open
   expect(await fleet.register({ run, kind: 'rewind' })).toMatchObject([
     { step: 'inner/quote', fields: ['/fee'], ...closed },
   ]);
+  const other = await fleet.begin('nested');
   await fleet.done(
     fleet.rewinds.recall({ source: 'tax', version: 'v1', rewind: true, reason: 'Bad.' }, ANN.principal),
   );
   expect(await fleet.register({ kind: 'recall' })).toMatchObject([
-    { run, source: 'tax', correction: 'Bad.', ...BLAMED },
+    { run: other, source: 'tax', correction: 'Bad.', ...BLAMED },
   ]);
 });
 
