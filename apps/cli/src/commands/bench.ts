@@ -121,7 +121,7 @@ function printReport(report: ReturnType<typeof reportOn>): void {
     ms === null ? [] : `${name} ${roughly(ms)}`,
   );
   printFields({
-    Load: `${count(open, 'run')} open, of ${count(steps, 'step')} with ${formatBytes(bytes)} each`,
+    Load: `Up to ${count(open, 'run')} open, of ${count(steps, 'step')} with ${formatBytes(bytes)} each`,
     Completed: `${count(completed, 'run')} in ${roughly(elapsedMs)}, with every output checked`,
     Throughput: `${count(stepsPerSecond, 'step')} a second, ${count(runsPerSecond, 'run')} a second`,
     'Time per run': latencies.join(', ') || undefined,
