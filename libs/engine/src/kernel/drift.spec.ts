@@ -129,6 +129,15 @@ describe('the policy to reload', () => {
     expect(desk.task('pay').input).toBe('v2');
   });
 
+  it('sets its question aside when the task is taken over', () => {
+    const desk = Desk.running(chain(RELOADING, 'compensate: { agent: d }'));
+    answer(desk, 'advise', 'v1');
+    answer(desk, 'check', 'v2');
+    toPolicy(desk, { type: 'freeze', scope: 'run', target: RUN, reason: 'Look.' });
+    desk.send({ type: 'take-over', step: 'check', action: 'retry' });
+    expect(desk.events('step-superseded').map(({ node }) => node)).toEqual(['check/drift']);
+  });
+
   it('ends under an agent that confirms and stays stale', () => {
     const desk = Desk.running(`${RELOADING}\nsteps: { s: { agent: a, retry: { attempts: 1 } } }`);
     publish(desk, 'v2');

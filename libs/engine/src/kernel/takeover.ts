@@ -74,15 +74,16 @@ function heldOutput(run: Run, node: Node): Payload | undefined {
   return node.held?.output ?? (task instanceof Refusal ? undefined : task.held?.output);
 }
 
-/** The task begins anew, and may ask again under the same keys. */
+/** The task begins anew, and it or Muster may ask again under the same keys. */
 function setRequestsAside(turn: Turn, task: Node): void {
   if (task.opened === 0) return;
   const because = failure('canceled', TAKEN_OVER);
+  const isAsked = ({ opening }: Node): boolean => (opening.request ?? opening.asking) !== undefined;
   const isRequest = (path: string): boolean =>
     path !== task.path &&
     parentPath(path) === task.path &&
     !/~\d+$/.test(path) &&
-    nodeAt(turn.run, path).opening.request !== undefined;
+    isAsked(nodeAt(turn.run, path));
   for (const path of [...turn.run.nodes.keys()].filter(isRequest))
     turn.record('step-superseded', path, { because });
 }
