@@ -54,7 +54,9 @@ export class Minds {
       ...(this.isDelegator(task, theme) ? delegator(occasion) : []),
     ];
     if (task.crew) return [...before, ...member(occasion, task.crew)];
-    if (motion) return [...before, ...voter(occasion, motion === 'timed')];
+    // A vote's fallback gets the same input, and has no deadline that would end its silence.
+    const hasDeadline = motion === 'timed' && task.idempotencyKey.includes('/by-');
+    if (motion) return [...before, ...voter(occasion, hasDeadline)];
     if (goal !== undefined) return [...before, ...planner(occasion, Number(round))];
     return [...before, result(task)];
   }
