@@ -138,6 +138,15 @@ describe('the policy to reload', () => {
     expect(desk.events('step-superseded').map(({ node }) => node)).toEqual(['check/drift']);
   });
 
+  it('lets no interrupt restart a task whose result awaits a person', () => {
+    const desk = Desk.running(chain(RELOADING, 'compensate: { agent: d }'));
+    answer(desk, 'advise', 'v1');
+    answer(desk, 'check', 'v2');
+    expect(desk.send({ type: 'interrupt', step: 'check', reason: 'Wait.' }).refusal?.code).toBe(
+      'not-running',
+    );
+  });
+
   it('ends under an agent that confirms and stays stale', () => {
     const desk = Desk.running(`${RELOADING}\nsteps: { s: { agent: a, retry: { attempts: 1 } } }`);
     publish(desk, 'v2');

@@ -1,6 +1,7 @@
 import { failure, isWritten, type Payload, Refusal } from '#contracts';
 import { UNPLANNED } from '#definitions';
 import type { CommandOf } from '../commands.js';
+import { DRIFT } from '../kernel/drift.js';
 import { EXPIRED } from '../kernel/expiry.js';
 import {
   asksForGrant,
@@ -15,7 +16,6 @@ import {
   type Run,
 } from '../kernel/run.js';
 import { deny, isUnderApproval, refusalOfSubmitter } from '../kernel/authority.js';
-import { DRIFT } from '../kernel/drift.js';
 import { newestFirst } from '../kernel/table.js';
 import type { Tree } from '../kernel/tree.js';
 import type { Turn } from '../kernel/turn.js';
@@ -71,6 +71,8 @@ export function interrupt(
     node.step.kind === 'task' &&
     !isHeldOut(node.path) &&
     !isHeldForExpiry(run, node) &&
+    // It has given its result, which only awaits a person.
+    !run.nodes.get(childPath(node.path, DRIFT)) &&
     (node.opened > node.closed || currentAttempt(run, node)?.beganAt !== undefined);
   const tasks = openNodes(run)
     .filter(isBusy)
