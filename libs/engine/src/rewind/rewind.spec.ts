@@ -81,6 +81,15 @@ steps:
     });
   });
 
+  it('resumes after a failed receipt, without running the earlier steps again', () => {
+    const old = running('steps:\n  s: { agent: a }\n  t: { agent: b, needs: [s], retry: { attempts: 1 } }');
+    old.task('s').complete();
+    old.task('t').reply({ type: 'ack', nonce: 'n', hash: `sha256:${'0'.repeat(64)}` });
+    expect(old.view.error?.code).toBe('hash-mismatch');
+    const desk = rewound(old, 't');
+    expect([finish(desk), desk.view.state]).toEqual([['t'], 'completed']);
+  });
+
   it('shows nothing of a kept verdict in its trace', () => {
     const old = running(
       'steps:\n  s: { agent: a, verify: { objective: Add, artefact: sum, verifiers: [b] } }\n  t: { agent: c }',
