@@ -326,3 +326,6 @@ export function scratchCopy(run: Run): Run {
     passedReviews: new ScratchTable(run.passedReviews),
   };
 }
+
+/** The path that a person means. The one step of a run of one agent is shown under the agent's name. */
+export const pathOfStep = (run: Run, step: string): string => (step === run.terms.agent ? ROOT : step);

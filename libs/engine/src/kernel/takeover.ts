@@ -19,6 +19,7 @@ import {
   openNodes,
   parentOf,
   parentPath,
+  pathOfStep,
   ROOT,
   type Run,
   SKIPPED,
@@ -47,7 +48,7 @@ export function takeOver(tree: Tree, command: TakeOver): Refusal | undefined {
   const given = givenIn(command);
   const masked = given && refusalOfMask(run, given);
   if (masked) return masked;
-  const path = command.step === run.terms.agent ? ROOT : command.step;
+  const path = pathOfStep(run, command.step);
   const node = run.nodes.get(path);
   if (!node) return takeOverPending(turn, path, command);
   if (node.outcome)

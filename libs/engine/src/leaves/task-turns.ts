@@ -12,6 +12,7 @@ import {
   openNodes,
   type Outcome,
   parentPath,
+  pathOfStep,
   ROOT,
   type Run,
 } from '../kernel/run.js';
@@ -52,9 +53,9 @@ function recordAnswer(turn: Turn, node: TaskNode, key: string, { state, output, 
 
 const instructionsKey = (node: Node): string => `interrupt-${node.task?.interrupts ?? 0}`;
 
-/** It has not been let start, and only the person who is asked can change that. */
-const isHeldForExpiry = (run: Run, node: Node): boolean =>
-  run.open.get(childPath(node.path, EXPIRED)) !== undefined;
+/** It has not been let start, or has given its result, and only the person who is asked can move it on. */
+const awaitsPerson = (run: Run, node: Node): boolean =>
+  [EXPIRED, DRIFT].some((key) => run.open.get(childPath(node.path, key)) !== undefined);
 
 /** Reaches the outermost tasks at or within a path that are running, suspended, or interrupted already. */
 export function interrupt(
@@ -65,14 +66,11 @@ export function interrupt(
   const { run } = turn;
   if (run.closed) return new Refusal('run-closed', `The run ${run.id} is ${run.state}.`);
   if (!isWritten(reason)) return new Refusal('reason-required', 'A reason is required to interrupt.');
-  // The one step of a run of one agent is shown under the agent's name.
-  const path = step === run.terms.agent ? ROOT : step;
+  const path = pathOfStep(run, step);
   const isBusy = (node: Node): node is TaskNode =>
     node.step.kind === 'task' &&
     !isHeldOut(node.path) &&
-    !isHeldForExpiry(run, node) &&
-    // It has given its result, which only awaits a person.
-    !run.nodes.get(childPath(node.path, DRIFT)) &&
+    !awaitsPerson(run, node) &&
     (node.opened > node.closed || currentAttempt(run, node)?.beganAt !== undefined);
   const tasks = openNodes(run)
     .filter(isBusy)

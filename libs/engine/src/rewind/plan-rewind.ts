@@ -12,6 +12,7 @@ import {
   type Node,
   nodeAt,
   parentPath,
+  pathOfStep,
   ROOT,
   type Run,
   segmentFor,
@@ -118,8 +119,7 @@ const undoneIn = (run: Run): Node[] =>
 
 /** `rest` is the part of the path that lies in a child run. */
 export function findStep(run: Run, step: string): { node: Node; rest?: string } | Refusal {
-  // The one step of a run of one agent is shown under the agent's name.
-  const wanted = step === run.terms.agent ? ROOT : step;
+  const wanted = pathOfStep(run, step);
   for (let path = wanted; !isSetAside(path); path = parentPath(path)) {
     const node = run.nodes.get(path);
     if (node && path === wanted) return { node };
