@@ -22,7 +22,7 @@ export default {
   moduleNameMapper: {
     '^#(coordinator|agent-gateway|watchdog)$': '<rootDir>/apps/$1/src/index.ts',
     '^#agent-gateway/folder$': '<rootDir>/apps/agent-gateway/src/folder.ts',
-    '^#(contracts|clock|definitions|engine|store|bus|control|worker|local|service|sdk)$':
+    '^#(contracts|clock|definitions|engine|insight|store|bus|control|worker|local|service|sdk)$':
       '<rootDir>/libs/$1/src/index.ts',
     '^muster-bus$': '<rootDir>/libs/sdk/src/index.ts',
     '^@fastify/middie$': '<rootDir>/test/support/middie.cjs',

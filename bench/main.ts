@@ -1,6 +1,6 @@
 import { readFileSync, writeFileSync } from 'node:fs';
 import { fileURLToPath } from 'node:url';
-import { format, resolveConfig } from 'prettier';
+import { format } from 'oxfmt';
 import { runBenchmark } from './benchmark.js';
 import { type Options, parseOptions, USAGE } from './options.js';
 import { printList, printReport } from './print.js';
@@ -31,7 +31,7 @@ if (!report) process.exit(130);
 if (options.record) {
   const filepath = fileURLToPath(new URL('../docs/performance.md', import.meta.url));
   const page = withFigures(readFileSync(filepath, 'utf8'), report);
-  writeFileSync(filepath, await format(page, { ...(await resolveConfig(filepath)), filepath }));
+  writeFileSync(filepath, (await format(filepath, page)).code);
 }
 
 const exitCode = Object.keys(report.failed).length > 0 || report.figures.length === 0 ? 1 : 0;

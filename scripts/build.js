@@ -1,8 +1,15 @@
 import { spawnSync } from 'node:child_process';
 import { chmodSync, cpSync, existsSync, statSync } from 'node:fs';
 
+// TypeScript 7 builds; version 6 is installed too, because the Nest CLI needs it.
 // Types are checked by `npm run typecheck`; leaving that out here keeps `npm start` quick.
-const tsc = ['node_modules/typescript/bin/tsc', '-p', 'tsconfig.build.json', '--noCheck', '--incremental'];
+const tsc = [
+  'node_modules/typescript-native/bin/tsc',
+  '-p',
+  'tsconfig.build.json',
+  '--noCheck',
+  '--incremental',
+];
 const { status } = spawnSync(process.execPath, tsc, { stdio: 'inherit' });
 if (status !== 0) process.exit(status ?? 1);
 

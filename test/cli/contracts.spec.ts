@@ -147,7 +147,12 @@ test('the types that are written, and those that defineAgent infers, compile and
     defineAgent({ name: 'a', contract: { ...named, input: z.string(), output: z.number() }, run: (text) => text });`,
   );
   const options = ['--noEmit', '--strict', '--skipLibCheck', '--module', 'nodenext', '--lib', 'es2023'];
-  const tsc = [inCheckout('node_modules/typescript/bin/tsc'), ...options, 'use.ts', 'agents/triage.ts'];
+  const tsc = [
+    inCheckout('node_modules/typescript-native/bin/tsc'),
+    ...options,
+    'use.ts',
+    'agents/triage.ts',
+  ];
   expect(spawnSync(process.execPath, tsc, { cwd: user.folder, encoding: 'utf8' })).toMatchObject({
     stdout: '',
     status: 0,

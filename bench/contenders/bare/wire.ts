@@ -13,7 +13,8 @@ export interface Task {
 }
 
 export type Reply =
-  { type: 'ack'; id: number; nonce: string } | { type: 'result'; id: number; output: Payload };
+  | { type: 'ack'; id: number; nonce: string }
+  | { type: 'result'; id: number; output: Payload };
 
 export interface Verdict {
   id: number;

@@ -56,7 +56,7 @@ export class BusTransport extends Server<BusEvents> implements CustomTransportSt
     this.listenerStops.push(this.bus.onHealth(listener));
   }
 
-  // eslint-disable-next-line @typescript-eslint/no-unnecessary-type-parameters -- Nest's signature.
+  // oxlint-disable-next-line typescript/no-unnecessary-type-parameters -- Nest's signature.
   unwrap<T = Bus>(): T {
     return this.bus as T;
   }

@@ -67,7 +67,7 @@ export async function startService(options: ServiceOptions): Promise<Service> {
 
   try {
     const adapter = createAdapter(options, { service: () => phase, ...options.checks });
-    // eslint-disable-next-line @typescript-eslint/no-unsafe-class-instance-assignment -- Nest types its options as a class.
+    // oxlint-disable-next-line typescript/no-unsafe-class-instance-assignment -- Nest types its options as a class.
     app = await NestFactory.create<NestFastifyApplication>(options.module, adapter, {
       logger: nestLogger(logger),
       abortOnError: false,

@@ -13,7 +13,13 @@ export interface ReceivedTask extends TaskMessage {
 
 /** How a handler's attempt ended. `stopped` is the coordinator's doing, and `returned` costs no attempt. */
 export type Outcome =
-  'completed' | 'failed' | 'timed-out' | 'stopped' | 'returned' | 'suspended' | 'handed-off';
+  | 'completed'
+  | 'failed'
+  | 'timed-out'
+  | 'stopped'
+  | 'returned'
+  | 'suspended'
+  | 'handed-off';
 
 /** Why a delivery never reached its handler. */
 export type SkipReason = 'not-cleared' | 'nacked' | 'duplicate' | 'unreadable';

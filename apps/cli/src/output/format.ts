@@ -47,7 +47,8 @@ export const formatFailure = ({ code, message }: Failure): string => `${code}: $
 
 /** Undefined if nothing was used. */
 export function formatUsage({ inputTokens = 0, outputTokens = 0, costUsd = 0 }: Usage = {}):
-  string | undefined {
+  | string
+  | undefined {
   const tokens = inputTokens + outputTokens;
   const parts = [tokens > 0 && count(tokens, 'token'), costUsd > 0 && `$${Number(costUsd.toFixed(6))}`];
   return parts.filter(Boolean).join(', ') || undefined;

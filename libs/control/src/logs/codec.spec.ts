@@ -86,7 +86,7 @@ test('runs that are read share one copy of a plan, which is stored deflated', ()
   const entries = new LogCodec().encode([{ ...event, data: { plan: PLAN } }]);
   const read = () => {
     const codec = new LogCodec();
-    return (entries.flatMap((entry) => codec.decode(entry))[0]?.data as { plan: Payload }).plan;
+    return (entries.flatMap((entry) => codec.decode(entry))[0]!.data as { plan: Payload }).plan;
   };
   expect(read().text).toBe(PLAN.text);
   expect(read()).toBe(read());

@@ -94,7 +94,7 @@ export type Scheduling = {
   isRetry: true;
   handshake: false;
   contract: string;
-  authority: Authority; /** A `Briefing`. */
+  authority: Authority /** A `Briefing`. */;
   briefing: Payload;
 }>;
 
@@ -209,14 +209,14 @@ interface RunEvents {
       blame: 'failure' | 'lapse';
       hash: string;
       /** Of a result that did not count. */
-      declaration: Declaration; /** A `Feedback`, for the next attempt. */
+      declaration: Declaration /** A `Feedback`, for the next attempt. */;
       feedback: Payload;
     }>;
   /** The work came back at no cost in attempts. */
   'task-returned': { error: Failure } & Used &
     Optional<{
       retryAtMs: number;
-      holdUntilMs: number; /** Of a result that was stale. */
+      holdUntilMs: number /** Of a result that was stale. */;
       worldModel: Payload;
     }>;
   'task-canceled': Record<string, never>;

@@ -23,9 +23,13 @@ export interface FindOptions {
   clock?: Clock;
 }
 
-export const findRedis = (options?: FindOptions): Promise<RedisProgram> => new Search(REDIS, options).run();
-export const findRabbit = (options?: FindOptions): Promise<RabbitProgram> =>
-  new Search(RABBIT, options).run();
+export const findProgram = <Program extends { version: string }>(
+  wanted: Package<Program>,
+  options?: FindOptions,
+): Promise<Program> => new Search(wanted, options).run();
+
+export const findRedis = (options?: FindOptions): Promise<RedisProgram> => findProgram(REDIS, options);
+export const findRabbit = (options?: FindOptions): Promise<RabbitProgram> => findProgram(RABBIT, options);
 
 export async function findPrograms(
   options?: FindOptions,
@@ -103,9 +107,9 @@ class Search<Program extends { version: string }> {
   private async fromConda(): Promise<Program | undefined> {
     const micromamba = findExecutable('micromamba', this.bins);
     if (!micromamba) return undefined;
-    const { title, name, condaVersion } = this.wanted;
+    const { title, name, condaVersion, condaPackages = [`${name}=${condaVersion}`] } = this.wanted;
     this.announce(`Installing ${title} ${condaVersion} from conda-forge into ${this.prefix}`);
-    await this.attempt(() => installFromConda(micromamba, `${name}=${condaVersion}`, this.prefix, this.env));
+    await this.attempt(() => installFromConda(micromamba, condaPackages, this.prefix, this.env));
     return this.find();
   }
 

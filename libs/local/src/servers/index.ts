@@ -6,3 +6,4 @@ export type { RabbitProgram, RedisProgram } from './programs.js';
 export { addVhost, rabbitmqctl, rabbitmqctlReading, type RabbitNode } from './rabbit-node.js';
 export * from './rabbit.js';
 export * from './redis.js';
+export { findExecutable, type Package } from './programs.js';

@@ -13,7 +13,7 @@ export const isInstalled = (prefix: string): boolean => existsSync(join(prefix, 
 /** The caller holds the lock on the prefix's parent folder. */
 export async function installFromConda(
   micromamba: string,
-  spec: string,
+  specs: string[],
   prefix: string,
   env: NodeJS.ProcessEnv,
 ): Promise<void> {
@@ -27,7 +27,7 @@ export async function installFromConda(
     '--override-channels',
     '--channel',
     'conda-forge',
-    spec,
+    ...specs,
   ];
   const installer = await tether({ file: micromamba, args, cwd: dirname(prefix), env }, logFile);
   if ((await installer.ended()) !== 0) throw new Error(`micromamba failed:\n${await logTail(logFile)}`);

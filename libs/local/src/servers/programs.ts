@@ -24,6 +24,8 @@ export interface Package<Program extends { version: string }> {
   name: string;
   oldestVersion: string;
   condaVersion: string;
+  /** What to ask conda-forge for, where that is not just `name` at `condaVersion`. */
+  condaPackages?: string[];
   homebrewName: string;
   /** The program in `bin`, if there is one. What it depends on may be in any of `bins`. */
   locate(bin: string, bins: string[]): Program | undefined | Promise<Program | undefined>;
