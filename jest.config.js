@@ -24,6 +24,10 @@ export default {
     '^#agent-gateway/folder$': '<rootDir>/apps/agent-gateway/src/folder.ts',
     '^#(contracts|clock|definitions|engine|insight|store|bus|control|worker|local|service|sdk)$':
       '<rootDir>/libs/$1/src/index.ts',
+    '^#(service|sdk)/(plain|implied)$': '<rootDir>/libs/$1/src/$2.ts',
+    '^#cli/input$': '<rootDir>/apps/cli/src/input/index.ts',
+    '^muster-bus/nest$': '<rootDir>/libs/sdk/src/nest/index.ts',
+    '^muster-bus/testing$': '<rootDir>/apps/test-kit/src/index.ts',
     '^muster-bus$': '<rootDir>/libs/sdk/src/index.ts',
     '^@fastify/middie$': '<rootDir>/test/support/middie.cjs',
     '^(\\.{1,2}/.*)\\.js$': '$1',

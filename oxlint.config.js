@@ -119,6 +119,7 @@ export default {
     ...LAYERS.flatMap((libs, layer) =>
       libs.map((lib) => restrictImports(`libs/${lib}/**`, importRules(lib, layer))),
     ),
+    restrictImports('libs/sdk/src/nest/**', [acrossFolders, redis]),
     restrictImports('apps/**', [acrossFolders]),
     restrictImports('apps/agent-gateway/**', [acrossFolders, redis]),
     {

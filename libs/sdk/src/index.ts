@@ -20,4 +20,5 @@ export {
 export type { Letter, Subtask, Task, TaskMail, TaskTopics, WaitOptions } from '#worker';
 export type { AgentContract } from './agent-contract.js';
 export { type Agent, type AgentOptions, defineAgent, isAgent } from './define-agent.js';
+export { type AgentWorker, startWorker, type WorkerOptions } from './worker/start-worker.js';
 export * from './client/index.js';

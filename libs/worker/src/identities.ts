@@ -1,6 +1,6 @@
 import { userIn } from '#bus';
 import { brokerUserOf, isAgentsBrokerUser } from '#contracts';
-import type { AgentHandler } from '#worker';
+import type { AgentHandler } from './agent.js';
 
 /** Agents that share a connection, and so a broker user. */
 export interface Identity {
