@@ -45,12 +45,20 @@ export class RunDeviations {
     this.takenOver = [];
   }
 
-  private hearResult(event: EventOf<'task-completed'>): void {
-    const beliefs = beliefsIn((event.data.worldModel?.value ?? {}) as WorldModel);
+  /** Which of a task's drifts a new result of it still has. Its event says so, as erasure takes the world model. */
+  sharedBy(path: string, worldModel: WorldModel = {}): number[] | undefined {
+    const beliefs = beliefsIn(worldModel);
     const isStill = ({ of, name, believed }: Drift): boolean =>
       beliefs.some((belief) => belief.of === of && belief.name === name && belief.version === believed);
+    const shared = (this.drifts.get(path) ?? []).filter(
+      ({ entry, drift }) => !entry.ending && isStill(drift),
+    );
+    return shared.length > 0 ? shared.map(({ entry }) => entry.event.seq) : undefined;
+  }
+
+  private hearResult(event: EventOf<'task-completed'>): void {
     const mended = (this.drifts.get(event.node) ?? []).filter(
-      ({ entry, drift }) => !entry.ending && !isStill(drift),
+      ({ entry }) => !entry.ending && !event.data.stillStale?.includes(entry.event.seq),
     );
     this.correct(
       mended.map(({ entry }) => entry),

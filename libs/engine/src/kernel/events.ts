@@ -201,7 +201,14 @@ interface RunEvents {
   'task-acked': { nonce: string; hash: string } & Optional<{ instance: string; build: string; user: string }>;
   'task-checkpointed': { key: string; value: Payload };
   'task-spent': { usage: Usage };
-  'task-completed': Used & Optional<{ declaration: Declaration; worldModel: Payload; validUntilMs: number }>;
+  'task-completed': Used &
+    Optional<{
+      declaration: Declaration;
+      worldModel: Payload;
+      validUntilMs: number;
+      /** The `seq` of each earlier drift of this task that the result shares. */
+      stillStale: number[];
+    }>;
   'task-failed': { error: Failure } & Used &
     Optional<{
       retryAtMs: number;

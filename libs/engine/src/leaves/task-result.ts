@@ -40,7 +40,8 @@ export function answerResult(turn: Turn, node: TaskNode, attempt: Attempt, reply
   if (breach) return answerBreach(turn, node, breach, output, reply);
   return completeUnlessStale(turn, node, reply, output, (worldModel) => {
     const validUntilMs = expiryOf(contract, declaration);
-    turn.record('task-completed', node.path, { usage, declaration, worldModel, validUntilMs });
+    const stillStale = turn.run.deviations?.sharedBy(node.path, reply.worldModel);
+    turn.record('task-completed', node.path, { usage, declaration, worldModel, validUntilMs, stillStale });
   });
 }
 
