@@ -21,6 +21,7 @@ export default {
   transform: { '\\.ts$': ['@swc/jest', swc] },
   moduleNameMapper: {
     '^#(coordinator|agent-gateway|watchdog)$': '<rootDir>/apps/$1/src/index.ts',
+    '^#worker/blob-transfer$': '<rootDir>/libs/worker/src/blob-transfer.ts',
     '^#agent-gateway/folder$': '<rootDir>/apps/agent-gateway/src/folder.ts',
     '^#(contracts|clock|definitions|engine|insight|store|bus|control|worker|local|service|sdk)$':
       '<rootDir>/libs/$1/src/index.ts',

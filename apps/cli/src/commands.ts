@@ -28,6 +28,7 @@ export const COMMANDS: Record<string, Entry[]> = {
       () => import('./commands/interrupt.js'),
     ],
     ['signal', 'Send a signal to a run', () => import('./commands/signal.js')],
+    ['blobs', 'Upload or download a file', () => import('./commands/blobs.js')],
     ['reviews', 'List or decide what waits for a person', () => import('./commands/reviews.js')],
   ],
   'Notice:': [

@@ -2,6 +2,7 @@ import { type DynamicModule, Module } from '@nestjs/common';
 import { Coordinator } from '#control';
 import { IntakeController } from './intake.controller.js';
 import { AccessController } from './routes/access.controller.js';
+import { BlobsController } from './routes/blobs.controller.js';
 import { DefinitionsController } from './routes/definitions.controller.js';
 import { DeviationsController } from './routes/deviations.controller.js';
 import { EvidenceController } from './routes/evidence.controller.js';
@@ -20,6 +21,7 @@ import { WorldsController } from './routes/worlds.controller.js';
 
 @Module({
   controllers: [
+    BlobsController,
     DefinitionsController,
     RunsController,
     TracesController,

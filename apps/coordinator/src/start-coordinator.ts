@@ -1,8 +1,10 @@
+import { hostname } from 'node:os';
 import { Registry } from 'prom-client';
 import { systemClock as clock, systemRandom as random } from '#clock';
 import type { Health } from '#contracts';
 import { connect, type Connections, Coordinator } from '#control';
 import { BusTransport, type Service, type Settings, startService } from '#service';
+import { openBlobStore } from '#store';
 import { AccessControl } from './access/access-control.js';
 import { oidcSettingsIn } from './access/oidc/settings.js';
 import { CoordinatorModule } from './coordinator.module.js';
@@ -27,6 +29,8 @@ export async function startCoordinator(options: StartCoordinatorOptions): Promis
   const { token, limits, partitions, cacheBytes, webhookSecret, webhookAllow = [] } = settings;
   if (!token) throw new Error('The coordinator needs MUSTER_TOKEN.');
   const jwts = await jwtVerifierFor(options);
+  const blobs = settings.blobStore === undefined ? undefined : await openBlobStore(settings.blobStore);
+  let ownUrl = '';
   const { store, bus, release } = await connect('coordinator', options);
   const registry = new Registry();
   const metrics = new CoordinatorMetrics(registry);
@@ -45,6 +49,8 @@ export async function startCoordinator(options: StartCoordinatorOptions): Promis
     encryptionKeys: settings.encryptionKeys,
     evidenceKey: settings.evidenceKey,
     observer: metrics,
+    blobs,
+    publicUrl: () => settings.publicUrl?.replace(/\/$/, '') ?? ownUrl,
     webhooks: { secret: webhookSecret, allow: webhookAllow },
     subscribe: (inlet, queue, prefetch) => transport.subscribe(inlet, queue, prefetch),
   });
@@ -53,7 +59,7 @@ export async function startCoordinator(options: StartCoordinatorOptions): Promis
   const edge = new Edge({ coordinator, access, limits, clock, logger, registry });
   const check = (name: keyof ReturnType<Coordinator['health']>) => (): Health => coordinator.health()[name];
 
-  return startService({
+  const service = await startService({
     name: 'coordinator',
     module: CoordinatorModule.of(coordinator),
     settings,
@@ -69,6 +75,9 @@ export async function startCoordinator(options: StartCoordinatorOptions): Promis
       await coordinator.stop().finally(release);
     },
   });
+  // An address that stands for all interfaces is none that another machine can call.
+  ownUrl = service.url.replace(/0\.0\.0\.0|\[::\]/, hostname());
+  return service;
 }
 
 /** jose is loaded only where an issuer is set. */

@@ -2,6 +2,7 @@ export * from './access.js';
 export type * from './api.js';
 export * from './authority.js';
 export * from './batch.js';
+export * from './blob.js';
 export type * from './cooperation.js';
 export * from './deviation.js';
 export * from './difference.js';

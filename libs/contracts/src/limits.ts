@@ -7,6 +7,11 @@ const HOUR = 3600 * SECOND;
 export const DEFAULT_LIMITS = {
   maxPayloadBytes: 4 * MiB,
   maxPayloadDepth: 128,
+  maxBlobBytes: 1024 * MiB,
+  /** In one namespace. */
+  maxBlobs: 100_000,
+  /** How long a blob waits for a run to refer to it. */
+  blobTtlMs: 24 * HOUR,
   /** One request to apply definitions. */
   maxDefinitionBytes: 1 * MiB,
   /** Of all kinds together, in one namespace. */
@@ -92,3 +97,6 @@ export const MAX_MESSAGE_LENGTH = 4000;
 
 /** The most rounds that a cycle or a verification can be given at once. */
 export const MAX_ROUNDS = 100;
+
+/** What a run puts together from its payloads, and the message of a task, can be as large as this many. */
+export const PAYLOADS_PER_JOIN = 3;

@@ -1,3 +1,4 @@
+import { blobsIn } from './blob.js';
 import { Refusal } from './errors.js';
 import type { Json } from './json.js';
 import type { Limits } from './limits.js';
@@ -11,6 +12,7 @@ const EXPONENT_FROM = 1e21;
 /** A user's or an agent's JSON value. It is serialised at most once and parsed at most once. */
 export class Payload {
   private knownBytes?: number;
+  private knownBlobs?: readonly string[];
 
   private constructor(
     private knownValue: Json | undefined,
@@ -48,6 +50,11 @@ export class Payload {
 
   get bytes(): number {
     return (this.knownBytes ??= Buffer.byteLength(this.text));
+  }
+
+  /** The ids of the blobs that it refers to. */
+  get blobs(): readonly string[] {
+    return (this.knownBlobs ??= blobsIn(this.text));
   }
 
   /** Whether this very object is the payload's value, without parsing it to find out. */

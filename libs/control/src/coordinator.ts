@@ -1,7 +1,10 @@
 import { type Consumer, DEAD_LETTER_QUEUE, type Delivery, healthOfVhosts } from '#bus';
 import type { Health } from '#contracts';
+import { type BlobStore, MemoryBlobs } from '#store';
 import { ActionLog } from './access/action-log.js';
 import { FleetAccess } from './access/fleet-access.js';
+import { Blobs } from './blobs/blobs.js';
+import { sweepBlobs } from './blobs/sweep-blobs.js';
 import { type Boards, boardsOf } from './boards/boards.js';
 import { Calm } from './calm.js';
 import { Changes } from './commit/changes.js';
@@ -37,6 +40,7 @@ const PARTITION_PREFETCH = 64;
 const DEAD_LETTER_PREFETCH = 8;
 const SET_UP_RETRY_MS = 100;
 const SWEEP_EVERY_MS = 250;
+const SWEEP_BLOBS_EVERY_MS = 5000;
 const DEFAULT_CACHE_BYTES = 128 * 1024 * 1024;
 
 /** The coordinator's two kinds of delivery, each named for the method of its intake that takes it. */
@@ -45,6 +49,9 @@ export type Inlet = 'partition' | 'deadLetter';
 export interface CoordinatorOptions extends Dependencies {
   cacheBytes?: number;
   webhooks?: WebhookSettings;
+  /** By default, in memory. */
+  blobs?: BlobStore | undefined;
+  publicUrl?: Commons['publicUrl'];
   /** Stretches the pauses between sweeps of the outbox and readings of the store's clock, for simulations. */
   pace?: number;
   /** Consumes a queue into `intake[inlet]`, acks on success and requeues on failure. By default, straight from the bus. */
@@ -67,6 +74,7 @@ export interface Operations extends Boards {
   deviations: Deviations;
   doctor: Doctor;
   actions: ActionLog;
+  blobs: Blobs;
 }
 
 /** The only writer of logs. Any number can run side by side. */
@@ -94,6 +102,8 @@ export class Coordinator {
       calm: new Calm(options),
       parking: new Parking(surroundings),
       webhooks: new Webhooks(options.webhooks ?? { secret: undefined, allow: [] }, surroundings.clock),
+      blobs: options.blobs ?? new MemoryBlobs(),
+      publicUrl: options.publicUrl ?? (() => ''),
     };
     this.spaces = new Spaces(this.commons);
     this.intake = new Intake(this.spaces, this.commons);
@@ -113,6 +123,7 @@ export class Coordinator {
     this.routines.insist('set-up', SET_UP_RETRY_MS, () => this.setUp());
     this.routines.repeat('partitions', PRESENCE_INTERVAL_MS, () => this.share());
     this.routines.repeat('outbox', SWEEP_EVERY_MS * pace, () => this.sweep());
+    this.routines.repeat('blobs', SWEEP_BLOBS_EVERY_MS * pace, () => this.sweepBlobs());
   }
 
   /** Throws a refusal for a name that no namespace can have. */
@@ -138,12 +149,17 @@ export class Coordinator {
       deviations: new Deviations(space),
       doctor: new Doctor(space, this.clock),
       actions: new ActionLog(space),
+      blobs: new Blobs(space, this.spaces),
     };
   }
 
   async namespaces(): Promise<string[]> {
     await this.spaces.refresh();
     return this.spaces.all.map(({ name }) => name);
+  }
+
+  async sweepBlobs(): Promise<void> {
+    if (this.clock.isSet) for (const space of this.spaces.all) await sweepBlobs(space);
   }
 
   health(): Record<'redis' | 'rabbitmq' | 'partitions', Health> {

@@ -11,3 +11,5 @@ export type { Patience } from './operations/patience.js';
 export type { StartOptions } from './operations/runs.js';
 export { KeyRing } from './privacy/key-ring.js';
 export * from './watchdog.js';
+export { blobTooLarge } from './blobs/blob-streams.js';
+export type { Blobs } from './blobs/blobs.js';

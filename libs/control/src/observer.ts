@@ -9,6 +9,7 @@ export interface Observer {
   replyHandled?(type: string, verdict: string): void;
   parked?(kind: string, pushedOut: number): void;
   webhookTried?(namespace: string, outcome: 'delivered' | 'failed' | 'parked'): void;
+  blobMoved?(namespace: string, change: 'written' | 'read' | 'deleted', size: number): void;
   keysRewrapped?(count: number): void;
   /** A log could not be read for want of its master key. */
   keyMissed?(): void;

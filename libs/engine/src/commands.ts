@@ -14,6 +14,7 @@ import type {
 } from '#contracts';
 import type { Parsed, Tier } from '#definitions';
 import type { AccessCommand } from './access/commands.js';
+import type { BlobCommand } from './blobs/commands.js';
 import type { BoardCommand } from './boards/commands.js';
 import type { DeviationCommand } from './deviations/commands.js';
 import type { FreezeCommand } from './freezes/commands.js';
@@ -74,6 +75,7 @@ export type Command =
   | { type: 'reset-breaker'; agent: string }
   /** The schedule's definition may have changed. */
   | { type: 'sync-schedule' }
+  | BlobCommand
   | BoardCommand
   | AccessCommand
   | DeviationCommand

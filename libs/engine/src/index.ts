@@ -33,3 +33,4 @@ export * from './views/review-view.js';
 export * from './views/run-view.js';
 export * from './views/snapshot-view.js';
 export * from './views/wait-view.js';
+export * from './blobs/index.js';

@@ -9,6 +9,7 @@ export const TOKENS_LOG = 'tokens';
 export const EVIDENCE_KEY_LOG = 'evidence-key';
 export const FREEZE_PREFIX = 'freeze-';
 export const freezeLog = (id: number): string => FREEZE_PREFIX + String(id);
+export const BLOB_PREFIX = 'blob:';
 export const SCHEDULE_PREFIX = 'schedule:';
 export const scheduleLog = (name: string): string => SCHEDULE_PREFIX + name;
 
@@ -67,6 +68,8 @@ export const INDEX = {
   /** The logs of freezes, by their ids, and of those that have ended, by when. */
   freezes: 'freezes',
   endedFreezes: 'freezes:ended',
+  /** The logs of blobs, by when each is next checked. */
+  blobs: 'blobs',
   open: 'open',
   openOfWorkflow: (workflow: string) => `open:workflow:${workflow}`,
   openOfKey: (key: string) => `open:key:${key}`,

@@ -1,5 +1,6 @@
 import { actionMachine } from './access/action-machine.js';
 import { tokenMachine } from './access/token-machine.js';
+import { blobMachine } from './blobs/blob-machine.js';
 import { boardMachine } from './boards/board-machine.js';
 import { registerMachine } from './deviations/register-machine.js';
 import { freezeMachine } from './freezes/freeze-machine.js';
@@ -8,6 +9,7 @@ import { incidentMachine } from './incidents/incident-machine.js';
 import { runMachine } from './kernel/run-machine.js';
 import {
   ACTIONS_LOG,
+  BLOB_PREFIX,
   DEVIATIONS_LOG,
   EVIDENCE_KEY_LOG,
   FREEZE_PREFIX,
@@ -30,6 +32,7 @@ export function machineOf(log: string): Machine<unknown> {
   if (log === TOKENS_LOG) return tokenMachine;
   if (log === EVIDENCE_KEY_LOG) return keyMachine;
   if (log.startsWith(FREEZE_PREFIX)) return freezeMachine;
+  if (log.startsWith(BLOB_PREFIX)) return blobMachine;
   if (isBoardLog(log)) return boardMachine;
   return log.startsWith(SCHEDULE_PREFIX) ? scheduleMachine : runMachine;
 }

@@ -3,6 +3,7 @@ export {
   type Act,
   type Answer,
   type Authority,
+  type BlobRef,
   type Brief,
   type Colleague,
   type CrewBriefing,
@@ -17,7 +18,16 @@ export {
   type TopicMessage,
   type Usage,
 } from '#contracts';
-export type { Letter, Subtask, Task, TaskMail, TaskTopics, WaitOptions } from '#worker';
+export type {
+  BlobSource,
+  Letter,
+  Subtask,
+  Task,
+  TaskBlobs,
+  TaskMail,
+  TaskTopics,
+  WaitOptions,
+} from '#worker';
 export type { AgentContract } from './agent-contract.js';
 export { type Agent, type AgentOptions, defineAgent, isAgent } from './define-agent.js';
 export { type AgentWorker, startWorker, type WorkerOptions } from './worker/start-worker.js';

@@ -1,3 +1,4 @@
 export type * from './store.js';
 export { MemoryStore, type MemoryStoreOptions } from './memory/memory-store.js';
 export { RedisStore, type RedisStoreOptions } from './redis/redis-store.js';
+export * from './blobs/index.js';

@@ -16,6 +16,7 @@ import type {
   Usage,
   WorldModel,
 } from '#contracts';
+import type { TaskBlobs } from './task-blobs.js';
 
 /** Takes any value in these fields, as long as it can be written as JSON. An interface is not assignable to `Json`. */
 type Loosened<Shape, Field extends keyof Shape> = Omit<Shape, Field> & Partial<Record<Field, unknown>>;
@@ -165,6 +166,7 @@ export interface Task extends TaskBriefing, TaskRequests {
   readonly handoff: (to: string, input?: unknown) => Promise<void>;
   readonly mail: TaskMail;
   readonly topics: TaskTopics;
+  readonly blobs: TaskBlobs;
 }
 
 export interface AgentHandler {

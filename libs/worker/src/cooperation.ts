@@ -1,6 +1,8 @@
 import {
   allows,
   type Answer,
+  BLOB_ADDRESS_OP,
+  type BlobAddress,
   formatDuration,
   type MailDraft,
   type MailMessage,
@@ -85,6 +87,10 @@ export class Cooperation {
       unread: this.turn.task.topics ?? [],
       publish: (key, topic, body) => this.call(key, 'topic.publish', { topic, body }),
     };
+  }
+
+  blobAddress(): Promise<BlobAddress> {
+    return this.send(BLOB_ADDRESS_OP, BLOB_ADDRESS_OP, {});
   }
 
   /**

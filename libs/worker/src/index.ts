@@ -3,3 +3,5 @@ export type { AgentHandler, Letter, Subtask, Task, TaskMail, TaskTopics, WaitOpt
 export type { Outcome, SkipReason, WorkerLimits, WorkerObserver } from './context.js';
 export { LAST_REPLIES_MS, Worker, type WorkerOptions } from './worker.js';
 export { WorkerGroup, type WorkerGroupOptions } from './worker-group.js';
+export type { BlobSource } from './blob-transfer.js';
+export type { TaskBlobs } from './task-blobs.js';

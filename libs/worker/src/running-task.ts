@@ -17,6 +17,7 @@ import type { Outcome, ReceivedTask, WorkerContext } from './context.js';
 import { Cooperation } from './cooperation.js';
 import type { ReplyPath } from './pending-replies.js';
 import { Progress } from './progress.js';
+import { type TaskBlobs, taskBlobs } from './task-blobs.js';
 import { Turn, type TurnOwner } from './turn.js';
 import { worldModelOf } from './world.js';
 
@@ -62,6 +63,7 @@ export class RunningTask implements Task {
   #progress: Progress | undefined;
   #turn: Turn | undefined;
   #cooperation: Cooperation | undefined;
+  #blobs: TaskBlobs | undefined;
   #outcome: Outcome | undefined;
   #abortReason: TaskError | undefined;
 
@@ -130,6 +132,10 @@ export class RunningTask implements Task {
 
   get topics(): Task['topics'] {
     return this.#cooperate().topics;
+  }
+
+  get blobs(): TaskBlobs {
+    return (this.#blobs ??= taskBlobs(() => this.#cooperate().blobAddress(), this.signal));
   }
 
   get hasCooperated(): boolean {

@@ -1,12 +1,24 @@
-import type { Briefing } from '#contracts';
+import type { BlobAddress, Briefing } from '#contracts';
 import type { Task } from '#sdk';
+import type { Hosted } from './host.js';
+
+const blobAddresses = new WeakMap<Task, BlobAddress>();
+
+/** Has each task's description say where its agent may read and write blobs. That costs a round trip. */
+export const withBlobAddress =
+  (run: Hosted['run']): Hosted['run'] =>
+  async (input, task) => {
+    blobAddresses.set(task, await task.blobs.address());
+    return run(input, task);
+  };
 
 /** All that a hosted agent is told besides its input, whatever its host. What is undefined drops out of JSON. */
 export function describeTask(task: Task) {
   const { id, run, stepName: step, attempt, idempotencyKey, timeoutMs, traceparent, hlc } = task;
-  const briefing: Record<keyof Briefing | 'contract' | 'authority', unknown> = {
+  const briefing: Record<keyof Briefing | 'contract' | 'authority' | 'blobs', unknown> = {
     contract: task.contract,
     authority: task.authority,
+    blobs: blobAddresses.get(task),
     brief: task.brief,
     roster: task.roster,
     hasAdvisor: task.hasAdvisor,

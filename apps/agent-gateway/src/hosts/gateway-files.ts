@@ -15,6 +15,7 @@ import {
 } from '#definitions';
 import { type Agent, defineAgent } from '#sdk';
 import type { Environment } from '#service';
+import { withBlobAddress } from './describe-task.js';
 import type { Host, Site } from './host.js';
 import { Variables } from './variables.js';
 
@@ -106,6 +107,7 @@ function readAgent(keys: Keys, host: Host, site: Omit<Site, 'name'>) {
     build: keys.optional('build', build),
     onDisconnect: keys.optional('onDisconnect', read.oneOf('continue', 'abort')),
   };
+  const usesBlobs = keys.optional('blobs', read.flag);
   const { run, ownFiles = [] } = host(keys, { ...site, name: common.name });
-  return { options: { ...common, run }, ownFiles };
+  return { options: { ...common, run: usesBlobs ? withBlobAddress(run) : run }, ownFiles };
 }

@@ -1,6 +1,6 @@
 import { once } from 'node:events';
 import { createServer } from 'node:net';
-import { resolve } from 'node:path';
+import { join, resolve } from 'node:path';
 import { startGateway } from '#agent-gateway';
 import { sleep, systemClock } from '#clock';
 import { formatDuration } from '#contracts';
@@ -63,7 +63,8 @@ export async function startFleet(
   const token = given.token ?? (await keptSecret(dataFolder, 'token'));
   const webhookSecret = given.webhookSecret ?? (await keptSecret(dataFolder, 'webhook-secret'));
   const webhookAllow = [...given.webhookAllow, 'loopback'];
-  const settings = { ...given, amqpUrls, redisUrl, token, webhookSecret, webhookAllow };
+  const blobStore = env.MUSTER_BLOB_STORE ? given.blobStore : dataFolder && join(dataFolder, 'blobs');
+  const settings = { ...given, blobStore, amqpUrls, redisUrl, token, webhookSecret, webhookAllow };
   /** Only the coordinator has a port that anyone looks for, and it alone repeats the warnings. */
   const beside = { ...settings, port: 0, warnings: [] };
 

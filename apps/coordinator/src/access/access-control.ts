@@ -12,7 +12,7 @@ import { OpenRequests } from './open-requests.js';
 import { Recorder } from './recorder.js';
 import { routeOf, runIn, targetOf } from './request-parts.js';
 import { denialOfFlags, denialOfLimits, denialOfReach, denialOfRole, needsOwnRun } from './requirements.js';
-import { routeName, ruleOf } from './route-rules.js';
+import { isOpen, routeName, ruleOf } from './route-rules.js';
 
 export interface AccessOptions {
   coordinator: Coordinator;
@@ -54,11 +54,12 @@ export class AccessControl {
 
   /** Gives the request its caller, or rejects with a refusal. */
   async admit(request: FastifyRequest, reply: FastifyReply): Promise<void> {
+    const route = routeOf(request);
+    if (isOpen(route)) return;
     const identity = await this.guard.identify(request.headers.authorization).catch((error: unknown) => {
       this.note(error, request);
       throw error;
     });
-    const route = routeOf(request);
     if (route === undefined) return;
     const namespace = namespaceOf(request.raw);
     const noteDenial = (error: unknown): void => this.note(error, request, { identity, namespace });

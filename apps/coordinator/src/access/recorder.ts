@@ -6,7 +6,7 @@ import type { Coordinator } from '#control';
 import { jsonOf } from '../http/call.js';
 import { callerOf, routeOf, targetOf } from './request-parts.js';
 import { needsOwnRun } from './requirements.js';
-import { type RouteRule, ruleOf } from './route-rules.js';
+import { isOpen, type RouteRule, ruleOf } from './route-rules.js';
 
 /** Records the routes whose rules name an action, and the denials that any route throws. */
 export class Recorder implements NestInterceptor {
@@ -15,7 +15,7 @@ export class Recorder implements NestInterceptor {
   intercept(context: ExecutionContext, next: CallHandler<unknown>): Observable<unknown> {
     const request = context.switchToHttp().getRequest<FastifyRequest>();
     const route = routeOf(request);
-    if (route === undefined) return next.handle();
+    if (route === undefined || isOpen(route)) return next.handle();
     const { identity, noteDenial } = callerOf(request);
     const rule = ruleOf(route);
     // What a submitter does to its own run is in that run's trace, and is no operator's action.

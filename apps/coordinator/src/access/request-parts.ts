@@ -2,8 +2,8 @@ import type { FastifyRequest } from 'fastify';
 import type { Caller } from './caller.js';
 import { routeName } from './route-rules.js';
 
-/** A token that is pasted where a name or an id belongs must not reach the record. */
-const TOKEN_SECRET = /(?<=muster_[0-9a-f]{16}_)[0-9a-f]+/g;
+/** Neither a blob's id, nor a token that is pasted where a name or an id belongs, may reach the record. */
+const SECRET = /(?<=muster_[0-9a-f]{16}_)[0-9a-f]+|^[0-9a-f]{48}$/g;
 
 const paramsOf = ({ params }: FastifyRequest): Record<string, string> => params as Record<string, string>;
 
@@ -14,7 +14,7 @@ export const routeOf = ({ method, routeOptions: { url } }: FastifyRequest): stri
   url === undefined ? undefined : routeName(method, url);
 
 export const targetOf = (request: FastifyRequest): string | undefined =>
-  Object.values(paramsOf(request)).join('/').replace(TOKEN_SECRET, '***') || undefined;
+  Object.values(paramsOf(request)).join('/').replace(SECRET, '***') || undefined;
 
 export function runIn(request: FastifyRequest): string | undefined {
   const run = paramsOf(request).id ?? (request.query as Record<string, unknown>).run;

@@ -37,11 +37,12 @@ export const needsOwnRun = (identity: Identity, { role, own }: RouteRule): boole
   own !== undefined &&
   role !== 'any' &&
   role !== 'none' &&
+  role !== 'open' &&
   !hasRole(identity, role) &&
   hasRole(identity, 'submitter');
 
 export function denialOfRole(identity: Identity, { role }: RouteRule, route: string): Denied | undefined {
-  if (role === 'none') return undefined;
+  if (role === 'none' || role === 'open') return undefined;
   const isMet = role === 'any' ? identity.roles.length > 0 : hasRole(identity, role);
   return isMet ? undefined : lacksRole(identity, role, route);
 }

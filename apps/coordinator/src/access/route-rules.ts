@@ -11,8 +11,11 @@ import type {
 
 /** Who may call a route, and what is recorded of it. */
 export interface RouteRule {
-  /** The least role, in the request's namespace. With `any` one will do, and with `none` a valid token does. */
-  role: Role | 'any' | 'none';
+  /**
+   * The least role, in the request's namespace. With `any` one will do, and with `none` a valid token does. A route
+   * that is `open` asks for no API token and has no caller, so it must make its own checks.
+   */
+  role: Role | 'any' | 'none' | 'open';
   /** A submitter may too, for its own run: the one in the path's `:id`, or else in `?run`. */
   own?: 'run' | 'root-run';
   /** It shows or changes what all namespaces share, so the caller must reach them all. */
@@ -96,6 +99,12 @@ export const ROUTE_RULES: Record<string, RouteRule | undefined> = {
     fields: ['reason', 'state', 'workflow', 'agent', 'olderThan', 'dryRun'],
     summarise: ({ items }: Page<RunSummary>) => ({ runs: items.length }),
   },
+
+  'POST /v1/blobs': { role: 'submitter' },
+  // A blob's id is its key: only who has been shown a payload with it can ask.
+  'GET /v1/blobs/:blob': { role: 'any' },
+  'POST /v1/attempts/:attempt/blobs': { role: 'open' },
+  'GET /v1/attempts/:attempt/blobs/:blob': { role: 'open' },
 
   'GET /v1/runs/:id/export': VIEW_OWN,
   'POST /v1/runs/:id/rewind': {
@@ -193,3 +202,6 @@ export function ruleOf(route: string): RouteRule {
   if (!rule) throw new Error(`The route ${route} has no rule. Say in route-rules.ts who may call it.`);
   return rule;
 }
+
+export const isOpen = (route: string | undefined): boolean =>
+  route !== undefined && ruleOf(route).role === 'open';

@@ -7,7 +7,7 @@ import type { Coordinator } from '#control';
 import type { AccessControl } from '../access/access-control.js';
 import { HttpMetrics } from '../metrics/http-metrics.js';
 import { BodyReader } from './body-reader.js';
-import { Holds, MAX_OPEN_STREAMS, MAX_OPEN_WAITS, stopping } from './holds.js';
+import { Holds, MAX_OPEN_STREAMS, MAX_OPEN_TRANSFERS, MAX_OPEN_WAITS, stopping } from './holds.js';
 import { pathOf, ProblemFilter, refusalToShow, sendProblem } from './problems.js';
 import { checkUrl, refuseClient } from './unroutable.js';
 
@@ -29,13 +29,14 @@ export class Edge {
   readonly bodies = new BodyReader();
   readonly waits = new Holds('wait', MAX_OPEN_WAITS);
   readonly streams = new Holds('stream', MAX_OPEN_STREAMS);
+  readonly transfers = new Holds('transfer', MAX_OPEN_TRANSFERS);
   private readonly metrics: HttpMetrics;
   private underWay = 0;
   /** Set once the service is stopping, and aborted when no request is left. */
   private draining: AbortController | undefined;
 
   constructor(readonly options: EdgeOptions) {
-    this.metrics = new HttpMetrics(options.registry, [this.waits, this.streams]);
+    this.metrics = new HttpMetrics(options.registry, [this.waits, this.streams, this.transfers]);
   }
 
   attach(app: NestFastifyApplication): void {
@@ -76,6 +77,7 @@ export class Edge {
     this.streams.endAll();
     if (this.underWay > 0)
       await sleep(this.options.clock, Math.min(graceMs, DRAIN_LIMIT_MS), this.draining.signal);
+    this.transfers.endAll();
   }
 
   private screen(request: IncomingMessage, response: ServerResponse): Refusal | undefined {

@@ -3,17 +3,18 @@ import { Refusal } from '#contracts';
 
 export const MAX_OPEN_WAITS = 20_000;
 export const MAX_OPEN_STREAMS = 1000;
+export const MAX_OPEN_TRANSFERS = 64;
 
 export const stopping = (): Refusal => new Refusal('unavailable', 'The coordinator is stopping.');
 
-/** Answers of one kind that are held open: waits, or streams. */
+/** Answers of one kind that are held open: waits, streams, or transfers of blobs. */
 export class Holds {
   private readonly open = new Map<ServerResponse, { controller: AbortController; places: number }>();
   private places = 0;
   private hasEnded = false;
 
   constructor(
-    readonly kind: 'wait' | 'stream',
+    readonly kind: 'wait' | 'stream' | 'transfer',
     private readonly limit: number,
   ) {}
 

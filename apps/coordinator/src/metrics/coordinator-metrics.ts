@@ -12,6 +12,7 @@ import {
   SCHEDULE_PREFIX,
   type WorldFact,
 } from '#engine';
+import { blobMetrics } from './blob-metrics.js';
 import { BoardMetrics } from './board-metrics.js';
 import { CalibrationMetrics } from './calibration-metrics.js';
 import { DeviationMetrics } from './deviation-metrics.js';
@@ -74,6 +75,7 @@ const instrumentsOf = (make: Instruments) => ({
  * only with work that its definitions allowed, so no request or reply can add a series.
  */
 export class CoordinatorMetrics implements Observer {
+  readonly blobMoved: ReturnType<typeof blobMetrics>;
   private readonly of: ReturnType<typeof instrumentsOf>;
   private readonly ofRuns: Pick<RunMetrics, 'count'>[];
   private readonly boards: BoardMetrics;
@@ -97,6 +99,7 @@ export class CoordinatorMetrics implements Observer {
     this.boards = new BoardMetrics(make);
     this.freezes = new FreezeMetrics(make);
     this.of = instrumentsOf(make);
+    this.blobMoved = blobMetrics(make);
   }
 
   committed(namespace: string, log: string, events: Event[], run: Run | undefined): void {

@@ -1,5 +1,5 @@
 import { type JudgeBreaker, type Policy, POLICY_LOG, verdictOn } from '#engine';
-import type { Commit, NamespaceStore } from '#store';
+import type { BlobStore, Commit, NamespaceStore } from '#store';
 import type { Calm } from '../calm.js';
 import type { Surroundings } from '../dependencies.js';
 import { EvidenceRoom } from '../freezes/evidence.js';
@@ -24,6 +24,9 @@ export interface Commons {
   calm: Calm;
   parking: Parking;
   webhooks: Webhooks;
+  blobs: BlobStore;
+  /** Where others reach the coordinators, with no slash at the end. */
+  publicUrl: () => string;
 }
 
 /** One namespace in one coordinator: its commit loop, and all that follows a commit. */

@@ -1,6 +1,7 @@
 import { busOf, type Message } from '#bus';
 import { isStamp } from '#clock';
 import {
+  BLOB_ADDRESS_OP,
   decodeReplies,
   DEFAULT_NAMESPACE,
   type Failure,
@@ -16,6 +17,7 @@ import {
   type Verdict,
 } from '#contracts';
 import { type Attempt, callerOf, isHeldOut, parseAttemptId, unknownAttempt } from '#engine';
+import { blobAddressOf } from '../blobs/blobs.js';
 import type { Commons, Space } from '../commit/space.js';
 import type { Spaces } from '../commit/spaces.js';
 import { type Summons, Worlds } from '../operations/worlds.js';
@@ -126,6 +128,8 @@ export class Replies {
       }),
     );
     if (refusal) return reply.type === 'invalid' ? { error: reply.error } : refusedBy(refusal);
+    if (reply.type === 'call' && reply.op === BLOB_ADDRESS_OP)
+      return { result: { ...(await blobAddressOf(space, address)) } };
     if (reply.type === 'call' && caller) return { result: await performCall(space, address, caller, reply) };
     // A verifier's progress could give away the checks that it holds.
     const isShown = reply.type === 'progress' && attempt && !isHeldOut(attempt.path);

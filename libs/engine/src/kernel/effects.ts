@@ -1,5 +1,6 @@
 import { stampCounter, stampMs } from '#clock';
 import { type Call, type Effect, needsPerson, PRIORITY } from '#contracts';
+import { blobEffects } from '../blobs/run-blobs.js';
 import { hasNews } from '../deviations/run-deviations.js';
 import { INDEX, reviewId } from '../logs.js';
 import { lastWork } from '../patterns/verify.js';
@@ -92,8 +93,9 @@ export function freezeListing(run: Run): Effect[] {
 
 export function effectsOf(run: Run, event: RunEvent): Effect[] {
   if (event.type === 'run-revealed') return [];
-  if (event.type === 'run-erased') return [summarising(run)];
-  const effects = ownEffects(run, event);
+  const toBlobs = run.blobs && blobEffects(run.blobs, event);
+  if (event.type === 'run-erased') return [summarising(run), ...(toBlobs ?? [])];
+  const effects = toBlobs ? toBlobs.concat(ownEffects(run, event)) : ownEffects(run, event);
   if (hasNews(run, event)) effects.push(send(OUTBOX.deviations(event.seq)));
   const { state, previousState } = run;
   const hasSpent = 'usage' in event.data && event.data.usage !== undefined && run.terms.budget !== undefined;

@@ -1,4 +1,12 @@
-import { type Json, type JsonObject, Payload, type PayloadLimits, Refusal, type Rule } from '#contracts';
+import {
+  type Json,
+  type JsonObject,
+  Payload,
+  type PayloadLimits,
+  PAYLOADS_PER_JOIN,
+  Refusal,
+  type Rule,
+} from '#contracts';
 import { evaluate, type Names, type Template } from '#definitions';
 import { linksOf } from '../patterns/graph.js';
 import { patternOf } from '../patterns/index.js';
@@ -99,9 +107,16 @@ export class Evaluation implements Names {
   }
 }
 
-/** Throws a refusal. */
-export function checked(value: Json, what: string, limits: PayloadLimits): Payload {
-  const payload = Payload.check(value, what, limits);
+/** For what the run itself puts together, which may be larger than any one agent can hand in. Throws a refusal. */
+export function checked(
+  value: Json,
+  what: string,
+  { maxPayloadBytes, maxPayloadDepth }: PayloadLimits,
+): Payload {
+  const payload = Payload.check(value, what, {
+    maxPayloadBytes: PAYLOADS_PER_JOIN * maxPayloadBytes,
+    maxPayloadDepth,
+  });
   if (payload instanceof Refusal) throw payload;
   return payload;
 }

@@ -1,5 +1,6 @@
 import type { Json } from '#contracts';
 import type { ChildStep } from '#definitions';
+import { messageToBlob } from '../blobs/run-blobs.js';
 import type { Command, RunReport } from '../commands.js';
 import { deviationNews } from '../deviations/run-deviations.js';
 import { startOfChild } from '../leaves/child.js';
@@ -27,6 +28,9 @@ export function renderRun(run: Run, key: string, namespace: string): Outgoing | 
     case 'cancel':
     case 'starve':
       return toChild(run, addressedNode(run, seq) as Node<ChildStep> | undefined, kind);
+    case 'hold-blob':
+    case 'release-blob':
+      return messageToBlob(run, number);
     case 'gather':
       return gatheringOf(run, seq);
     case 'hand-in':

@@ -1,3 +1,4 @@
+import { hearBlobs, mentionBlobs } from '../blobs/run-blobs.js';
 import { hearDeviations } from '../deviations/run-deviations.js';
 import type { Machine } from '../machine.js';
 import { decideRun } from './decide.js';
@@ -10,12 +11,18 @@ import type { RunLog } from './run.js';
 
 export const runMachine: Machine<RunLog, RunFact> = {
   empty: (id) => ({ id, run: undefined }),
-  decide: decideRun,
+  decide(log, command, context) {
+    const decision = decideRun(log, command, context);
+    mentionBlobs(log.run, decision.events);
+    return decision;
+  },
   evolve(log, event) {
     if (event.type === 'run-submitted') log.run = createRun(log.id, event);
     else evolveRun(present(log.run, 'first event'), event);
-    log.run?.veil?.hear(event);
-    if (log.run) hearDeviations(log.run, event);
+    const run = present(log.run, 'first event');
+    run.veil?.hear(event);
+    hearDeviations(run, event);
+    hearBlobs(run, event);
     return log;
   },
   effects: ({ run }, event) => effectsOf(present(run, 'first event'), event),

@@ -191,6 +191,8 @@ export interface Run {
   /** Masks a private run. It hears only events that have been decided, and none of a scratch copy. */
   readonly veil: Veil | undefined;
   deviations: RunDeviations | undefined;
+  /** The names of those that its payloads refer to. */
+  blobs: Set<string> | undefined;
   erasedAt: number | undefined;
   expiresAt: number;
   /** Nodes that need a person. */

@@ -1,4 +1,4 @@
-import { type Authority, type CallReply, isObject, type Payload, Refusal } from '#contracts';
+import { BLOB_ADDRESS_OP, type Authority, type CallReply, isObject, type Payload, Refusal } from '#contracts';
 import type { Catalog } from '#definitions';
 import type { Called, Gathered } from '../commands.js';
 import { authorityIn, passedOn } from '../kernel/authority.js';
@@ -93,7 +93,7 @@ const recordedAt = (node: Node, key: string): Payload | undefined =>
 /** The engine only says whether a call may be made. It reaches another log, so the coordinator makes it. */
 export function refusalOfCall(turn: Turn, node: TaskNode, { key, op, args }: CallReply): Refusal | undefined {
   const { maxTaskCalls } = turn.context.limits;
-  if (recordedAt(node, key)) return undefined;
+  if (op === BLOB_ADDRESS_OP || recordedAt(node, key)) return undefined;
   if (isHeldOut(node.path))
     return new Refusal('not-allowed', 'A verifier works alone, and can send nothing.');
   if ((node.task?.calls?.size ?? 0) >= maxTaskCalls)

@@ -13,6 +13,7 @@ import {
   rules,
   sha256,
   type Usage,
+  PAYLOADS_PER_JOIN,
 } from '#contracts';
 import type { AttemptOptions, TaskStep } from '#definitions';
 import { authorityFor } from '../kernel/authority.js';
@@ -44,9 +45,6 @@ export type TaskNode = Node<TaskStep>;
 
 /** An agent that keeps saying "later, at once" is slowed by this much more each time, up to the most. */
 const RETURN_FLOOR = { stepMs: 50, mostMs: 5000 };
-
-/** Its input, checkpoints, answers and briefing are each bounded alone. Together they must still fit the broker. */
-const PAYLOADS_PER_MESSAGE = 3;
 
 const FAIRNESS_KEY: Rule = {
   expected: `plain text of at most ${MAX_KEY_LENGTH} characters`,
@@ -147,8 +145,9 @@ function timeLeftForSubtask({ run, context }: Turn, node: TaskNode): number {
   return Math.max(1, Math.min(runDeadline(run), ...deadlines) - context.now);
 }
 
+/** Its input, checkpoints, answers and briefing are each bounded alone. Together they must still fit the broker. */
 function checkSize(body: string, { maxPayloadBytes }: Limits): void {
-  const limit = PAYLOADS_PER_MESSAGE * maxPayloadBytes + ENVELOPE_BYTES;
+  const limit = PAYLOADS_PER_JOIN * maxPayloadBytes + ENVELOPE_BYTES;
   // No character takes more than three bytes for each of its UTF-16 units.
   if (body.length * 3 <= limit || Buffer.byteLength(body) <= limit) return;
   throw new Refusal(

@@ -2,6 +2,7 @@ import { type Clock, type Random, systemClock, systemRandom } from '#clock';
 import type * as api from '#contracts';
 import { isClosedState, type Json, type Page, type PageQuery } from '#contracts';
 import { TokenRoutes } from './access.js';
+import { BlobRoutes } from './blobs.js';
 import { MailRoutes, ThreadRoutes, TopicRoutes } from './boards.js';
 import { EvidenceRoutes, FreezeRoutes, TakeoverRoutes } from './freezes.js';
 import { bodyOf } from './muster-error.js';
@@ -77,6 +78,7 @@ export interface Readiness {
  * const run = await muster.start({ agent: 'summarise', input: { text } }, { wait: '30s' });
  */
 export class MusterClient {
+  readonly blobs: BlobRoutes;
   readonly mail: MailRoutes;
   readonly deviations: DeviationRoutes;
   readonly worlds: WorldRoutes;
@@ -104,6 +106,7 @@ export class MusterClient {
     this.rewinds = new RewindRoutes(this.transport);
     this.deviations = new DeviationRoutes(this.transport);
     this.worlds = new WorldRoutes(this.transport);
+    this.blobs = new BlobRoutes(this.transport);
     this.mail = new MailRoutes(this.transport);
     this.personalData = new PersonalDataRoutes(this.transport);
     this.topics = new TopicRoutes(this.transport);

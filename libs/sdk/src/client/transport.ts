@@ -38,7 +38,7 @@ export class Transport {
   private readonly request: typeof http.request;
   private readonly target: Pick<http.RequestOptions, 'hostname' | 'port'>;
   private readonly prefix: string;
-  private readonly headers: Record<string, string>;
+  readonly headers: Record<string, string>;
   private readonly timeoutMs: number;
 
   constructor({ url, headers, timeoutMs, maxConnections }: TransportOptions) {

@@ -38,6 +38,10 @@ const host = matching(
 );
 const label = matching(/^\P{Cc}{1,128}$/u, 'one line of at most 128 characters');
 const credential = secret(matching(/^[!-~]{1,1024}$/, 'at most 1024 ASCII characters, with no spaces'));
+const blobPlace = matching(
+  /^(?!\w+:\/\/).+$|^s3:\/\/[a-z\d][a-z\d.-]+(\/[\w./-]*)?(\?((endpoint=https?:|region=)[^&@\s]+(&|$))+)?$/,
+  'a folder, or s3://BUCKET/PREFIX?endpoint=URL&region=NAME',
+);
 const namespace = matching(NAME, 'at most 63 lowercase letters, digits and hyphens');
 
 /** docs/settings.md says what each is for, and a spec holds it to this table. */
@@ -70,6 +74,8 @@ export const SETTINGS = {
   },
   token: { variable: 'MUSTER_TOKEN', form: credential, requiredBy: ['coordinator'] },
   url: { variable: 'MUSTER_URL', form: httpUrl },
+  publicUrl: { variable: 'MUSTER_PUBLIC_URL', form: httpUrl },
+  blobStore: { variable: 'MUSTER_BLOB_STORE', form: blobPlace, default: 'muster-blobs' },
   namespace: { variable: 'MUSTER_NAMESPACE', form: namespace, default: DEFAULT_NAMESPACE },
   partitions: { variable: 'MUSTER_PARTITIONS', form: wholeNumber(1, 256), default: '4' },
   logLevel: { variable: 'MUSTER_LOG_LEVEL', form: oneOf(LOG_LEVELS), default: 'info' },
