@@ -52,6 +52,7 @@ export async function startCoordinator(options: StartCoordinatorOptions): Promis
     blobs,
     publicUrl: () => settings.publicUrl?.replace(/\/$/, '') ?? ownUrl,
     webhooks: { secret: webhookSecret, allow: webhookAllow },
+    pushAllow: settings.pushAllow,
     subscribe: (inlet, queue, prefetch) => transport.subscribe(inlet, queue, prefetch),
   });
   new FleetGauges(registry, { coordinator, store, clock, logger });

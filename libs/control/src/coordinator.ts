@@ -1,6 +1,7 @@
 import { type Consumer, DEAD_LETTER_QUEUE, type Delivery, healthOfVhosts } from '#bus';
 import type { Health } from '#contracts';
 import { type BlobStore, MemoryBlobs } from '#store';
+import { A2aRuns } from './a2a/a2a-runs.js';
 import { ActionLog } from './access/action-log.js';
 import { FleetAccess } from './access/fleet-access.js';
 import { Blobs } from './blobs/blobs.js';
@@ -28,8 +29,11 @@ import { Reviews } from './operations/reviews.js';
 import { Rewinds } from './operations/rewinds.js';
 import { RunLists } from './operations/run-lists.js';
 import { Runs } from './operations/runs.js';
+import { Skills } from './operations/skills.js';
+import { Standings } from './operations/standings.js';
 import { Traces } from './operations/traces.js';
 import { Worlds } from './operations/worlds.js';
+import { AllowList } from './outbound/allow-list.js';
 import { MasterKeys } from './privacy/master-keys.js';
 import { PersonalData } from './privacy/personal-data.js';
 import { logFailure, Routines } from './routines.js';
@@ -52,6 +56,8 @@ export interface CoordinatorOptions extends Dependencies {
   /** By default, in memory. */
   blobs?: BlobStore | undefined;
   publicUrl?: Commons['publicUrl'];
+  /** Where A2A push notifications may go: the entries of an `AllowList`. */
+  pushAllow?: string[];
   /** Stretches the pauses between sweeps of the outbox and readings of the store's clock, for simulations. */
   pace?: number;
   /** Consumes a queue into `intake[inlet]`, acks on success and requeues on failure. By default, straight from the bus. */
@@ -67,6 +73,9 @@ export interface Operations extends Boards {
   traces: Traces;
   personalData: PersonalData;
   reviews: Reviews;
+  standings: Standings;
+  skills: Skills;
+  a2a: A2aRuns;
   freezes: Freezes;
   evidence: EvidenceRoom;
   fleet: Fleet;
@@ -101,6 +110,10 @@ export class Coordinator {
       changes: new Changes(),
       calm: new Calm(options),
       parking: new Parking(surroundings),
+      pushes: {
+        allowList: new AllowList(options.pushAllow ?? [], 'MUSTER_PUSH_ALLOW'),
+        isRevoked: (token) => this.access.tokens.isRevoked(token),
+      },
       webhooks: new Webhooks(options.webhooks ?? { secret: undefined, allow: [] }, surroundings.clock),
       blobs: options.blobs ?? new MemoryBlobs(),
       publicUrl: options.publicUrl ?? (() => ''),
@@ -133,6 +146,7 @@ export class Coordinator {
     const runs = new Runs(space, newId);
     const runLists = new RunLists(space);
     const traces = new Traces(space);
+    const reviews = new Reviews(space, runs);
     return {
       ...boardsOf(space),
       runs,
@@ -141,7 +155,10 @@ export class Coordinator {
       rewinds: new Rewinds(space, { runs, runLists, traces, newId }),
       traces,
       personalData: new PersonalData(space, runs, traces),
-      reviews: new Reviews(space, runs),
+      reviews,
+      standings: new Standings(space, { runs, reviews, traces }),
+      skills: new Skills(space),
+      a2a: new A2aRuns(space, runs),
       freezes: new Freezes(space, runs),
       evidence: new EvidenceRoom(space),
       fleet: new Fleet(space),

@@ -1,3 +1,5 @@
+export type { PushDraft } from './a2a/a2a-runs.js';
+export * from './a2a/task.js';
 export type { ActionLog } from './access/action-log.js';
 export type { ApiTokens } from './access/api-tokens.js';
 export type { WebhookSettings } from './commit/webhooks.js';
@@ -9,6 +11,8 @@ export { LoadedLog } from './logs/loaded-log.js';
 export type { Observer } from './observer.js';
 export type { Patience } from './operations/patience.js';
 export type { StartOptions } from './operations/runs.js';
+export * from './operations/skills.js';
+export type { News, Standing } from './operations/standings.js';
 export { KeyRing } from './privacy/key-ring.js';
 export * from './watchdog.js';
 export { blobTooLarge } from './blobs/blob-streams.js';

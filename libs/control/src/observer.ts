@@ -8,6 +8,7 @@ export interface Observer {
   runRefused?(namespace: string, limit: 'open-runs' | 'bytes' | 'memory'): void;
   replyHandled?(type: string, verdict: string): void;
   parked?(kind: string, pushedOut: number): void;
+  pushTried?(namespace: string, outcome: 'delivered' | 'failed' | 'dropped'): void;
   webhookTried?(namespace: string, outcome: 'delivered' | 'failed' | 'parked'): void;
   blobMoved?(namespace: string, change: 'written' | 'read' | 'deleted', size: number): void;
   keysRewrapped?(count: number): void;

@@ -13,6 +13,7 @@ import type {
   Usage,
 } from '#contracts';
 import type { Parsed, Tier } from '#definitions';
+import type { A2aCommand } from './a2a/correspondence.js';
 import type { AccessCommand } from './access/commands.js';
 import type { BlobCommand } from './blobs/commands.js';
 import type { BoardCommand } from './boards/commands.js';
@@ -78,6 +79,7 @@ export type Command =
   | BlobCommand
   | BoardCommand
   | AccessCommand
+  | A2aCommand
   | DeviationCommand
   | WorldCommand
   /** The policy has taken a run's request to reload this agent. */
@@ -121,6 +123,8 @@ export interface StartRun {
   traceId?: string | undefined;
   /** Begins its tasks' idempotency keys in place of its id, so that a child run that is tried again repeats them. */
   keyStem?: string;
+  /** For a run that comes by A2A. */
+  contextId?: string | undefined;
   /** For a run of one agent. */
   thread?: string | undefined;
   affinity?: string | undefined;

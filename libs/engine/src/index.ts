@@ -1,10 +1,11 @@
+export { type PushEnd, type PushTarget, pushTargetsOf, reviewAddressedBy } from './a2a/correspondence.js';
 export * from './access/index.js';
 export * from './boards/index.js';
 export type * from './commands.js';
 export * from './deviations/index.js';
 export * from './freezes/index.js';
 export { incidentMachine, type Incidents, incidentView } from './incidents/incident-machine.js';
-export { refusalOfSender, submitterOf } from './kernel/authority.js';
+export { refusalOfSender, refusalToStart, submitterOf } from './kernel/authority.js';
 export { nextDeadline } from './kernel/deadlines.js';
 export { noSuchRun, unknownAttempt } from './kernel/decide.js';
 export { creationScore } from './kernel/effects.js';

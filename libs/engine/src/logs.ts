@@ -63,6 +63,8 @@ export const INDEX = {
   inState: (state: string) => `runs:${state}`,
   closed: 'closed',
   reviews: 'reviews',
+  /** Runs that came by A2A, by when their state last changed. */
+  a2a: 'a2a',
   /** Runs that are frozen, or have a task that is. */
   frozen: 'frozen',
   /** The logs of freezes, by their ids, and of those that have ended, by when. */

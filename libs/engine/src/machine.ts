@@ -1,5 +1,6 @@
 import { type Random, type Stamp, stampAfter } from '#clock';
 import type { Effect, Failure, Json, JsonObject, Limits, Payload, Refusal } from '#contracts';
+import type { PushTarget } from './a2a/correspondence.js';
 import type { Command } from './commands.js';
 import type { Outcome } from './kernel/run.js';
 import type { Freeze } from './policy/freezes.js';
@@ -113,6 +114,8 @@ export type Outgoing =
   | { type: 'archive-threads'; threads: { agent: string; thread: string }[] }
   /** A freeze has yet to have its evidence sealed. */
   | { type: 'seal'; freeze: Freeze }
+  /** An A2A client is to hear how its run stands. */
+  | { type: 'push'; registration: number; target: PushTarget; atMs: number }
   | { type: 'webhook'; webhook: string; event: string; atMs: number; data: Json };
 
 /** The rules of one kind of log. Every method is pure and synchronous. */

@@ -64,7 +64,8 @@ export async function startFleet(
   const webhookSecret = given.webhookSecret ?? (await keptSecret(dataFolder, 'webhook-secret'));
   const webhookAllow = [...given.webhookAllow, 'loopback'];
   const blobStore = env.MUSTER_BLOB_STORE ? given.blobStore : dataFolder && join(dataFolder, 'blobs');
-  const settings = { ...given, blobStore, amqpUrls, redisUrl, token, webhookSecret, webhookAllow };
+  const pushAllow = [...given.pushAllow, 'loopback'];
+  const settings = { ...given, blobStore, amqpUrls, redisUrl, token, webhookSecret, webhookAllow, pushAllow };
   /** Only the coordinator has a port that anyone looks for, and it alone repeats the warnings. */
   const beside = { ...settings, port: 0, warnings: [] };
 

@@ -40,6 +40,12 @@ const STORIES = {
     red(`${action} denied${by && ` to ${by}`}`),
     `: ${error.message}`,
   ],
+  'push-registered': ({ origin }) => [`push notifications go to ${origin}`],
+  'push-removed': ({ registration, code }) => [
+    `push notifications end: ${code}`,
+    aside(`event ${registration}`),
+  ],
+  'answer-addressed': ({ review }) => [`an A2A message answers the review ${review}`],
   'task-authorized': ({ grant, by }) => [`given the grant ${grant}${by && ` by ${by}`}`],
 
   'drift-detected': ({ agent, name, believed, current, peer }) => [

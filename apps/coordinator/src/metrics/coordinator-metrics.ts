@@ -46,6 +46,11 @@ const instrumentsOf = (make: Instruments) => ({
   replies: make.counter('muster_replies_total', ['type', 'verdict'], "Agents' replies that were handled."),
   parked: make.counter('muster_messages_parked_total', ['kind'], 'Messages that were parked.'),
   evicted: make.counter('muster_parked_evictions_total', [], 'Parked messages that newer ones pushed out.'),
+  pushes: make.counter(
+    'muster_push_deliveries_total',
+    ['namespace', 'outcome'],
+    'Tries at an A2A push notification.',
+  ),
   webhooks: make.counter(
     'muster_webhook_deliveries_total',
     ['namespace', 'outcome'],
@@ -134,6 +139,10 @@ export class CoordinatorMetrics implements Observer {
   parked(kind: string, pushedOut: number): void {
     this.of.parked.inc({ kind });
     this.of.evicted.inc(pushedOut);
+  }
+
+  pushTried(namespace: string, outcome: string): void {
+    this.of.pushes.inc({ namespace, outcome });
   }
 
   webhookTried(namespace: string, outcome: string): void {

@@ -3,6 +3,7 @@ import { partitionRoute, Unroutable } from '#bus';
 import { failure, formatTime, HEADERS, messageOf, type Pointer, splitPointer } from '#contracts';
 import type { Outgoing, Policy } from '#engine';
 import type { NamespaceStore } from '#store';
+import type { PushCourier } from '../a2a/push-courier.js';
 import { BoardAccess } from '../boards/board-access.js';
 import { Errands } from '../boards/errands.js';
 import type { Surroundings } from '../dependencies.js';
@@ -10,6 +11,7 @@ import type { EvidenceRoom } from '../freezes/evidence.js';
 import type { Parking } from '../intake/parking.js';
 import { partitionOf } from '../intake/partitions.js';
 import type { LoadedLog } from '../logs/loaded-log.js';
+import { retryDelayMs } from '../outbound/retries.js';
 import { logFailure } from '../routines.js';
 import type { Affinity } from './affinity.js';
 import { type CommitLoop, REDELIVER_MS } from './commit-loop.js';
@@ -18,8 +20,6 @@ import type { Webhooks } from './webhooks.js';
 const SWEEP_SIZE = 500;
 const CEILING_RETRY_MS = 250;
 const MAX_WEBHOOKS_IN_FLIGHT = 32;
-/** A webhook is tried again after as long as it has been waiting, within these bounds, and parked in the end. */
-const WEBHOOK_RETRY = { leastMs: 1000, mostMs: 600_000, giveUpMs: 24 * 3_600_000 };
 
 type Of<Type extends Outgoing['type']> = Extract<Outgoing, { type: Type }>;
 
@@ -37,6 +37,7 @@ export class Outbox {
     private readonly parking: Parking,
     private readonly affinity: Affinity,
     private readonly evidence: EvidenceRoom,
+    private readonly pushes: PushCourier,
   ) {
     this.store = surroundings.store.namespace(loop.namespace);
     this.errands = new Errands(new BoardAccess(loop, surroundings.limits));
@@ -119,6 +120,8 @@ export class Outbox {
         return this.sendTask(log, outgoing);
       case 'webhook':
         return this.sendWebhook(pointer, outgoing, policy);
+      case 'push':
+        return this.unlessPutOff(pointer, await this.pushes.deliver(log, outgoing));
       case 'seal':
         return this.evidence.seal(outgoing.freeze).then(() => true);
       case 'command':
@@ -189,19 +192,12 @@ export class Outbox {
     this.webhooksInFlight += 1;
     const trouble = await this.webhooks.post(webhook, id, body).then(() => undefined, messageOf);
     this.webhooksInFlight -= 1;
-    const ageMs = clock.now() - atMs;
-    const outcome =
-      trouble === undefined ? 'delivered' : ageMs < WEBHOOK_RETRY.giveUpMs ? 'failed' : 'parked';
+    const delayMs = retryDelayMs(clock.now() - atMs);
+    const outcome = trouble === undefined ? 'delivered' : delayMs === undefined ? 'parked' : 'failed';
     observer.webhookTried?.(namespace, outcome);
     if (trouble === undefined) return true;
     logger.warn({ namespace, webhook: name, reason: trouble }, 'A webhook was not delivered.');
-    if (outcome === 'failed') {
-      await this.store.postpone(
-        pointer,
-        clock.now() + Math.min(Math.max(ageMs, WEBHOOK_RETRY.leastMs), WEBHOOK_RETRY.mostMs),
-      );
-      return false;
-    }
+    if (delayMs !== undefined) return this.unlessPutOff(pointer, delayMs);
     const error = failure('undeliverable', `The webhook ${name} failed for a day. ${trouble}`);
     await this.parking.park(
       { kind: 'webhook', error, webhook: { name, url: webhook.url, id } },

@@ -1,5 +1,6 @@
 import { type JudgeBreaker, type Policy, POLICY_LOG, verdictOn } from '#engine';
 import type { BlobStore, Commit, NamespaceStore } from '#store';
+import { PushCourier, type PushRules } from '../a2a/push-courier.js';
 import type { Calm } from '../calm.js';
 import type { Surroundings } from '../dependencies.js';
 import { EvidenceRoom } from '../freezes/evidence.js';
@@ -27,6 +28,7 @@ export interface Commons {
   blobs: BlobStore;
   /** Where others reach the coordinators, with no slash at the end. */
   publicUrl: () => string;
+  pushes: PushRules;
 }
 
 /** One namespace in one coordinator: its commit loop, and all that follows a commit. */
@@ -49,6 +51,7 @@ export class Space implements CommitListener {
       parking,
       new Affinity(this),
       new EvidenceRoom(this),
+      new PushCourier(this),
     );
   }
 

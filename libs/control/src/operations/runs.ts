@@ -28,6 +28,8 @@ export interface StartOptions {
   idempotencyKey?: string | undefined;
   /** From the caller's `traceparent`. */
   traceId?: string | undefined;
+  /** For a run that comes by A2A. */
+  contextId?: string | undefined;
   actor?: string | undefined;
   /** Whom the run acts for. Its idempotency keys are its own, so that no other's can lead to its run. */
   principal?: Principal | undefined;
@@ -215,7 +217,7 @@ export class Runs {
 
   private startCommand(
     request: StartRequest,
-    { idempotencyKey, traceId, principal }: StartOptions,
+    { idempotencyKey, traceId, contextId, principal }: StartOptions,
   ): StartRun {
     const { workflow, agent, input = null, ttl, delay, startAt, priority, fairnessKey, budget } = request;
     const target =
@@ -235,6 +237,7 @@ export class Runs {
       thread: request.thread,
       affinity: request.affinity,
       traceId,
+      contextId,
       principal,
     };
   }

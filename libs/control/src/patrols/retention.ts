@@ -4,7 +4,7 @@ import type { IndexEntry } from '#store';
 import type { Beat, Patrol } from './patrol.js';
 
 const PRUNED_TOGETHER = 200;
-const RUN_INDEXES = [INDEX.runs, ...CLOSED_STATES.map(INDEX.inState)];
+const RUN_INDEXES = [INDEX.runs, INDEX.a2a, ...CLOSED_STATES.map(INDEX.inState)];
 
 /** Deletes runs that have been closed, and the evidence of freezes that have ended, for longer than the namespace keeps them. */
 export function retentionPatrol(beat: Beat): Patrol {

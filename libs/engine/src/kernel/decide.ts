@@ -1,5 +1,6 @@
 import { type Effect, failure, formatDuration, Refusal } from '#contracts';
 import type { SignalStep } from '#definitions';
+import { correspond } from '../a2a/correspondence.js';
 import type { Command, CommandOf, StartRun } from '../commands.js';
 import { hearChild } from '../leaves/child.js';
 import { decideReview, type ReviewNode } from '../leaves/review.js';
@@ -122,6 +123,10 @@ function obey(tree: Tree, command: Command): Refusal | undefined {
       return recordReveal(turn, command);
     case 'erase':
       return recordErasure(turn);
+    case 'register-push':
+    case 'remove-push':
+    case 'address-answer':
+      return correspond(turn, command);
     case 'signal':
       return receiveSignal(tree, command);
     case 'decide-review':

@@ -1,6 +1,7 @@
 import { stampCounter, stampMs } from '#clock';
 import { type Call, type Effect, needsPerson, PRIORITY } from '#contracts';
 import { blobEffects } from '../blobs/run-blobs.js';
+import { pushEffects } from '../a2a/correspondence.js';
 import { hasNews } from '../deviations/run-deviations.js';
 import { INDEX, reviewId } from '../logs.js';
 import { lastWork } from '../patterns/verify.js';
@@ -49,6 +50,13 @@ export function indexing(run: Run, index: string): Effect {
   return { type: 'index', index, member: run.id, score: creationScore(stampMs(hlc), stampCounter(hlc)) };
 }
 
+export const a2aIndexing = ({ id, stateAt }: Run): Effect => ({
+  type: 'index',
+  index: INDEX.a2a,
+  member: id,
+  score: stateAt,
+});
+
 export const summarising = (run: Run): Effect => ({
   type: 'summarise',
   summary: JSON.stringify(summaryOf(run)),
@@ -93,6 +101,7 @@ export function freezeListing(run: Run): Effect[] {
 
 export function effectsOf(run: Run, event: RunEvent): Effect[] {
   if (event.type === 'run-revealed') return [];
+  if (event.type === 'push-registered' || event.type === 'push-removed') return pushEffects(run, event);
   const toBlobs = run.blobs && blobEffects(run.blobs, event);
   if (event.type === 'run-erased') return [summarising(run), ...(toBlobs ?? [])];
   const effects = toBlobs ? toBlobs.concat(ownEffects(run, event)) : ownEffects(run, event);
@@ -109,6 +118,8 @@ export function effectsOf(run: Run, event: RunEvent): Effect[] {
   if (previousState) effects.push({ type: 'unindex', index: INDEX.inState(previousState), member: run.id });
   if (needsPerson(previousState) && !run.closed) effects.push(...wake(runDeadline(run)));
   effects.push(indexing(run, INDEX.inState(state)), summarising(run));
+  if (run.terms.contextId !== undefined) effects.push(a2aIndexing(run));
+  if (run.correspondence) effects.push(...pushEffects(run, event));
   return effects;
 }
 

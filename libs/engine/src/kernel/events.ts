@@ -15,6 +15,7 @@ import type {
   WorldModel,
 } from '#contracts';
 import type { DriftAction, Step, Tier } from '#definitions';
+import type { A2aEvents } from '../a2a/correspondence.js';
 import type { Origin, TakeoverAction } from '../commands.js';
 import type { Fault } from '../deviations/rewinds.js';
 import type { Event, FactsOf } from '../machine.js';
@@ -47,6 +48,7 @@ export type Submission = {
   requestHash: string;
   traceId: string;
   keyStem: string;
+  contextId: string;
   thread: string;
   affinity: string;
   hops: number;
@@ -172,7 +174,7 @@ type Used = Optional<{ usage: Usage }>;
 type Read = Optional<{ reads: string[] }>;
 type Notifying = Optional<{ webhooks: string[] }>;
 
-interface RunEvents {
+interface RunEvents extends A2aEvents {
   'run-submitted': Submission;
   'run-started': Opening;
   'run-closed': Outcome & Read & Notifying;

@@ -1,4 +1,5 @@
 import { Payload, type RunState } from '#contracts';
+import { evolveCorrespondence } from '../a2a/correspondence.js';
 import { Veil } from '../privacy/veil.js';
 import { NO_USAGE } from './budget.js';
 import { type EventOf, type Opening, RUN_FORMAT, type RunEvent } from './events.js';
@@ -36,6 +37,9 @@ export function createRun(id: string, submitted: EventOf<'run-submitted'>): Run 
     seq: submitted.seq,
     state: 'submitted',
     previousState: undefined,
+    stateSeq: submitted.seq,
+    stateAt: submitted.at,
+    correspondence: undefined,
     hasBegun: false,
     closed: undefined,
     veil: Veil.over(terms),
@@ -94,6 +98,9 @@ export function evolveRun(run: Run, event: RunEvent): void {
   run.seq = event.seq;
   run.previousState = run.state;
   run.state = stateOf(run);
+  if (run.state === run.previousState) return;
+  run.stateSeq = event.seq;
+  run.stateAt = event.at;
 }
 
 function stateOf(run: Run): RunState {
@@ -133,6 +140,11 @@ function evolveTree(run: Run, event: RunEvent): void {
       break;
     case 'run-erased':
       run.erasedAt = event.at;
+      break;
+    case 'push-registered':
+    case 'push-removed':
+    case 'answer-addressed':
+      evolveCorrespondence(run, event);
       break;
     case 'run-starved':
       run.isStarved = true;

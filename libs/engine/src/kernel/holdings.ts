@@ -1,7 +1,15 @@
 import { type Effect, RUN_STATES } from '#contracts';
 import { INDEX } from '../logs.js';
 import { nextDeadline } from './deadlines.js';
-import { beginning, enqueuing, freezeListing, indexing, reviewIndexing, summarising } from './effects.js';
+import {
+  a2aIndexing,
+  beginning,
+  enqueuing,
+  freezeListing,
+  indexing,
+  reviewIndexing,
+  summarising,
+} from './effects.js';
 import { currentAttempt, openNodes, type Run } from './run.js';
 import { openIndexesOf } from './submit.js';
 
@@ -14,6 +22,7 @@ export function holdingsOf(run: Run, notBeforeMs: number): Effect[] {
   const unindexing = (index: string): Effect => ({ type: 'unindex', index, member: run.id });
   const effects = [
     indexing(run, INDEX.runs),
+    ...(run.terms.contextId === undefined ? [] : [a2aIndexing(run)]),
     ...(run.wasFrozen ? freezeListing(run) : [summarising(run)]),
     ...RUN_STATES.map((state) =>
       state === run.state ? indexing(run, INDEX.inState(state)) : unindexing(INDEX.inState(state)),

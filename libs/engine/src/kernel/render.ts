@@ -1,6 +1,7 @@
 import type { Json } from '#contracts';
 import type { ChildStep } from '#definitions';
 import { messageToBlob } from '../blobs/run-blobs.js';
+import { renderPush } from '../a2a/correspondence.js';
 import type { Command, RunReport } from '../commands.js';
 import { deviationNews } from '../deviations/run-deviations.js';
 import { startOfChild } from '../leaves/child.js';
@@ -31,6 +32,8 @@ export function renderRun(run: Run, key: string, namespace: string): Outgoing | 
     case 'hold-blob':
     case 'release-blob':
       return messageToBlob(run, number);
+    case 'push':
+      return renderPush(run, seq, Number(webhook));
     case 'gather':
       return gatheringOf(run, seq);
     case 'hand-in':

@@ -15,6 +15,7 @@ import type {
   Usage,
 } from '#contracts';
 import type { Step } from '#definitions';
+import type { Correspondence } from '../a2a/correspondence.js';
 import type { RunDeviations } from '../deviations/run-deviations.js';
 import type { Veil } from '../privacy/veil.js';
 import type {
@@ -186,6 +187,10 @@ export interface Run {
   state: RunState;
   /** What the state was before the latest event. */
   previousState: RunState | undefined;
+  /** The event that brought it into its state. */
+  stateSeq: number;
+  stateAt: number;
+  correspondence: Correspondence | undefined;
   hasBegun: boolean;
   closed: EventOf<'run-closed'> | undefined;
   /** Masks a private run. It hears only events that have been decided, and none of a scratch copy. */

@@ -59,6 +59,7 @@ export function submit(
     requestHash: start.requestHash,
     traceId: start.traceId,
     keyStem: start.keyStem,
+    contextId: start.contextId,
     thread: start.thread,
     affinity: start.affinity,
     hops: start.hops,

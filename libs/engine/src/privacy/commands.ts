@@ -9,7 +9,7 @@ export const ERASURE = failure('canceled', 'Its subject was erased.');
 /** A run that closed at its trace's limit can still be revealed. */
 const ROOM_FOR_REVEALS_BYTES = 16 * 1024 * 1024;
 
-/** Its event and an erasure's are the only ones that can follow a run's closing. */
+/** Its event can follow a run's closing. */
 export function recordReveal(turn: Turn, { reason }: CommandOf<'reveal'>): Refusal | undefined {
   const { run, context } = turn;
   if (run.erasedAt !== undefined)

@@ -6,13 +6,14 @@ import { isObject, type Json } from '#contracts';
  */
 const STRUCTURE = new Set(
   `action actsFor affectedAgents agent ancestors authority believed blame boundary budget build by code
-  contract current errorType fairnessKey fallbackTriggered from grant grants handedOffTo hash instance
+  contextId contract current errorType fairnessKey fallbackTriggered from grant grants handedOffTo hash instance
   keyStem name nonce of op origin path peer plan principal privacy reads run saving scope state step
   tier traceId usage user verdict verifiers wanted webhooks within workflow`.split(/\s+/),
 );
 
 /** Fields that are structure in some events, and free text in others. */
 const STRUCTURE_IN = new Set([
+  'answer-addressed review',
   'control-returned because',
   'control-returned to',
   'review-decided approvers',

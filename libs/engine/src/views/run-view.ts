@@ -9,7 +9,7 @@ import {
   type StepView,
   type TaskView,
 } from '#contracts';
-import { authorityIn } from '../kernel/authority.js';
+import { authorityIn, submitterOf } from '../kernel/authority.js';
 import {
   asksForGrant,
   type Attempt,
@@ -35,7 +35,7 @@ export function errorOf(run: Run, lens = lensOf(run)): Failure | undefined {
 }
 
 export function summaryOf(run: Run): RunSummary {
-  const { workflow, agent, fairnessKey, ancestors, origin, privacy } = run.terms;
+  const { workflow, agent, fairnessKey, ancestors, origin, privacy, contextId } = run.terms;
   return {
     id: run.id,
     workflow,
@@ -48,6 +48,7 @@ export function summaryOf(run: Run): RunSummary {
     schedule: origin?.log.startsWith(SCHEDULE_PREFIX) ? origin.log.slice(SCHEDULE_PREFIX.length) : undefined,
     frozen: run.freeze && !run.closed ? true : undefined,
     rewindOf: run.terms.rewindOf?.run,
+    a2a: contextId === undefined ? undefined : { contextId, submitter: submitterOf(run) },
     sensitive: privacy && true,
     erasedAt: timeOf(run.erasedAt),
     errorCode: run.closed?.data.error?.code,

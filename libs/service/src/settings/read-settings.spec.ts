@@ -38,6 +38,7 @@ test('defaults all that is unset or empty', () => {
     instance: expect.any(String),
     cacheBytes: 128 * 1024 * 1024,
     webhookAllow: [],
+    pushAllow: [],
     oidcAlgorithms: ['RS256', 'ES256'],
     oidcRolesClaim: 'muster_roles',
     oidcNamespacesClaim: 'muster_namespaces',

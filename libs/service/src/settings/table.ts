@@ -91,6 +91,7 @@ export const SETTINGS = {
   },
   webhookSecret: { variable: 'MUSTER_WEBHOOK_SECRET', form: credential },
   webhookAllow: { variable: 'MUSTER_WEBHOOK_ALLOW', form: origins, default: '' },
+  pushAllow: { variable: 'MUSTER_PUSH_ALLOW', form: origins, default: '' },
   oidcIssuer: { variable: 'MUSTER_OIDC_ISSUER', form: privateUrl },
   oidcAudience: { variable: 'MUSTER_OIDC_AUDIENCE', form: label },
   oidcJwksUrl: { variable: 'MUSTER_OIDC_JWKS_URL', form: privateUrl },

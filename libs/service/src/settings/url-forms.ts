@@ -1,3 +1,4 @@
+import { isIP } from 'node:net';
 import { type Form, secret } from './forms.js';
 
 const HOST_AND_PORT = /^(?:[\w.-]+|\[[\da-f:.]+\])(?::(\d{1,5}))?$/i;
@@ -37,17 +38,24 @@ export const httpUrl: Form<string> = secret({
 });
 
 export const origins: Form<string[]> = secret({
-  expected: 'origins with no path, separated by commas, such as https://hooks.example.com, or loopback',
+  expected:
+    'origins with no path such as https://hooks.example.com or https://*.example.com, ranges such as 10.0.0.0/8, or loopback, separated by commas',
   parse(text) {
     const entries = text.split(',').filter((entry) => entry.trim() !== '');
-    const parsed = entries.flatMap((entry) => {
-      if (entry.trim() === 'loopback') return ['loopback'];
-      const url = parseUrl(entry.trim(), ['http:', 'https:']);
-      return url && url.href === `${url.origin}/` ? [url.origin] : [];
-    });
+    const parsed = entries.flatMap((entry) => allowance(entry.trim()) ?? []);
     return parsed.length === entries.length ? parsed : undefined;
   },
 });
+
+function allowance(entry: string): string | undefined {
+  const [, network = '', bits] = /^([\da-f.:]+)\/(\d{1,3})$/i.exec(entry) ?? [];
+  if (entry === 'loopback' || (isIP(network) && Number(bits) <= (isIP(network) === 4 ? 32 : 128)))
+    return entry;
+  const isWildcard = entry.includes('://*.');
+  const url = parseUrl(entry.replace('://*.', '://any.'), ['http:', 'https:']);
+  if (!url || url.href !== `${url.origin}/`) return undefined;
+  return isWildcard ? url.origin.replace('://any.', '://*.') : url.origin;
+}
 
 function parseUrl(text: string, protocols: string[]): URL | undefined {
   const url = URL.canParse(text) ? new URL(text) : undefined;
