@@ -13,8 +13,9 @@ export interface Whereabouts {
   amqpUrls?: string[] | undefined;
 }
 
+/** It retries nothing: a person would rather hear of an outage at once. */
 export const connect = async (options: GlobalOptions & { reason?: string }): Promise<MusterClient> =>
-  new MusterClient({ ...(await locate(options)), reason: asHeader(options.reason) });
+  new MusterClient({ ...(await locate(options)), reason: asHeader(options.reason), maxRetries: 0 });
 
 /** The coordinator that the options or the environment name, or else the local `muster dev`. */
 export async function locate(options: GlobalOptions): Promise<Whereabouts> {

@@ -76,5 +76,6 @@ export { verifyEvidence } from '#contracts';
 export type { SendOptions } from './boards.js';
 export * from './muster-client.js';
 export { MusterError } from './muster-error.js';
+export { RunError } from './outputs.js';
 export { everyItem } from './pages.js';
 export type { FollowOptions } from './server-events.js';

@@ -1,7 +1,9 @@
 import { once } from 'node:events';
 import { createServer, type IncomingMessage, type ServerResponse } from 'node:http';
 import type { AddressInfo } from 'node:net';
-import { everyItem, MusterClient, MusterError, type MusterClientOptions } from './index.js';
+import { systemClock } from '#clock';
+import { defineAgent } from '../define-agent.js';
+import { RunError, everyItem, MusterClient, MusterError, type MusterClientOptions } from './index.js';
 
 type Reply = (response: ServerResponse) => void;
 
@@ -19,7 +21,7 @@ async function serving(replies: Reply[], options?: Partial<MusterClientOptions>)
   });
   await once(server.listen(0, '127.0.0.1'), 'listening');
   const url = `http://127.0.0.1:${(server.address() as AddressInfo).port}`;
-  const client = new MusterClient({ url: `${url}/behind/`, token: 'secret', ...options });
+  const client = new MusterClient({ url: `${url}/behind/`, token: 'secret', maxRetries: 0, ...options });
   cleanUps.push(() => server.close().closeAllConnections());
   return { client, requests };
 }
@@ -91,6 +93,82 @@ test('everyItem goes past an empty page', async () => {
   const { client, requests } = await serving(pages);
   expect(await seqsOf(everyItem((after) => client.events(RUN, { after })))).toEqual([2]);
   expect(requests[1]?.url).toMatch(/events\?after=1$/);
+});
+
+/** Notes each pause, and makes none. */
+function hasty() {
+  const pausesMs: number[] = [];
+  const after = (delayMs: number, callback: () => void) =>
+    systemClock.after(0 * pausesMs.push(delayMs), callback);
+  return { pausesMs, options: { maxRetries: 2, clock: { ...systemClock, after } } };
+}
+
+describe('retries', () => {
+  const down = json({ code: 'unavailable', detail: 'Away.' }, 503, { 'retry-after': '3' });
+  const keysOf = (requests: IncomingMessage[]) => requests.map(({ headers }) => headers['idempotency-key']);
+
+  test('repeat a start and a signal under one key each, as late as the server asks', async () => {
+    const { pausesMs, options } = hasty();
+    const { client, requests } = await serving([cut, down, json({ id: RUN }), down, json({})], options);
+    expect(await client.start({ agent: 'echo' })).toEqual({ id: RUN });
+    await client.signal(RUN, 'go');
+    const [start, , , signal] = keysOf(requests);
+    expect(keysOf(requests)).toEqual([start, start, start, signal, signal]);
+    expect(new Set([start, signal, undefined]).size).toBe(3);
+    expect(pausesMs.slice(1)).toEqual([3000, 3000]);
+  });
+
+  test('repeat only the calls of a batch that got no answer', async () => {
+    const partly: Reply = (response) =>
+      response
+        .writeHead(200, { 'content-type': 'application/x-ndjson' })
+        .write('{"index":1,"run":{"id":"second"}}\n', () => response.socket?.end());
+    const { client, requests } = await serving([partly, json({ id: 'first' })], hasty().options);
+    const runs = await Promise.all(['a', 'b'].map((idempotencyKey) => client.start({}, { idempotencyKey })));
+    expect([runs, keysOf(requests)]).toEqual([
+      [{ id: 'first' }, { id: 'second' }],
+      [undefined, 'a'],
+    ]);
+  });
+
+  test('leave alone a refusal and a call that could act twice, and end at their limit', async () => {
+    const full = json({ code: 'ceiling-reached', detail: 'Full.' }, 429);
+    const { client, requests } = await serving([full, down, down, down, down], hasty().options);
+    await expect(client.start({})).rejects.toMatchObject({ status: 429 });
+    await expect(client.decide('review', { verdict: 'approve' })).rejects.toMatchObject({ status: 503 });
+    expect(requests).toHaveLength(2);
+    await expect(client.status()).rejects.toMatchObject({ status: 503 });
+    expect(requests).toHaveLength(5);
+  });
+
+  test('end with the signal, and with the client', async () => {
+    const stop = new AbortController();
+    const stopping: Reply = (response) => {
+      down(response);
+      stop.abort(new Error('Enough.'));
+    };
+    const closing: Reply = () => client.close();
+    const { client, requests } = await serving([stopping, closing], { maxRetries: 9 });
+    await expect(client.start({}, { signal: stop.signal })).rejects.toThrow('Enough.');
+    await expect(client.status()).rejects.toMatchObject({ code: 'unreachable' });
+    expect(requests).toHaveLength(2);
+  });
+});
+
+test('call waits through a review for the output, and throws for a run that fails', async () => {
+  const run = (state: string, more = {}) => json({ id: RUN, state, ...more });
+  const error = { code: 'timeout', message: 'Too slow.' };
+  const replies = [
+    run('working'),
+    run('input-required'),
+    run('completed', { output: 4 }),
+    run('failed', { error }),
+  ];
+  const { client } = await serving(replies, hasty().options);
+  expect(await client.call(defineAgent({ name: 'double', run: (input: number) => input * 2 }), 2)).toBe(4);
+  const thrown: unknown = await client.output(RUN).catch((one: unknown) => one);
+  expect(thrown).toBeInstanceOf(RunError);
+  expect(thrown).toMatchObject({ code: 'timeout', run: { id: RUN } });
 });
 
 describe('streams', () => {

@@ -1,13 +1,16 @@
-import { type Clock, type Random, systemClock, systemRandom } from '#clock';
+import { type Clock, type Random, randomHex, systemClock, systemRandom } from '#clock';
 import type * as api from '#contracts';
 import { isClosedState, type Json, type Page, type PageQuery } from '#contracts';
+import type { Agent } from '../define-agent.js';
 import { TokenRoutes } from './access.js';
 import { BlobRoutes } from './blobs.js';
 import { MailRoutes, ThreadRoutes, TopicRoutes } from './boards.js';
 import { EvidenceRoutes, FreezeRoutes, TakeoverRoutes } from './freezes.js';
 import { bodyOf } from './muster-error.js';
+import { OUTPUT_WAIT, outputOf } from './outputs.js';
 import { route, runRoute, withQuery } from './paths.js';
 import { PersonalDataRoutes } from './personal-data.js';
+import { Retries } from './retries.js';
 import { RewindRoutes } from './rewinds.js';
 import { RunBatcher } from './run-batcher.js';
 import { type Feed, follow, type FollowOptions } from './server-events.js';
@@ -33,6 +36,12 @@ export interface MusterClientOptions {
    * @default 1024
    */
   maxConnections?: number;
+  /**
+   * How often a call is tried again in an outage, if it can't then act twice. Unless this is 0, `start` and `signal`
+   * make an idempotency key when they are given none.
+   * @default 4
+   */
+  maxRetries?: number;
   clock?: Clock;
   random?: Random;
 }
@@ -49,6 +58,8 @@ export interface StartOptions extends WaitOptions {
   idempotencyKey?: string;
   traceparent?: string;
 }
+
+export type CallOptions = Omit<StartOptions, 'wait'>;
 
 /** YAML or JSON. Mistakes are reported under the name `file`. */
 export interface DefinitionFile {
@@ -102,7 +113,10 @@ export class MusterClient {
       'Muster-Namespace': namespace,
       'Muster-Reason': reason,
     };
-    this.transport = new Transport({ url, headers, timeoutMs, maxConnections });
+    this.clock = options.clock ?? systemClock;
+    this.random = options.random ?? systemRandom;
+    const retries = new Retries(options.maxRetries ?? 4, this.clock, this.random);
+    this.transport = new Transport({ url, headers, timeoutMs, maxConnections, retries });
     this.rewinds = new RewindRoutes(this.transport);
     this.deviations = new DeviationRoutes(this.transport);
     this.worlds = new WorldRoutes(this.transport);
@@ -115,8 +129,6 @@ export class MusterClient {
     this.takeover = new TakeoverRoutes(this.transport);
     this.evidence = new EvidenceRoutes(this.transport);
     this.tokens = new TokenRoutes(this.transport);
-    this.clock = options.clock ?? systemClock;
-    this.random = options.random ?? systemRandom;
     this.batcher = new RunBatcher(this.transport, this.clock);
   }
 
@@ -125,7 +137,8 @@ export class MusterClient {
     const files =
       typeof definitions === 'string' ? [{ file: 'definitions', text: definitions }] : definitions;
     const headers = { 'Content-Type': 'application/vnd.muster.files+json' };
-    const { items, warnings } = await this.post<api.ApplyResult>('/v1/definitions', files, { headers });
+    const more = { headers, isRepeatable: true };
+    const { items, warnings } = await this.post<api.ApplyResult>('/v1/definitions', files, more);
     return { items, warnings };
   }
 
@@ -144,7 +157,7 @@ export class MusterClient {
 
   /** Resolves once the run is on disk, or with `wait`, as `run` does. */
   async start(request: api.StartRequest, options: StartOptions = {}): Promise<api.RunView> {
-    const { wait, signal, idempotencyKey, traceparent } = options;
+    const { wait, signal, idempotencyKey = this.newKey(), traceparent } = options;
     const headers = { 'Idempotency-Key': idempotencyKey, traceparent };
     for (const [name, value] of Object.entries(headers)) checkHeader(name, value);
     const body = JSON.stringify(request);
@@ -162,6 +175,24 @@ export class MusterClient {
   async run(id: string, { wait, signal }: WaitOptions = {}): Promise<api.RunView> {
     const call = { method: 'GET', path: runRoute(id), isRepeatable: true, signal } as const;
     return this.batcher.send(call, JSON.stringify({ run: id }), wait);
+  }
+
+  /** Starts a run and gives its output, as `output` does. An agent that `defineAgent` made brings its types. */
+  call<Input, Output>(
+    agent: Agent<Input, Output>,
+    input: NoInfer<Input>,
+    options?: CallOptions,
+  ): Promise<Awaited<Output>>;
+  call<Output = Json>(request: api.StartRequest, options?: CallOptions): Promise<Output>;
+  async call(target: Agent | api.StartRequest, second?: unknown, third?: CallOptions): Promise<unknown> {
+    if ('run' in target) return this.call({ agent: target.name, input: second as Json }, third);
+    const options = second as CallOptions | undefined;
+    return this.outputOf(await this.start(target, { ...options, wait: OUTPUT_WAIT }), options?.signal);
+  }
+
+  /** Waits for as long as the run is open, reviews included. Throws a `RunError` unless it completes. */
+  async output<Output = Json>(id: string, { signal }: Pick<WaitOptions, 'signal'> = {}): Promise<Output> {
+    return this.outputOf(await this.run(id, { wait: OUTPUT_WAIT, signal }), signal) as Promise<Output>;
   }
 
   /** Newest first. */
@@ -198,7 +229,7 @@ export class MusterClient {
 
   /** A run that is closed already stays as it is. */
   async cancel(id: string, reason?: string): Promise<api.RunView> {
-    return this.post(`${runRoute(id)}/cancel`, { reason });
+    return this.post(`${runRoute(id)}/cancel`, { reason }, { isRepeatable: true });
   }
 
   /** Stops the tasks under `step`, or all of the run's, to go on with new instructions. */
@@ -216,7 +247,7 @@ export class MusterClient {
     id: string,
     name: string,
     body: Json = null,
-    { idempotencyKey }: Pick<StartOptions, 'idempotencyKey'> = {},
+    { idempotencyKey = this.newKey() }: Pick<StartOptions, 'idempotencyKey'> = {},
   ): Promise<api.RunView> {
     const headers = { 'Idempotency-Key': idempotencyKey };
     return this.post(runRoute(id) + route`/signals/${name}`, body, {
@@ -318,6 +349,14 @@ export class MusterClient {
 
   private post<Body>(path: string, body?: unknown, more?: Partial<Call>): Promise<Body> {
     return this.transport.json({ method: 'POST', path, body: JSON.stringify(body), ...more });
+  }
+
+  private newKey(): string | undefined {
+    return this.transport.retries.max > 0 ? randomHex(this.random, 32) : undefined;
+  }
+
+  private outputOf(run: api.RunView, signal: AbortSignal | undefined): Promise<unknown> {
+    return outputOf(run, (id) => this.run(id, { wait: OUTPUT_WAIT, signal }), this.clock, signal);
   }
 
   private feed(id: string, name: string): Feed<unknown> {

@@ -42,6 +42,15 @@ export class RunBatcher {
   send(call: Call, line: string, wait: string | undefined): Promise<RunView> {
     // Only by closing its own connection can a call tell the coordinator that it has given up.
     if (call.signal) return this.transport.json(held(call, wait));
+    return this.transport.retries.around(call, () => this.gather(call, line, wait));
+  }
+
+  flush(): void {
+    for (const batch of this.gathering.values()) this.dispatch(batch);
+    this.gathering.clear();
+  }
+
+  private gather(call: Call, line: string, wait: string | undefined): Promise<RunView> {
     if (this.gathering.size === 0) this.clock.defer(() => this.flush());
     const kind = `${String(call.isRepeatable)} ${wait ?? ''}`;
     let batch = this.gathering.get(kind);
@@ -58,16 +67,11 @@ export class RunBatcher {
     return new Promise((resolve, reject) => calls.push({ call, line, resolve, reject }));
   }
 
-  flush(): void {
-    for (const batch of this.gathering.values()) this.dispatch(batch);
-    this.gathering.clear();
-  }
-
   private dispatch({ calls, wait }: Batch): void {
     const [first] = calls;
     if (!first) return;
     if (calls.length === 1) {
-      this.transport.json<RunView>(held(first.call, wait)).then(first.resolve, first.reject);
+      this.transport.jsonOnce<RunView>(held(first.call, wait)).then(first.resolve, first.reject);
       return;
     }
     const call: Call = {

@@ -3,6 +3,7 @@ import * as https from 'node:https';
 import { urlToHttpOptions } from 'node:url';
 import { formatDuration } from '#contracts';
 import { type Answer, badAnswer, bodyOf, MusterError, throwProblem, unreachable } from './muster-error.js';
+import type { Retries } from './retries.js';
 
 export interface Call {
   method: 'GET' | 'POST' | 'DELETE';
@@ -23,6 +24,7 @@ export interface TransportOptions {
   headers: Record<string, string | undefined>;
   timeoutMs: number;
   maxConnections: number;
+  retries: Retries;
 }
 
 /** Above the largest trace that a run may have, as escaped JSON. */
@@ -34,6 +36,7 @@ const UNFIT_FOR_HEADER = /^$|^ | $|\p{Cc}/u;
 export class Transport {
   /** With no credentials, so that messages can show it. */
   readonly url: string;
+  readonly retries: Retries;
   private readonly agent: http.Agent;
   private readonly request: typeof http.request;
   private readonly target: Pick<http.RequestOptions, 'hostname' | 'port'>;
@@ -41,7 +44,7 @@ export class Transport {
   readonly headers: Record<string, string>;
   private readonly timeoutMs: number;
 
-  constructor({ url, headers, timeoutMs, maxConnections }: TransportOptions) {
+  constructor({ url, headers, timeoutMs, maxConnections, retries }: TransportOptions) {
     if (!/^https?:\/\//i.test(url) || !URL.canParse(url)) {
       throw new MusterError(
         'invalid-request',
@@ -63,10 +66,15 @@ export class Transport {
     this.target = { hostname, port };
     this.headers = withHeaders({}, headers);
     this.timeoutMs = timeoutMs;
+    this.retries = retries;
   }
 
   /** The body of a success. Throws a `MusterError` for anything else. */
-  async json<Body>(call: Call): Promise<Body> {
+  json<Body>(call: Call): Promise<Body> {
+    return this.retries.around(call, () => this.jsonOnce(call));
+  }
+
+  async jsonOnce<Body>(call: Call): Promise<Body> {
     const answer = await this.send(call);
     return answer.status < 300 ? (bodyOf(this.url, answer) as Body) : throwProblem(this.url, answer);
   }
@@ -89,6 +97,7 @@ export class Transport {
   }
 
   close(): void {
+    this.retries.close();
     this.agent.destroy();
   }
 
