@@ -37,6 +37,12 @@ export class FakeClock implements Clock {
     this.nowMs = Math.max(this.nowMs, endMs);
   }
 
+  /** Moves time forward at once, as when a machine wakes: what has fallen due fires late, and a loop only once. */
+  jump(durationMs: number): Promise<void> {
+    this.nowMs += durationMs;
+    return this.advance(0);
+  }
+
   /** Moves time forward until the promise settles, and throws if that takes more than `limitMs`. */
   async until<T>(work: Promise<T>, limitMs = 3_600_000): Promise<T> {
     const endMs = this.nowMs + limitMs;
@@ -55,7 +61,7 @@ export class FakeClock implements Clock {
     for (let next = this.timers.at(-1); next && next.atMs <= endMs; next = this.timers.at(-1)) {
       this.timers.pop();
       if (!next.callback) continue;
-      this.nowMs = next.atMs;
+      this.nowMs = Math.max(this.nowMs, next.atMs);
       next.callback();
       return true;
     }

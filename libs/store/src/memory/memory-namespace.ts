@@ -45,6 +45,11 @@ export class MemoryNamespace implements NamespaceStore {
     return this.state.bytes;
   }
 
+  get nextDueMs(): number {
+    const { timers, gates, outbox } = this.state.due;
+    return Math.min(...[timers, gates, outbox].map(({ first }) => first?.score ?? Infinity));
+  }
+
   commit(commit: Commit): Promise<CommitResult> {
     return this.host.answer(() => {
       checkCommit(commit);

@@ -35,6 +35,11 @@ export class MemoryStore implements Store {
     private readonly options: MemoryStoreOptions = {},
   ) {}
 
+  /** When a timer, a gate or the outbox is next due, for a caller that skips time. Leases don't count. */
+  get nextDueMs(): number {
+    return Math.min(...[...this.views.values()].map(({ nextDueMs }) => nextDueMs));
+  }
+
   namespace(name: string): NamespaceStore {
     return getOrAdd(
       this.views,
