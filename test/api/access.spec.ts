@@ -46,7 +46,10 @@ const batchOf = async (client: Api, items: object[]) => {
 };
 
 describe('every route', () => {
-  const rules = Object.entries(ROUTE_RULES).map(([route, rule]) => ({ route, ...rule! }));
+  // The open routes make their own checks, and have their own specs.
+  const rules = Object.entries(ROUTE_RULES).flatMap(([route, rule]) =>
+    rule!.role === 'open' ? [] : [{ route, ...rule!, role: rule!.role }],
+  );
 
   /** Its parameters name nothing, and a POST has no body, so no call changes anything. */
   function call(client: Api, route: string) {

@@ -31,6 +31,7 @@ test('defaults all that is unset or empty', () => {
     redisReplicas: 0,
     host: '127.0.0.1',
     port: 7070,
+    blobStore: 'muster-blobs',
     namespace: 'default',
     partitions: 4,
     logLevel: 'info',
