@@ -22,7 +22,7 @@ name: greet
 version: 1.0.0
 sensitive: [input.email]
 ---
-{ kind: Agent, name: parrot, serves: [greet@1] }
+{ kind: Agent, name: parrot, serves: [greet@1], retrospective: true }
 ---
 { kind: Agent, name: reader, mailbox: true }
 ---
@@ -148,6 +148,9 @@ it('did pass it through all those ways, as a reveal shows', async () => {
     expect.arrayContaining([
       'task-checkpointed',
       'task-called',
+      'note-added',
+      'tool-called',
+      'trace-read',
       'task-failed',
       'step-closed',
       'review-decided',

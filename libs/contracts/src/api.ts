@@ -1,5 +1,6 @@
 import type { Authority } from './authority.js';
 import type { Failure, Mistake } from './errors.js';
+import type { Retrospective } from './notes.js';
 import type { Json } from './json.js';
 import type { RunState, StepState } from './states.js';
 import type { Declaration, Usage, WorldModel } from './wire.js';
@@ -167,6 +168,7 @@ export interface AttemptView {
     | 'interrupted';
   error?: Failure;
   usage?: Usage;
+  retrospective?: Retrospective;
   declaration?: Declaration;
   worldModel?: WorldModel;
 }

@@ -3,6 +3,7 @@ import type { Answer, Brief, Colleague, CrewBriefing, Feedback } from './coopera
 import type { Failure } from './errors.js';
 import type { Json, JsonObject } from './json.js';
 import type { MailMessage, ThreadTurn, TopicMessage } from './mail.js';
+import type { Retrospective } from './notes.js';
 
 export const HEADERS = { hash: 'muster-hash', hlc: 'muster-hlc', traceparent: 'traceparent' } as const;
 
@@ -35,6 +36,8 @@ export interface Briefing {
   topics?: TopicMessage[];
   /** The thread's earlier turns, oldest first. */
   history?: ThreadTurn[];
+  /** Of the agent's latest turn that called tools, if its definition asks for that. */
+  retrospective?: Retrospective;
 }
 
 export interface TaskMessage extends Briefing {

@@ -48,6 +48,8 @@ export interface AgentDefinition extends AttemptOptions {
   advisor?: string;
   /** Whether it can be sent mail, with which its tasks then arrive. */
   mailbox?: boolean;
+  /** Whether its tasks arrive with the retrospective of its latest turn that called tools. */
+  retrospective?: boolean;
   maxThreads?: number;
   /** Absent means `alert`. */
   onDrift?: DriftAction;

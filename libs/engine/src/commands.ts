@@ -21,6 +21,7 @@ import type { DeviationCommand } from './deviations/commands.js';
 import type { FreezeCommand } from './freezes/commands.js';
 import type { Seed, Submission } from './kernel/events.js';
 import type { Outcome } from './kernel/run.js';
+import type { RecordCommand } from './notes/events.js';
 import type { WorldCommand } from './policy/worlds.js';
 import type { Privacy } from './privacy/privacy.js';
 
@@ -40,6 +41,7 @@ export type Command =
   | { type: 'undeliverable'; attempt: number }
   | Gathered
   | Called
+  | RecordCommand
   | ({ type: 'interrupt'; instructions?: Payload | undefined } & Omit<InterruptRequest, 'instructions'>)
   | { type: 'signal'; id: string; name: string; body: Payload }
   | ({

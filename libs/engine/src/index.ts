@@ -18,6 +18,7 @@ export { type Caller, callerOf, handInOf } from './leaves/task-boards.js';
 export * from './logs.js';
 export * from './machine.js';
 export * from './machines.js';
+export * from './notes/index.js';
 export { isHeldOut } from './patterns/verify.js';
 export * from './policy/barriers.js';
 export { changeBy, verdictOn } from './policy/decide.js';

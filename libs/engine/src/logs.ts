@@ -12,6 +12,8 @@ export const freezeLog = (id: number): string => FREEZE_PREFIX + String(id);
 export const BLOB_PREFIX = 'blob:';
 export const SCHEDULE_PREFIX = 'schedule:';
 export const scheduleLog = (name: string): string => SCHEDULE_PREFIX + name;
+export const TOOL_USE_PREFIX = 'tool-use:';
+export const toolUseLog = (agent: string): string => TOOL_USE_PREFIX + agent;
 
 /** Boards: one for each mailbox, one for each agent's threads, and one for all topics. */
 export const MAILBOX_PREFIX = 'mailbox:';

@@ -18,8 +18,10 @@ import {
   POLICY_LOG,
   SCHEDULE_PREFIX,
   TOKENS_LOG,
+  TOOL_USE_PREFIX,
 } from './logs.js';
 import type { Machine } from './machine.js';
+import { toolUseMachine } from './notes/tool-use-machine.js';
 import { policyMachine } from './policy/policy-machine.js';
 import { scheduleMachine } from './schedules/schedule-machine.js';
 
@@ -33,6 +35,7 @@ export function machineOf(log: string): Machine<unknown> {
   if (log === EVIDENCE_KEY_LOG) return keyMachine;
   if (log.startsWith(FREEZE_PREFIX)) return freezeMachine;
   if (log.startsWith(BLOB_PREFIX)) return blobMachine;
+  if (log.startsWith(TOOL_USE_PREFIX)) return toolUseMachine;
   if (isBoardLog(log)) return boardMachine;
   return log.startsWith(SCHEDULE_PREFIX) ? scheduleMachine : runMachine;
 }

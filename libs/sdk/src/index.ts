@@ -12,10 +12,14 @@ export {
   type Json,
   type JsonObject,
   type MailMessage,
+  type Resolved,
+  type Retrospective,
   TaskError,
   type TaskErrorOptions,
   type ThreadTurn,
   type TopicMessage,
+  type TraceHit,
+  type TracePointer,
   type Usage,
 } from '#contracts';
 export type {
@@ -26,6 +30,8 @@ export type {
   TaskBlobs,
   TaskMail,
   TaskTopics,
+  TaskTrace,
+  ToolReport,
   WaitOptions,
 } from '#worker';
 export type { AgentContract } from './agent-contract.js';

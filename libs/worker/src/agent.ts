@@ -11,12 +11,14 @@ import type {
   JsonObject,
   MailDraft,
   MailMessage,
+  Retrospective,
   ThreadTurn,
   TopicMessage,
   Usage,
   WorldModel,
 } from '#contracts';
 import type { TaskBlobs } from './task-blobs.js';
+import type { TaskRecords } from './records.js';
 
 /** Takes any value in these fields, as long as it can be written as JSON. An interface is not assignable to `Json`. */
 type Loosened<Shape, Field extends keyof Shape> = Omit<Shape, Field> & Partial<Record<Field, unknown>>;
@@ -51,6 +53,8 @@ export interface TaskBriefing {
   readonly instructions: readonly Json[];
   /** In a thread: its earlier tasks, oldest first. */
   readonly history: readonly ThreadTurn[];
+  /** For an agent that is defined with `retrospective: true`: how its latest turn that called tools went. */
+  readonly retrospective: Retrospective | undefined;
 }
 
 /**
@@ -119,7 +123,7 @@ export interface TaskTopics {
 }
 
 /** One attempt at a task, as its handler sees it. Its functions need no `this`, so it can be destructured. */
-export interface Task extends TaskBriefing, TaskRequests {
+export interface Task extends TaskBriefing, TaskRequests, TaskRecords {
   /** Names this attempt. */
   readonly id: string;
   /** The id of the run that the task belongs to. */

@@ -14,6 +14,7 @@ import {
 } from '#contracts';
 import type { Task, TaskMail, TaskTopics } from './agent.js';
 import { Keys } from './keys.js';
+import { Records } from './records.js';
 import { Requests } from './requests.js';
 import { payloadOrThrow } from './to-payload.js';
 import { refusalOf, type Turn } from './turn.js';
@@ -34,6 +35,7 @@ export class Cooperation {
   private readonly keys = new Keys('request');
   private readonly requests: Requests;
   private handoffs = 0;
+  private knownRecords: Records | undefined;
 
   constructor(private readonly turn: Turn) {
     this.requests = new Requests(turn, this.keys);
@@ -72,6 +74,10 @@ export class Cooperation {
     if (!verdict || turn.isOver) return turn.ended();
     throw refusalOf(verdict);
   };
+
+  get records(): Records {
+    return (this.knownRecords ??= new Records(this.turn, (key, op, args) => this.call(key, op, args)));
+  }
 
   get mail(): TaskMail {
     return {

@@ -5,3 +5,4 @@ export { LAST_REPLIES_MS, Worker, type WorkerOptions } from './worker.js';
 export { WorkerGroup, type WorkerGroupOptions } from './worker-group.js';
 export type { BlobSource } from './blob-transfer.js';
 export type { TaskBlobs } from './task-blobs.js';
+export type { TaskTrace, ToolReport } from './records.js';

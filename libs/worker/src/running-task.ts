@@ -50,6 +50,7 @@ export class RunningTask implements Task {
   readonly feedback: Task['feedback'];
   readonly instructions: Task['instructions'];
   readonly history: Task['history'];
+  readonly retrospective: Task['retrospective'];
   usage: Usage | undefined;
   declaration: Declaration | undefined;
   worldModel: WorldModel | undefined;
@@ -87,6 +88,7 @@ export class RunningTask implements Task {
     this.feedback = message.feedback;
     this.instructions = message.instructions ?? [];
     this.history = message.history ?? [];
+    this.retrospective = message.retrospective;
     this.#context = context;
     this.#message = message;
     this.#path = path;
@@ -136,6 +138,22 @@ export class RunningTask implements Task {
 
   get blobs(): TaskBlobs {
     return (this.#blobs ??= taskBlobs(() => this.#cooperate().blobAddress(), this.signal));
+  }
+
+  get note(): Task['note'] {
+    return this.#cooperate().records.note;
+  }
+
+  get tool(): Task['tool'] {
+    return this.#cooperate().records.tool;
+  }
+
+  get recordTool(): Task['recordTool'] {
+    return this.#cooperate().records.recordTool;
+  }
+
+  get trace(): Task['trace'] {
+    return this.#cooperate().records.trace;
   }
 
   get hasCooperated(): boolean {

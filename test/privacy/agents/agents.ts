@@ -10,6 +10,11 @@ export const parrot = defineAgent({
     await task.mail.send('tell', { to: 'reader', body: { email } });
     await task.mail.send('copy', { to: '@client', body: email });
     await task.topics.publish('announce', 'people.seen', { email });
+    const pointer = await task.note(`why ${email}`, { thought: `${email} seems known.` });
+    await task.tool(`find ${email}`, { email }, () => ({ account: email }));
+    await task.recordTool({ tool: 'call', args: email, error: { message: `${email} is away.` } });
+    // What it reads comes back masked, and is repeated too.
+    task.progress([await task.trace.resolve(pointer), await task.trace.search(email)]);
     // Progress is sent a little later, and is dropped if the attempt ends first.
     await pause(300);
     if (task.attempt === 1) throw new Error(`There is no account for ${email}.`);

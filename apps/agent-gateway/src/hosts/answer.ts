@@ -22,6 +22,7 @@ import {
   WorldModelShape,
 } from '#contracts';
 import type { Task } from '#sdk';
+import { recordAll } from './records.js';
 import type { Variables } from './variables.js';
 
 class ErrorShape {
@@ -39,6 +40,8 @@ class AnswerShape {
   @Nested(UsageShape) usage?: Usage;
   @Nested(DeclarationShape) declaration?: Declaration;
   @Nested(WorldModelShape) worldModel?: WorldModel;
+  @Optional(rules.ARRAY) toolCalls?: Json[];
+  @Optional(rules.ARRAY) notes?: Json[];
 
   static crossCheck({ output, error }: AnswerShape): Mistake[] {
     // Some languages write null for what is absent.
@@ -68,6 +71,8 @@ export function settle(given: unknown, task: Task, variables: Variables): unknow
   if (usage && !(usage instanceof Refusal)) task.spend(usage);
   const answer = checkRequest(AnswerShape, given, 'The answer');
   if (answer instanceof Refusal) throw invalidReply(variables.hide(answer.message));
+  const mistake = recordAll(answer, task, variables);
+  if (mistake) throw invalidReply(mistake.message);
   const { output, error, declaration, worldModel } = answer;
   if (error) throw new TaskError(variables.hide(error.message || 'The agent gave no reason.'), error);
   if (declaration) task.declare(declaration);

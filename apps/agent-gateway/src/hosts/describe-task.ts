@@ -29,6 +29,7 @@ export function describeTask(task: Task) {
     mail: task.mail.unread,
     topics: task.topics.unread,
     history: task.history,
+    retrospective: task.retrospective,
   };
   return {
     identity: { id, run, step, attempt, idempotencyKey },

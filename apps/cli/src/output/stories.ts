@@ -28,6 +28,18 @@ const STORIES = {
     aside(`snapshot ${glimpse(snapshot, 60)}`),
   ],
 
+  'note-added': ({ note }) => [`notes ${glimpse(note, 160)}`],
+  'tool-called': ({ tool, args, error, repeats, isOutOfBrief }) => [
+    `calls ${tool}${args === undefined ? '' : ` ${glimpse(args, 60)}`}`,
+    error ? red(`, which fails: ${formatFailure(error)}`) : '',
+    repeats ? yellow(`, as in event ${repeats}`) : '',
+    isOutOfBrief ? yellow(', outside its brief') : '',
+  ],
+  'trace-read': ({ args, found }) => [
+    `reads the trace for ${glimpse(args, 80)}`,
+    aside(`${found.length} found`),
+  ],
+
   'step-superseded': ({ because }) => [yellow('to be done again'), `: ${because.code}`],
   'expiry-waived': () => [yellow('goes on with a result that has expired')],
   'review-reused': ({ review }) => ['a person has passed the same before', aside(`event ${review}`)],

@@ -3,6 +3,7 @@ export * from './decode.js';
 export * from './deviation-shapes.js';
 export * from './freeze-shapes.js';
 export * from './mail-shapes.js';
+export * from './note-shapes.js';
 export * from './privacy-shapes.js';
 export * from './requests.js';
 export * from './rewind-shapes.js';

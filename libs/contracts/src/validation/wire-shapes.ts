@@ -176,6 +176,7 @@ export class TaskShape implements Partial<TaskMessage> {
   @Optional(ARRAY) mail?: TaskMessage['mail'];
   @Optional(ARRAY) topics?: TaskMessage['topics'];
   @Optional(ARRAY) history?: TaskMessage['history'];
+  @Optional(OBJECT) retrospective?: TaskMessage['retrospective'];
 }
 
 export class VerdictShape {

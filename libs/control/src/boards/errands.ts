@@ -9,6 +9,8 @@ import {
   INBOX,
   type Lane,
   type Outgoing,
+  type ToolUseLog,
+  toolUseLog,
   unreadIn,
   withBody,
 } from '#engine';
@@ -63,7 +65,10 @@ export class Errands {
   }
 
   private async read(agent: string, history: ThreadTurn[]): Promise<Gathered['result']> {
-    const [mail, topics] = await Promise.all([
+    const [retrospective, mail, topics] = await Promise.all([
+      this.boards.loop.execute(toolUseLog(agent), undefined, ({ log, policy }) =>
+        policy.catalog.Agent.get(agent)?.retrospective ? (log.state as ToolUseLog).use.latest : undefined,
+      ),
       this.boards.mailbox(agent, ({ lanes }, { catalog }) =>
         batchOf(lanes, catalog.Agent.get(agent)?.mailbox ? [INBOX] : []),
       ),
@@ -79,6 +84,7 @@ export class Errands {
       mail: mail?.messages,
       topics: topics?.messages,
       history: history.length > 0 ? history : undefined,
+      retrospective,
     };
     const cursors: Cursors = {
       ...(mail && { mail: mail.cursors }),

@@ -9,6 +9,7 @@ import {
   Refusal,
   type Shape,
   TopicDraftShape,
+  TRACE_OPS,
 } from '#contracts';
 import type { Address, Caller } from '#engine';
 import { boardsOf } from '../boards/boards.js';
@@ -58,7 +59,8 @@ export async function performCall(
   if (recorded) return recorded.value;
   const perform = OPS.get(op);
   if (!perform) {
-    const hint = didYouMean(op, OPS.keys()) || ` The ops are ${[...OPS.keys()].join(', ')}.`;
+    const ops = [...OPS.keys(), ...Object.values(TRACE_OPS)];
+    const hint = didYouMean(op, ops) || ` The ops are ${ops.join(', ')}.`;
     throw new Refusal('invalid-request', `There is no op ${quoted(op)}.${hint}`);
   }
   const done = await perform(

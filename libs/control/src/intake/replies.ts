@@ -9,6 +9,7 @@ import {
   HEADERS,
   type Hello,
   type InvalidReply,
+  isReadOp,
   type Json,
   Payload,
   type ProgressReply,
@@ -16,10 +17,11 @@ import {
   type TaskReply,
   type Verdict,
 } from '#contracts';
-import { type Attempt, callerOf, isHeldOut, parseAttemptId, unknownAttempt } from '#engine';
+import { type Attempt, callerOf, isHeldOut, parseAttemptId, pointerMadeBy, unknownAttempt } from '#engine';
 import { blobAddressOf } from '../blobs/blobs.js';
 import type { Commons, Space } from '../commit/space.js';
 import type { Spaces } from '../commit/spaces.js';
+import { readTrace } from '../notes/read-trace.js';
 import { type Summons, Worlds } from '../operations/worlds.js';
 import { type Discretion, storedProgress } from '../privacy/progress.js';
 import { isUnavailable } from '../routines.js';
@@ -57,12 +59,21 @@ export class Replies {
 
   /** Rejects only during an outage. All of it is safe to do again. */
   async handle(message: Message & Sender): Promise<void> {
+    const items = decodeReplies(message.body);
+    if (items instanceof Refusal) {
+      const sender = senderOf(message);
+      return this.commons.parking.park({ kind: 'reply', error: items.failure, sender }, message.body);
+    }
+    if (!items.some(isReading)) return this.answer(message, items);
+    // A reading can wait for the archive or for embeddings, and must keep no other verdict waiting.
+    const groups = [items.filter((item) => !isReading(item)), items.filter(isReading)];
+    await Promise.all(groups.filter(({ length }) => length > 0).map((group) => this.answer(message, group)));
+  }
+
+  private async answer(message: Message & Sender, items: Item[]): Promise<void> {
     const { body, headers, replyTo } = message;
     const sender = senderOf(message);
     const { bus, hlc, limits, observer } = this.commons.surroundings;
-    const items = decodeReplies(body);
-    if (items instanceof Refusal)
-      return this.commons.parking.park({ kind: 'reply', error: items.failure, sender }, body);
     const stamp = headers[HEADERS.hlc];
     const skewMs = isStamp(stamp) ? hlc.observeWithin(stamp, limits.maxSkewMs) : undefined;
     const verdicts = await Promise.all(
@@ -117,7 +128,7 @@ export class Replies {
     const space = this.spaceFor(sender, address.namespace);
     const standing = standingOf(sender, this.commons.surroundings);
     const command = { type: 'reply', attempt: address.seq, reply, skewMs, ...standing } as const;
-    const { refusal, attempt, caller, discretion } = await space.loop.execute(
+    const { refusal, attempt, caller, pointer, discretion } = await space.loop.execute(
       address.run,
       command,
       ({ refusal, log: { run, sealing } }) => ({
@@ -125,11 +136,15 @@ export class Replies {
         discretion: { veil: run?.veil, sealing },
         attempt: run?.attempts.get(address.seq),
         caller: reply.type === 'call' && run && !refusal ? callerOf(run, address.seq, reply.key) : undefined,
+        pointer: reply.type === 'call' && run ? pointerMadeBy(run, address.seq, reply) : undefined,
       }),
     );
     if (refusal) return reply.type === 'invalid' ? { error: reply.error } : refusedBy(refusal);
     if (reply.type === 'call' && reply.op === BLOB_ADDRESS_OP)
       return { result: { ...(await blobAddressOf(space, address)) } };
+    if (pointer) return { result: pointer };
+    if (reply.type === 'call' && isReadOp(reply.op))
+      return { result: await readTrace(space, address, reply) };
     if (reply.type === 'call' && caller) return { result: await performCall(space, address, caller, reply) };
     // A verifier's progress could give away the checks that it holds.
     const isShown = reply.type === 'progress' && attempt && !isHeldOut(attempt.path);
@@ -159,6 +174,8 @@ export class Replies {
     return undefined;
   }
 }
+
+const isReading = (item: Item): boolean => item.type === 'call' && isReadOp(item.op);
 
 /** A missing master key is no reason for a `stop`. An ack that gets no answer comes again. */
 const isFinal = ({ type, error }: Verdict): boolean => type !== 'ack' || error?.code !== 'key-unavailable';

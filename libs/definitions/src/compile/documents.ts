@@ -95,6 +95,7 @@ const KINDS: { [Kind in DefinitionKind]: (keys: Keys, name: string) => Extract<D
       delegationDepth: keys.optional('delegationDepth', read.whole(1, MAX_DELEGATION_DEPTH)),
       advisor: keys.optional('advisor', read.reference('Agent')),
       mailbox: keys.optional('mailbox', read.flag),
+      retrospective: keys.optional('retrospective', read.flag),
       onDrift: keys.optional('onDrift', read.oneOf(...DRIFT_ACTIONS)),
       rolloutGraceMs: keys.optional('rolloutGrace', read.durationOrZero),
       maxThreads: keys.optional('maxThreads', read.count),

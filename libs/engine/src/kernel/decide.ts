@@ -11,6 +11,7 @@ import { interrupt } from '../leaves/task-turns.js';
 import { failAttempt, type TaskNode } from '../leaves/task.js';
 import { takeSignal } from '../leaves/wait.js';
 import { type Context, type Decision, misdirected, refused } from '../machine.js';
+import { hearTraceRead } from '../notes/records.js';
 import { keepable, recordErasure, recordReveal } from '../privacy/commands.js';
 import { lensOf } from '../views/run-view.js';
 import { deny, refusalOfSender } from './authority.js';
@@ -150,6 +151,8 @@ function obey(tree: Tree, command: Command): Refusal | undefined {
     case 'called':
       hearCalled(turn, command);
       return undefined;
+    case 'trace-read':
+      return hearTraceRead(turn, command);
     case 'run-report': {
       const node = run.nodes.get(command.node);
       if (node && !run.closed) tree.act(node, () => hearChild(turn, node, command));

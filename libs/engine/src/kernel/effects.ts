@@ -4,6 +4,7 @@ import { blobEffects } from '../blobs/run-blobs.js';
 import { pushEffects } from '../a2a/correspondence.js';
 import { hasNews } from '../deviations/run-deviations.js';
 import { INDEX, reviewId } from '../logs.js';
+import { turnEndedBy } from '../notes/retrospective.js';
 import { lastWork } from '../patterns/verify.js';
 import { summaryOf } from '../views/run-view.js';
 import { tokensOf } from './budget.js';
@@ -29,6 +30,7 @@ export const OUTBOX = {
   archiveThreads: 'archive-threads:0',
   report: (seq: number) => `report:${seq}`,
   failure: (seq: number) => `failure:${seq}`,
+  retrospective: (attempt: number) => `retrospective:${attempt}`,
   reviewWebhook: (node: number, webhook: string) => `review-opened:${node}:${webhook}`,
   reminderWebhook: (node: number, webhook: string, seq: number) =>
     `review-reminder:${node}:${webhook}:${seq}`,
@@ -106,6 +108,8 @@ export function effectsOf(run: Run, event: RunEvent): Effect[] {
   if (event.type === 'run-erased') return [summarising(run), ...(toBlobs ?? [])];
   const effects = toBlobs ? toBlobs.concat(ownEffects(run, event)) : ownEffects(run, event);
   if (hasNews(run, event)) effects.push(send(OUTBOX.deviations(event.seq)));
+  const ended = turnEndedBy(run, event);
+  if (ended) effects.push(send(OUTBOX.retrospective(ended.seq)));
   const { state, previousState } = run;
   const hasSpent = 'usage' in event.data && event.data.usage !== undefined && run.terms.budget !== undefined;
   const concernsOrigin = needsPerson(state) !== needsPerson(previousState) || changesFreeze(event);

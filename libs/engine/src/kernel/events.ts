@@ -19,6 +19,7 @@ import type { A2aEvents } from '../a2a/correspondence.js';
 import type { Origin, TakeoverAction } from '../commands.js';
 import type { Fault } from '../deviations/rewinds.js';
 import type { Event, FactsOf } from '../machine.js';
+import type { RecordEvents } from '../notes/events.js';
 import type { Privacy } from '../privacy/privacy.js';
 import type { Ending, Outcome } from './run.js';
 
@@ -174,7 +175,7 @@ type Used = Optional<{ usage: Usage }>;
 type Read = Optional<{ reads: string[] }>;
 type Notifying = Optional<{ webhooks: string[] }>;
 
-interface RunEvents extends A2aEvents {
+interface RunEvents extends A2aEvents, RecordEvents {
   'run-submitted': Submission;
   'run-started': Opening;
   'run-closed': Outcome & Read & Notifying;

@@ -1,4 +1,5 @@
 import type { Usage } from '#contracts';
+import { evolveRecords } from '../notes/records.js';
 import { latestUsage, regrown, tokensOf } from './budget.js';
 import type { EventOf, RunEvent } from './events.js';
 import { present } from './plan.js';
@@ -167,6 +168,11 @@ function evolveTurns(run: Run, node: Node, task: TaskProgress, event: RunEvent):
     case 'task-gathered':
       node.boards = { request: undefined, cursors: event.data.cursors };
       carry(node, { gathered: event.data.briefing });
+      break;
+    case 'note-added':
+    case 'tool-called':
+    case 'trace-read':
+      evolveRecords(node, openAttempt(run, node), event);
       break;
     case 'task-called':
       node.task = { ...task, calls: pushed(task.calls, event.data) };

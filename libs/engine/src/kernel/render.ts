@@ -9,6 +9,7 @@ import { gatheringOf, handInOf, ownThreadsOf } from '../leaves/task-boards.js';
 import { taskBody, traceparentOf } from '../leaves/task-message.js';
 import { INCIDENTS_LOG, POLICY_LOG } from '../logs.js';
 import type { Outgoing } from '../machine.js';
+import { retrospectiveReport } from '../notes/retrospective.js';
 import { ERASURE } from '../privacy/commands.js';
 import { reviewSummary } from '../views/review-view.js';
 import { errorOf, summaryOf } from '../views/run-view.js';
@@ -56,6 +57,8 @@ export function renderRun(run: Run, key: string, namespace: string): Outgoing | 
       return report(run);
     case 'failure':
       return failureReport(run, seq);
+    case 'retrospective':
+      return retrospectiveReport(run, seq);
     case 'review-opened':
     case 'review-reminder': {
       const node = addressedNode(run, seq);

@@ -17,6 +17,7 @@ import type {
 import type { Step } from '#definitions';
 import type { Correspondence } from '../a2a/correspondence.js';
 import type { RunDeviations } from '../deviations/run-deviations.js';
+import type { RecordEvent } from '../notes/records.js';
 import type { Veil } from '../privacy/veil.js';
 import type {
   Change,
@@ -97,6 +98,9 @@ export interface Node<S extends Step = Step> {
   needsPerson: boolean;
   task: TaskProgress | undefined;
   handedOffTo?: string | undefined;
+  /** Of all its attempts. */
+  notes?: Stack<EventOf<'note-added'>>;
+  toolCalls?: number;
   reuse?: DataOf<'step-reused'>;
   /** What was found about a task's results, and how far ahead its agent's clock was. */
   drifts?: readonly DataOf<'drift-detected'>[];
@@ -160,6 +164,7 @@ export interface Attempt {
   refusedHandoffs: number;
   /** Whether a reply from the wrong broker user has been recorded. */
   wasImpersonated: boolean;
+  records?: Stack<RecordEvent>;
   end: AttemptEnd | undefined;
 }
 

@@ -20,12 +20,13 @@ function readersIn(catalog: Catalog): Set<string> {
   let readers = readersByCatalog.get(catalog);
   if (readers) return readers;
   readers = new Set([...catalog.Subscription.values()].flatMap(({ agent }) => agent ?? []));
-  for (const { name, mailbox } of catalog.Agent.values()) if (mailbox) readers.add(name);
+  for (const { name, mailbox, retrospective } of catalog.Agent.values())
+    if (mailbox || retrospective) readers.add(name);
   readersByCatalog.set(catalog, readers);
   return readers;
 }
 
-/** Whether each of the task's turns comes with mail, topics or a thread. A verifier starts afresh. */
+/** Whether each of the task's turns comes with mail, topics, a thread or a retrospective. A verifier starts afresh. */
 export const readsBoards = ({ context }: Turn, node: TaskNode): boolean =>
   node.opening.thread !== undefined ||
   (readersIn(context.policy.catalog).has(node.step.agent) && !isHeldOut(node.path));

@@ -18,6 +18,7 @@ import type { Attempt, AttemptEnd, Outcome } from '../kernel/run.js';
 import type { Drift } from '../kernel/events.js';
 import { newestFirst } from '../kernel/table.js';
 import type { Turn } from '../kernel/turn.js';
+import { answerTraceCall, isTraceOp } from '../notes/records.js';
 import type { Child } from '../patterns/pattern.js';
 import { barrierFor } from '../policy/barriers.js';
 import { childrenFor } from './requests.js';
@@ -79,6 +80,7 @@ export function answerReply(turn: Turn, node: TaskNode, attempt: Attempt, comman
       return answerSuspend(turn, node, reply);
     case 'call':
       keepAlive(turn, attempt);
+      if (isTraceOp(reply.op)) return { refusal: answerTraceCall(turn, node, attempt, reply) };
       return { refusal: refusalOfCall(turn, node, reply) };
     case 'invalid': {
       // An agent whose last word can't be read won't send another, so waiting for the timeout helps nobody.

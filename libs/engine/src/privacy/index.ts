@@ -1,3 +1,4 @@
+export { textsIn } from './secrets.js';
 export { cancelsOfChildren } from './children.js';
 export { ERASURE, refusalOfMask } from './commands.js';
 export { isFreeText, outlineOf } from './texts.js';

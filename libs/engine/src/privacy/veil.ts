@@ -44,7 +44,7 @@ const COMPOSED = new Set([
 const AHEAD_OF_STEP = 'result-kept';
 
 /** These are an agent's work on its way to an output. */
-const DRAFTS = new Set(['value', 'votes', 'decision', 'progress']);
+const DRAFTS = new Set(['value', 'votes', 'decision', 'progress', 'note', 'args']);
 
 /**
  * Masks a private run. It hears the run's events, and learns from them which payloads have marks and what

@@ -12,7 +12,7 @@ export const HELD_OUT = '[held out]';
 export const HELD_OUT_ERROR: Failure = { code: 'held-out', message: HELD_OUT };
 
 /** Besides payloads and errors, what a verifier can put its own words in. */
-const FREE_TEXT = new Set(['key', 'requests', 'to', 'target', 'declaration', 'errorType']);
+const FREE_TEXT = new Set(['key', 'requests', 'to', 'target', 'declaration', 'errorType', 'tool']);
 
 /** A kept result is recorded at the root, ahead of its step. */
 const pathAbout = ({ type, node, data }: Event): string =>

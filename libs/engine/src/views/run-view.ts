@@ -20,6 +20,7 @@ import {
   type Run,
 } from '../kernel/run.js';
 import { attemptId, SCHEDULE_PREFIX } from '../logs.js';
+import { retrospectiveOf } from '../notes/retrospective.js';
 import { isHeldOut } from '../patterns/verify.js';
 import { type Lens, UNVEILED } from '../privacy/veil.js';
 import { HELD_OUT_ERROR } from './event-view.js';
@@ -131,11 +132,8 @@ export function taskViews(run: Run, namespace: string): TaskView[] {
   return [...tasks.values()];
 }
 
-function attemptView(
-  run: Run,
-  id: string,
-  { path, terms, scheduledAt, beganAt, ack, end, usage }: Attempt,
-): AttemptView {
+function attemptView(run: Run, id: string, attempt: Attempt): AttemptView {
+  const { path, terms, scheduledAt, beganAt, ack, end, usage } = attempt;
   const lens = lensOf(run);
   const { error, declaration, worldModel } = end ?? {};
   return {
@@ -154,6 +152,7 @@ function attemptView(
     outcome: end?.outcome,
     error: error && (isHeldOut(path) ? HELD_OUT_ERROR : lens.failure(error)),
     usage,
+    retrospective: retrospectiveOf(run, attempt),
     worldModel: isHeldOut(path)
       ? undefined
       : worldModel && (lens.value(worldModel) as AttemptView['worldModel']),

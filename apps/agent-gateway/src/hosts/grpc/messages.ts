@@ -20,6 +20,8 @@ export interface RunResponse {
   sourceVersion?: string;
   expirationTimestamp?: Timestamp;
   worldModel?: object;
+  toolCallsJson?: string;
+  notesJson?: string;
 }
 
 const definitions = loadSync(PROTO, { longs: Number, defaults: false });
@@ -57,6 +59,10 @@ export function answerOf(response: RunResponse): object {
     usage,
     declaration: Object.values(declaration).some((claim) => claim !== undefined) ? declaration : undefined,
     worldModel,
+    toolCalls: response.toolCallsJson
+      ? parseAnswerJson(response.toolCallsJson, 'tool_calls_json')
+      : undefined,
+    notes: response.notesJson ? parseAnswerJson(response.notesJson, 'notes_json') : undefined,
   };
 }
 
