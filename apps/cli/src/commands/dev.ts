@@ -50,7 +50,7 @@ function greet({ url, dataFolder, project: { agents, workflows } }: Fleet): void
   stdout.line();
   const example = workflows[0] ?? names[0];
   if (example) stdout.line('In another terminal: ', bold(`muster run ${example} --input '{}' --wait`));
-  stdout.line(dim('Ctrl-C stops everything.'));
+  stdout.line(dim('Files are reloaded as you save them. Ctrl-C stops everything.'));
 }
 
 function shortest(folder: string): string {

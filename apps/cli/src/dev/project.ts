@@ -1,7 +1,7 @@
 import { loadAgents } from '#agent-gateway';
 import { isFolder } from '#agent-gateway/folder';
 import type { Limits } from '#contracts';
-import type { Agent, DefinitionFile, MusterClient } from '#sdk';
+import { type Agent, type DefinitionFile, type MusterClient, MusterError, type RemovableKind } from '#sdk';
 import { readDefinitionFiles } from '../input/definition-files.js';
 import { bareAgents, definitionsIn, impliedFiles, newToFleet } from '../input/implied-definitions.js';
 import { printWarnings } from '../output/warnings.js';
@@ -13,20 +13,45 @@ export interface Project {
   /** The agents that no file defines. */
   bare: Agent[];
   workflows: string[];
+  /** The definitions that act by their mere presence. */
+  removable: { kind: RemovableKind; name: string }[];
 }
 
-/** Finds what mistakes it can now, before any server has been started for nothing. */
-export async function readProject(path: string | undefined, limits: Limits): Promise<Project> {
-  const agents = path === undefined ? [] : await loadAgents(path, limits);
+const REMOVABLE: RemovableKind[] = ['schedule', 'webhook', 'boundary', 'subscription'];
+
+/**
+ * Finds what mistakes it can now, before any server has been started for nothing.
+ * @param loaded The agents, if none has changed since they were loaded.
+ */
+export async function readProject(
+  path: string | undefined,
+  limits: Limits,
+  loaded?: Agent[],
+): Promise<Project> {
+  const agents = loaded ?? (path === undefined ? [] : await loadAgents(path, limits));
   const files = path !== undefined && (await isFolder(path)) ? await readDefinitionFiles([path]) : [];
   const definitions = definitionsIn(files, limits);
   const bare = bareAgents(agents, definitions);
   definitionsIn(impliedFiles(agents, bare), limits);
   const workflows = definitions.filter(({ kind }) => kind === 'Workflow').map(({ name }) => name);
-  return { agents, files, bare, workflows };
+  const removable = definitions.flatMap(({ kind, name }) =>
+    REMOVABLE.filter((one) => one === kind.toLowerCase()).map((one) => ({ kind: one, name })),
+  );
+  return { agents, files, bare, workflows, removable };
 }
 
 export async function applyProject(client: MusterClient, { agents, files, bare }: Project): Promise<void> {
   const all = [...impliedFiles(agents, await newToFleet(client, bare)), ...files];
   if (all.length > 0) printWarnings((await client.apply(all)).warnings);
+}
+
+/** A schedule that was deleted from its file must not go on firing. */
+export async function removeDropped(client: MusterClient, before: Project, now: Project): Promise<void> {
+  const kept = new Set(now.removable.map(({ kind, name }) => `${kind} ${name}`));
+  for (const { kind, name } of before.removable) {
+    if (kept.has(`${kind} ${name}`)) continue;
+    await client.remove(kind, name).catch((error: unknown) => {
+      if (!(error instanceof MusterError && error.status === 404)) throw error;
+    });
+  }
 }

@@ -1,7 +1,6 @@
 import { once } from 'node:events';
 import { createServer } from 'node:net';
 import { join, resolve } from 'node:path';
-import { startGateway } from '#agent-gateway';
 import { sleep, systemClock } from '#clock';
 import { formatDuration } from '#contracts';
 import { startCoordinator } from '#coordinator';
@@ -16,6 +15,7 @@ import { type Backing, inMemory, onServers } from './backing.js';
 import { DEFAULT_DATA_FOLDER, keptSecret, prepareDataFolder } from './data-folder.js';
 import type { Lifetime } from './lifetime.js';
 import { readableLogger } from './logger.js';
+import { hostProject } from './reload.js';
 import { applyProject, type Project, readProject } from './project.js';
 import { leaveRecord } from './records.js';
 
@@ -69,10 +69,8 @@ export async function startFleet(
   /** Only the coordinator has a port that anyone looks for, and it alone repeats the warnings. */
   const beside = { ...settings, port: 0, warnings: [] };
 
-  const partsOf = async (name: string) => ({
-    logger: (options.json ? createLogger : readableLogger)(name, given.logLevel),
-    bus: await connect?.(),
-  });
+  const loggerOf = (name: string) => (options.json ? createLogger : readableLogger)(name, given.logLevel);
+  const partsOf = async (name: string) => ({ logger: loggerOf(name), bus: await connect?.() });
   const serve = async (start: () => Promise<Service>): Promise<string> => {
     const { url } = await life.start(start, ({ stop }) => stop());
     await untilReady(life, new MusterClient({ url, token }));
@@ -83,13 +81,20 @@ export async function startFleet(
     startCoordinator({ settings, store, ...(await partsOf('coordinator')) }),
   );
   const { namespace } = given;
-  const { agents } = project;
-  await life.unlessSignalled(applyProject(new MusterClient({ url, token, namespace }), project));
+  const client = new MusterClient({ url, token, namespace });
+  await life.unlessSignalled(applyProject(client, project));
   await serve(async () => startWatchdog({ settings: beside, store, ...(await partsOf('watchdog')) }));
-  if (agents.length > 0) {
-    const onItsVhost = { ...beside, amqpUrls: given.namespaceAmqpUrls?.get(namespace) ?? amqpUrls };
-    await serve(async () => startGateway({ settings: onItsVhost, agents, ...(await partsOf('gateway')) }));
-  }
+  const onItsVhost = { ...settings, amqpUrls: given.namespaceAmqpUrls?.get(namespace) ?? amqpUrls };
+  const logger = loggerOf('gateway');
+  await hostProject(life, {
+    path,
+    project,
+    client,
+    settings: onItsVhost,
+    connect,
+    logger,
+    isJson: options.json,
+  });
 
   const record = {
     pid: process.pid,
