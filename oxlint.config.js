@@ -147,7 +147,7 @@ export default {
     { files: [...TESTS, '**/*.{js,cjs,mjs}'], rules: setAll(NEED_TYPES, 'off') },
     {
       files: ['**/*.{js,cjs,mjs}'],
-      rules: setAll(['typescript/no-require-imports', 'typescript/no-misused-promises'], 'off'),
+      rules: setAll(['typescript/no-misused-promises'], 'off'),
     },
   ],
 };

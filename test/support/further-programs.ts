@@ -1,4 +1,3 @@
-import { describe } from '@jest/globals';
 import { messageOf } from '#contracts';
 
 export { findExecutable, findProgram, type Package } from '../../libs/local/src/servers/index.js';

@@ -1,9 +1,9 @@
 import { randomBytes } from 'node:crypto';
-import { existsSync } from 'node:fs';
-import { mkdtemp, readFile, writeFile } from 'node:fs/promises';
+import { mkdtemp } from 'node:fs/promises';
+import { connect } from 'node:net';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { systemClock } from '#clock';
+import { json } from 'node:stream/consumers';
 import {
   addVhost,
   type PrivateRabbit,
@@ -14,7 +14,6 @@ import {
   type RedisConfig,
   startRabbit,
   startRedis,
-  withLock,
 } from '../../libs/local/src/servers/index.js';
 
 export interface Vhost {
@@ -24,14 +23,7 @@ export interface Vhost {
   ctl: (...args: string[]) => Promise<string>;
 }
 
-interface SharedRabbit {
-  url: string;
-  node: RabbitNode;
-  pid: number;
-  starterPid: number;
-}
-
-/** An empty folder, which is removed at the end of the jest run. */
+/** An empty folder, which is removed at the end of the run. */
 export const freshFolder = (): Promise<string> =>
   mkdtemp(join(process.env.TEST_RUN_FOLDER ?? tmpdir(), 'muster-'));
 
@@ -43,7 +35,7 @@ export const freshRedis = async (config?: RedisConfig): Promise<PrivateServer> =
 export const freshRabbit = async (options?: Omit<RabbitOptions, 'dataDir'>): Promise<PrivateRabbit> =>
   startRabbit({ dataDir: await freshFolder(), ...options });
 
-/** An empty vhost on the one broker that a jest run shares. */
+/** An empty vhost on the one broker that all specs share. */
 export async function freshVhost(): Promise<Vhost> {
   const { url, node } = await sharedRabbit();
   const name = `test-${randomBytes(6).toString('hex')}`;
@@ -51,27 +43,11 @@ export async function freshVhost(): Promise<Vhost> {
   return { url: `${url}/${name}`, name, ctl: (...args) => rabbitmqctl(node, ...args) };
 }
 
-/** The first worker to ask starts it. Workers last as long as the run, and the broker ends with its starter. */
-function sharedRabbit(): Promise<SharedRabbit> {
+async function sharedRabbit(): Promise<{ url: string; node: RabbitNode }> {
   const runFolder = process.env.TEST_RUN_FOLDER;
-  if (!runFolder) throw new Error('The shared broker belongs to a jest run. Elsewhere, use freshRabbit().');
-  const file = join(runFolder, 'rabbit.json');
-  return withLock(systemClock, runFolder, async () => {
-    const known: SharedRabbit | undefined = existsSync(file)
-      ? JSON.parse(await readFile(file, 'utf8'))
-      : undefined;
-    if (known && isAlive(known.starterPid)) return known;
-    const { url, node, pid } = await freshRabbit();
-    const started = { url, node, pid, starterPid: process.pid };
-    await writeFile(file, JSON.stringify(started), { mode: 0o600 });
-    return started;
-  });
-}
-
-function isAlive(pid: number): boolean {
-  try {
-    return process.kill(pid, 0);
-  } catch {
-    return false;
-  }
+  if (!runFolder)
+    throw new Error('The shared broker belongs to a run of the specs. Elsewhere, use freshRabbit().');
+  const answer: any = await json(connect(join(runFolder, 'rabbit.sock')));
+  if (answer.error) throw new Error(answer.error);
+  return answer;
 }

@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { promisify } from 'node:util';
 import { folderOf, IMPORT } from './folder.fixture.js';
 
-/** Jest has a module system of its own, so the built loader runs in a process of its own. */
+/** The test runner has a module system of its own, so the built loader runs in a process of its own. */
 async function load(...paths: string[]): Promise<any[]> {
   const script = `
     import { loadAgents } from './dist/apps/agent-gateway/src/load-agents.js';

@@ -1,29 +1,29 @@
 import { getEventListeners } from 'node:events';
-import { jest } from '@jest/globals';
+import { vi } from 'vitest';
 import { sleep, systemClock, within } from './clock.js';
 import { FakeClock } from './fake-clock.js';
 
 const DAY_MS = 86_400_000;
 
 describe('systemClock', () => {
-  beforeEach(() => void jest.useFakeTimers());
-  afterEach(() => void jest.useRealTimers());
+  beforeEach(() => void vi.useFakeTimers());
+  afterEach(() => void vi.useRealTimers());
 
   it('waits out a delay that is too long for one of the timers of Node', () => {
-    const callback = jest.fn();
+    const callback = vi.fn();
     systemClock.after(60 * DAY_MS, callback);
-    jest.advanceTimersByTime(60 * DAY_MS - 1);
+    vi.advanceTimersByTime(60 * DAY_MS - 1);
     expect(callback).not.toHaveBeenCalled();
-    jest.advanceTimersByTime(1);
+    vi.advanceTimersByTime(1);
     expect(callback).toHaveBeenCalledTimes(1);
   });
 
   it('cancels such a delay in its later part too', () => {
-    const cancel = systemClock.after(60 * DAY_MS, jest.fn());
-    jest.advanceTimersByTime(30 * DAY_MS);
-    expect(jest.getTimerCount()).toBe(1);
+    const cancel = systemClock.after(60 * DAY_MS, vi.fn());
+    vi.advanceTimersByTime(30 * DAY_MS);
+    expect(vi.getTimerCount()).toBe(1);
     cancel();
-    expect(jest.getTimerCount()).toBe(0);
+    expect(vi.getTimerCount()).toBe(0);
   });
 });
 
@@ -46,7 +46,7 @@ describe('sleep', () => {
 });
 
 describe('within', () => {
-  const late = jest.fn(() => new Error('Late.'));
+  const late = vi.fn(() => new Error('Late.'));
   beforeEach(() => void late.mockClear());
 
   it('settles as work that is in time does, and drops its timer', async () => {

@@ -1,4 +1,4 @@
-import { jest } from '@jest/globals';
+import { vi } from 'vitest';
 import { agentQueue, type Delivery } from '#bus';
 import { seededRandom } from '#clock';
 import { brokerUserOf, DEFAULT_LIMITS, HELLO_ROUTE, silentLogger } from '#contracts';
@@ -73,7 +73,7 @@ it.each([
 });
 
 it('has a gateway with the wrong user say so, once', async () => {
-  const logger = { ...silentLogger, error: jest.fn() };
+  const logger = { ...silentLogger, error: vi.fn() };
   const bus = fleet.memory.broker.connect('stranger');
   const given = { clock: fleet.clock, random: seededRandom(2), limits: DEFAULT_LIMITS, instance: 'one' };
   new Worker({

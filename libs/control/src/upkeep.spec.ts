@@ -1,4 +1,4 @@
-import { jest } from '@jest/globals';
+import { vi } from 'vitest';
 import { DEFAULT_LIMITS, type Effect } from '#contracts';
 import { EMPTY_POLICY, gateRules, runMachine } from '#engine';
 import { agents, echo, fakeFleet } from './fleet.fixture.js';
@@ -69,7 +69,7 @@ it('quarantines a run whose decision throws, frees its slot, and goes on with th
   const fleet = await fakeFleet('kind: Agent\nname: a\nceiling: 1');
   const [cursed, other] = await fleet.startAll(2, () => ({ agent: 'a' }));
   const decide = runMachine.decide.bind(runMachine);
-  const spy = jest.spyOn(runMachine, 'decide').mockImplementation((log, command, context) => {
+  const spy = vi.spyOn(runMachine, 'decide').mockImplementation((log, command, context) => {
     if (log.id === cursed && command.type === 'reply') throw new Error('A bug.');
     return decide(log, command, context);
   });

@@ -1,6 +1,6 @@
 import { once } from 'node:events';
 import { type AddressInfo, connect, createServer } from 'node:net';
-import { jest } from '@jest/globals';
+import { vi } from 'vitest';
 import { FakeClock, seededRandom, sleep, systemClock } from '#clock';
 import { silentLogger } from '#contracts';
 import { eventually } from '../../../../test/support/eventually.js';
@@ -84,7 +84,7 @@ describe('connecting', () => {
   });
 
   it('says that a password is wrong, and keeps it out of its health and its log', async () => {
-    const warn = jest.fn();
+    const warn = vi.fn();
     const url = Object.assign(new URL(rig.url), { password: 'hunter2' }).href;
     const bus = rig.bus({ urls: [url], logger: { ...silentLogger, warn } });
     await unhealthy(bus, /ACCESS.REFUSED/);
@@ -322,7 +322,7 @@ describe('deliveries', () => {
   });
 
   it('whose handler throws come again, and take no others with them', async () => {
-    const error = jest.fn();
+    const error = vi.fn();
     const bus = rig.bus({ logger: { ...silentLogger, error } });
     await declareAll(bus);
     await sendTasks(bus, 'held', 'unlucky');

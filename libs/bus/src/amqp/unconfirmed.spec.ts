@@ -1,11 +1,11 @@
-import { jest } from '@jest/globals';
+import { vi } from 'vitest';
 import { FakeClock } from '#clock';
 import { MAX_UNCONFIRMED_MESSAGES, Unconfirmed } from './unconfirmed.js';
 
 function setUp() {
   const clock = new FakeClock();
-  const onStuck = jest.fn();
-  return { clock, onStuck, unconfirmed: new Unconfirmed(clock, onStuck), answer: jest.fn() };
+  const onStuck = vi.fn();
+  return { clock, onStuck, unconfirmed: new Unconfirmed(clock, onStuck), answer: vi.fn() };
 }
 
 describe('Unconfirmed', () => {
@@ -24,7 +24,7 @@ describe('Unconfirmed', () => {
     const { clock, unconfirmed, answer } = setUp();
     const first = unconfirmed.add(1, answer)!;
     await clock.advance(2000);
-    const later = jest.fn();
+    const later = vi.fn();
     unconfirmed.add(1, later);
     await clock.advance(2000);
     unconfirmed.settle(first);
@@ -47,7 +47,7 @@ describe('Unconfirmed', () => {
 
   it('keeps no timer going while idle', async () => {
     const { clock, unconfirmed, answer } = setUp();
-    const after = jest.spyOn(clock, 'after');
+    const after = vi.spyOn(clock, 'after');
     for (let n = 0; n < 100; n++) unconfirmed.settle(unconfirmed.add(1, answer)!);
     await clock.advance(60_000);
     expect(after).toHaveBeenCalledTimes(1);

@@ -1,4 +1,4 @@
-import { jest } from '@jest/globals';
+import { vi } from 'vitest';
 import { type Identity, Refusal } from '#contracts';
 import { TOKENS_LOG } from '#engine';
 import { agents, fakeFleet } from '../fleet.fixture.js';
@@ -12,7 +12,7 @@ async function setUp() {
   const fleet = await fakeFleet(agents('a'));
   const { access } = fleet.memory.coordinator;
   const store = fleet.memory.store.namespace('_fleet');
-  const read = jest.fn(store.read.bind(store));
+  const read = vi.fn(store.read.bind(store));
   const create = (name: string, more = {}) =>
     fleet.done(access.tokens.create({ name, roles: ['viewer'], namespaces: ['default'], ...more }, ADMIN));
   /** As another coordinator has one. */
@@ -76,8 +76,8 @@ describe('an action', () => {
 
   it("is not done if it can't be recorded, and is answered even if its outcome can't", async () => {
     const { actions, done } = await setUp();
-    const commit = jest.spyOn((actions as any).space.loop.store, 'commit');
-    const work = jest.fn(async () => {
+    const commit = vi.spyOn((actions as any).space.loop.store, 'commit');
+    const work = vi.fn(async () => {
       commit.mockImplementationOnce(outage);
       return 'answer';
     });

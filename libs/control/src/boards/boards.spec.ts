@@ -1,4 +1,4 @@
-import { jest } from '@jest/globals';
+import { vi } from 'vitest';
 import { agentQueue, type MemoryBus } from '#bus';
 import { Refusal } from '#contracts';
 import { POLICY_LOG } from '#engine';
@@ -16,12 +16,12 @@ const BRIEF = {
   callBudget: 0,
 };
 
-afterEach(() => jest.restoreAllMocks());
+afterEach(() => vi.restoreAllMocks());
 
 /** Errands of these types never arrive, but stay in the outbox or, if `isLost`, leave it. */
 function holdBack(types: string[], isLost = false) {
   const run = Reflect.get(Errands.prototype, 'run');
-  jest.spyOn(Errands.prototype, 'run').mockImplementation(async function (this: Errands, errand) {
+  vi.spyOn(Errands.prototype, 'run').mockImplementation(async function (this: Errands, errand) {
     if (!types.includes(errand.type)) return run.call(this, errand);
     return isLost ? undefined : 3_600_000;
   });
@@ -119,7 +119,7 @@ describe('a plain consumer', () => {
       new Promise<any>((resolve) => bus.consume(agentQueue('default', 'desk'), 1, resolve)),
     );
     const { id, token } = JSON.parse(body.toString());
-    const verdicts = jest
+    const verdicts = vi
       .spyOn(Object.getPrototypeOf(bus) as MemoryBus, 'publishVerdicts')
       .mockImplementation(() => undefined);
     async function ask(fields: object) {
@@ -140,7 +140,7 @@ describe('a plain consumer', () => {
   test('sends once, though the store fails between the sending and its record', async () => {
     const { ask, sent } = await byHand();
     const execute = Reflect.get(CommitLoop.prototype, 'execute');
-    const outage = jest.spyOn(CommitLoop.prototype, 'execute').mockImplementation(function (
+    const outage = vi.spyOn(CommitLoop.prototype, 'execute').mockImplementation(function (
       this: CommitLoop,
       ...args
     ) {
