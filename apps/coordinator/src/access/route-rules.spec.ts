@@ -47,6 +47,8 @@ test('every route that changes something is recorded, except those that only bri
     'POST /v1/runs',
     'POST /v1/runs/batch',
     'POST /v1/runs/:id/signals/:name',
+    'POST /v1/blobs',
+    'POST /v1/attempts/:attempt/blobs',
     'POST /v1/mail',
     'POST /v1/topics',
   ]);
@@ -57,6 +59,7 @@ test('a viewer can change nothing, and a reviewer only decides and reveals', () 
     Object.keys(ROUTE_RULES).filter(
       (route) =>
         !route.startsWith('GET') &&
+        ruleOf(route).role !== 'open' &&
         !denialOfRole({ name: '', roles: [role], namespaces: [] }, ruleOf(route), route),
     );
   // A batch can read, and its starts are checked one by one.

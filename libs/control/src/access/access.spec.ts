@@ -76,7 +76,7 @@ describe('an action', () => {
 
   it("is not done if it can't be recorded, and is answered even if its outcome can't", async () => {
     const { actions, done } = await setUp();
-    const commit = vi.spyOn((actions as any).space.loop.store, 'commit');
+    const commit = vi.spyOn((actions as any).space.loop.store as { commit(): Promise<unknown> }, 'commit');
     const work = vi.fn(async () => {
       commit.mockImplementationOnce(outage);
       return 'answer';

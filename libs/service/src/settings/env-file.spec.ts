@@ -58,7 +58,8 @@ test('any value survives double quotes', () => {
   const value = fc.string({
     unit: fc.constantFrom('a', 'n', ' ', '"', "'", '\\', '#', '=', '\n', '$', '😀'),
   });
-  const survives = (text: string) =>
+  const survives = (text: string) => {
     expect(parse(`A=${JSON.stringify(text)}\nB=1`)).toEqual({ A: text, B: '1' });
+  };
   fc.assert(fc.property(value, survives), { seed: 1 });
 });
