@@ -27,7 +27,6 @@ export interface LeakQuery {
   agent?: string | undefined;
   /** Of the latest runs, how many are examined. */
   limit?: number | undefined;
-  after?: string | undefined;
   /** The baseline is then this run and the ones before it, in place of those before the examined runs. */
   baseline?: string | undefined;
 }
@@ -37,5 +36,4 @@ export interface LeakReport {
   /** How many runs were examined, and for how many of them there was a baseline to hold their cost against. */
   examined: number;
   compared: number;
-  next: string | null;
 }

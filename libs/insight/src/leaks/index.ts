@@ -1,0 +1,2 @@
+export { baselineFrom, baselineOf, type Cost, costsOf } from './cost.js';
+export { findLeaks } from './find-leaks.js';
