@@ -57,7 +57,15 @@ export async function startCoordinator(options: StartCoordinatorOptions): Promis
   });
   new FleetGauges(registry, { coordinator, store, clock, logger });
   const access = new AccessControl({ coordinator, token, jwts, clock, registry });
-  const edge = new Edge({ coordinator, access, limits, clock, logger, registry });
+  const edge = new Edge({
+    coordinator,
+    access,
+    limits,
+    clock,
+    logger,
+    registry,
+    corsOrigins: settings.corsOrigins,
+  });
   const check = (name: keyof ReturnType<Coordinator['health']>) => (): Health => coordinator.health()[name];
 
   const service = await startService({

@@ -22,6 +22,7 @@ export * from './privacy.js';
 export * from './seal.js';
 export type * from './rewind.js';
 export * from './states.js';
+export * from './stream.js';
 export * from './task-error.js';
 export * from './validation/index.js';
 export * from './wire.js';

@@ -38,6 +38,12 @@ export const define: Define = (command) => {
     .addOption(reasonOption())
     .action(withClient(create));
   command
+    .command('stream')
+    .description("Print a URL by which a web page can follow one run's progress")
+    .argument('<run>', "the run's id")
+    .option('--ttl <duration>', 'how long it lasts, up to 1h (default: 15m)', duration)
+    .action(withClient(stream));
+  command
     .command('revoke')
     .description('Revoke a token, and break off its open requests')
     .argument('<token>', 'its name or its id')
@@ -74,4 +80,8 @@ async function revoke({ client, print }: Context<object>, token: string): Promis
   print(await client.tokens.revoke(token), ({ name, id }) =>
     stdout.line(`Revoked the token ${name} (${id}).`),
   );
+}
+
+async function stream({ client, options, print }: Context<{ ttl?: string }>, run: string): Promise<void> {
+  print(await client.streamToken(run, { ttl: options.ttl }), ({ url }) => stdout.line(url));
 }

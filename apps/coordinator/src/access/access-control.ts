@@ -10,7 +10,7 @@ import { Instruments } from '../metrics/instruments.js';
 import { Caller } from './caller.js';
 import { OpenRequests } from './open-requests.js';
 import { Recorder } from './recorder.js';
-import { routeOf, runIn, targetOf } from './request-parts.js';
+import { routeOf, runIn, streamTokenIn, targetOf } from './request-parts.js';
 import { denialOfFlags, denialOfLimits, denialOfReach, denialOfRole, needsOwnRun } from './requirements.js';
 import { isOpen, routeName, ruleOf } from './route-rules.js';
 
@@ -56,12 +56,17 @@ export class AccessControl {
   async admit(request: FastifyRequest, reply: FastifyReply): Promise<void> {
     const route = routeOf(request);
     if (isOpen(route)) return;
-    const identity = await this.guard.identify(request.headers.authorization).catch((error: unknown) => {
+    const streamToken = streamTokenIn(request);
+    const identifying =
+      streamToken === undefined
+        ? this.guard.identify(request.headers.authorization)
+        : this.coordinator.access.streamTokens.identify(streamToken, runIn(request) ?? '');
+    const identity = await identifying.catch((error: unknown) => {
       this.note(error, request);
       throw error;
     });
     if (route === undefined) return;
-    const namespace = namespaceOf(request.raw);
+    const namespace = streamToken === undefined ? namespaceOf(request.raw) : (identity.namespaces[0] ?? '');
     const noteDenial = (error: unknown): void => this.note(error, request, { identity, namespace });
     const caller = new Caller(this.coordinator, {
       identity,

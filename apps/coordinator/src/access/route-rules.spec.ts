@@ -39,9 +39,12 @@ test('a coordinator with a route that has no rule does not start', async () => {
   await expect(starting).rejects.toThrow('The route GET /v1/secrets has no rule.');
 });
 
+/** A stream token is a narrower way to read, and nothing is stored for it. */
+const isReading = (route: string) => route.startsWith('GET') || route.endsWith('/stream-token');
+
 test('every route that changes something is recorded, except those that only bring work', () => {
   const unrecorded = Object.keys(ROUTE_RULES).filter(
-    (route) => !route.startsWith('GET') && !ROUTE_RULES[route]?.action,
+    (route) => !isReading(route) && !ROUTE_RULES[route]?.action,
   );
   expect(unrecorded).toEqual([
     'POST /v1/runs',
@@ -58,7 +61,7 @@ test('a viewer can change nothing, and a reviewer only decides and reveals', () 
   const changesBy = (role: Role) =>
     Object.keys(ROUTE_RULES).filter(
       (route) =>
-        !route.startsWith('GET') &&
+        !isReading(route) &&
         ruleOf(route).role !== 'open' &&
         !denialOfRole({ name: '', roles: [role], namespaces: [] }, ruleOf(route), route),
     );

@@ -22,6 +22,8 @@ export interface RouteRule {
   isFleetWide?: true;
   /** It can set off work that carries none of the caller's limits, so the caller must have none. */
   isUnlimited?: true;
+  /** `?token` can stand for the bearer token, if it was made for the run in the path. */
+  takesStreamToken?: true;
   /** Query flags that need a higher role. */
   flags?: Record<string, Role>;
   /** Its name in the record of actions. The path's parameters are its target. */
@@ -88,7 +90,8 @@ export const ROUTE_RULES: Record<string, RouteRule | undefined> = {
   'GET /v1/runs/:id': VIEW_OWN,
   'GET /v1/runs/:id/tasks': VIEW_OWN,
   'GET /v1/runs/:id/events': { ...VIEW_OWN, flags: { heldOut: 'operator' } },
-  'GET /v1/runs/:id/stream': VIEW_OWN,
+  'GET /v1/runs/:id/stream': { ...VIEW_OWN, takesStreamToken: true },
+  'POST /v1/runs/:id/stream-token': VIEW_OWN,
   'POST /v1/runs/:id/signals/:name': { role: 'operator', own: 'run' },
   // By canceling a child run, a submitter could skip a part of its workflow.
   'POST /v1/runs/:id/cancel': { role: 'operator', own: 'root-run', action: 'cancel', fields: ['reason'] },

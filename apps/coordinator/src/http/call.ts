@@ -1,6 +1,14 @@
 import { createParamDecorator, type ExecutionContext } from '@nestjs/common';
 import type { FastifyReply, FastifyRequest } from 'fastify';
-import { BATCH_BYTES, checkRequest, type Json, MAX_BATCH_ITEMS, Refusal, type Shape } from '#contracts';
+import {
+  BATCH_BYTES,
+  checkRequest,
+  CLOSING_SEQ,
+  type Json,
+  MAX_BATCH_ITEMS,
+  Refusal,
+  type Shape,
+} from '#contracts';
 import type { Operations } from '#control';
 import type { Source } from '#definitions';
 import type { Caller } from '../access/caller.js';
@@ -10,6 +18,7 @@ import type { Edge } from './edge.js';
 import { type Batches, sendEvents } from './event-stream.js';
 import { idempotencyKeyOf, lastEventIdOf, traceIdIn } from './headers.js';
 import { LineStream } from './line-stream.js';
+import { isFromPage } from './page-access.js';
 import { problemOf, refusalToShow, retryAfterMsOf } from './problems.js';
 import { checkQuery } from './queries.js';
 
@@ -130,6 +139,9 @@ export class Call<Query = unknown> {
   ): Promise<void> {
     const afterSeq = Number(lastEventIdOf(this.request.raw) ?? after ?? 0);
     const { raw } = this.reply.hijack();
+    // It is what makes an `EventSource` stop coming back.
+    if (afterSeq === CLOSING_SEQ && isFromPage(raw.req))
+      return Promise.resolve(void raw.writeHead(204).end());
     const signal = this.edge.streams.take(raw);
     return sendEvents(raw, follow(afterSeq, signal), this.edge.options.clock, signal);
   }

@@ -8,6 +8,7 @@ import type { AccessControl } from '../access/access-control.js';
 import { HttpMetrics } from '../metrics/http-metrics.js';
 import { BodyReader } from './body-reader.js';
 import { Holds, MAX_OPEN_STREAMS, MAX_OPEN_TRANSFERS, MAX_OPEN_WAITS, stopping } from './holds.js';
+import { answerPreflight, isFromPage, shareWithOrigin } from './page-access.js';
 import { pathOf, ProblemFilter, refusalToShow, sendProblem } from './problems.js';
 import { checkUrl, refuseClient } from './unroutable.js';
 
@@ -22,6 +23,7 @@ export interface EdgeOptions {
   clock: Clock;
   logger: Logger;
   registry: Registry;
+  corsOrigins?: string[] | undefined;
 }
 
 /** What every request passes on its way to a controller, and what the requests share. */
@@ -41,7 +43,7 @@ export class Edge {
 
   attach(app: NestFastifyApplication): void {
     const fastify = app.getHttpAdapter().getInstance();
-    const { access, logger } = this.options;
+    const { access, logger, corsOrigins = [] } = this.options;
     app.useGlobalFilters(new ProblemFilter(logger));
     access.attach(app);
     fastify.decorateRequest<Edge>('edge', { getter: () => this });
@@ -62,11 +64,14 @@ export class Edge {
     // Fastify answers some requests before any hook runs, and not with problem documents.
     fastify.server.removeAllListeners('clientError').on('clientError', refuseClient);
     fastify.server.removeAllListeners('request').on('request', (request: IncomingMessage, response) => {
-      const refusal = this.screen(request, response);
+      const isPage = isFromPage(request);
+      const refusal =
+        (isPage ? shareWithOrigin(response, corsOrigins) : undefined) ?? this.screen(request, response);
       if (refusal) {
         this.track(response, undefined);
         sendProblem(response, refusal);
-      } else fastify.routing(request, response);
+      } else if (isPage && request.method === 'OPTIONS') answerPreflight(response);
+      else fastify.routing(request, response);
     });
   }
 

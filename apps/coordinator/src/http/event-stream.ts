@@ -1,6 +1,7 @@
 import type { ServerResponse } from 'node:http';
 import type { Cancel, Clock } from '#clock';
 import { stopping } from './holds.js';
+import { isFromPage, RETRY_FIELD } from './page-access.js';
 
 /** Well below the minute after which proxies commonly cut a silent connection. */
 export const KEEP_ALIVE_MS = 15_000;
@@ -13,7 +14,7 @@ const HEADERS = {
   'x-accel-buffering': 'no',
 };
 
-export type Batches = AsyncIterable<{ seq: number }[]>;
+export type Batches = AsyncIterable<{ seq: number; event?: string | undefined }[]>;
 
 /**
  * Writes each item as a server-sent event, no faster than the client reads. Nothing is sent before the first
@@ -35,11 +36,13 @@ export async function sendEvents(
       if (!response.headersSent) {
         response.writeHead(200, HEADERS).flushHeaders();
         if (response.req.method === 'HEAD') break;
+        if (isFromPage(response.req)) response.write(RETRY_FIELD);
         cancelKeepAlive = clock.after(KEEP_ALIVE_MS, keepAlive);
       }
-      for (const item of batch) {
+      for (const { event, ...item } of batch) {
         if (signal.aborted) break;
-        const hasRoom = response.write(`id: ${item.seq}\ndata: ${JSON.stringify(item)}\n\n`);
+        const name = event === undefined ? '' : `event: ${event}\n`;
+        const hasRoom = response.write(`${name}id: ${item.seq}\ndata: ${JSON.stringify(item)}\n\n`);
         if (!hasRoom) await drained(response, clock, signal);
       }
     }

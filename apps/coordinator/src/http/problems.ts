@@ -2,6 +2,7 @@ import { type ServerResponse, STATUS_CODES } from 'node:http';
 import { type ArgumentsHost, Catch, type ExceptionFilter, HttpException } from '@nestjs/common';
 import type { FastifyReply, FastifyRequest } from 'fastify';
 import { ERROR_STATUS, type Logger, type Problem, quoted, Refusal } from '#contracts';
+import { askToComeBack, isFromPage } from './page-access.js';
 
 export const PROBLEM_TYPE = 'application/problem+json; charset=utf-8';
 const DEFAULT_RETRY_AFTER_MS = 1000;
@@ -37,6 +38,10 @@ export function retryAfterMsOf(refusal: Refusal): number | undefined {
 export function sendProblem(response: ServerResponse, refusal: Refusal): void {
   const problem = problemOf(refusal);
   const retryAfterMs = retryAfterMsOf(refusal);
+  if (retryAfterMs !== undefined && isFromPage(response.req)) {
+    askToComeBack(response);
+    return;
+  }
   if (problem.status === 401) response.setHeader('www-authenticate', 'Bearer realm="muster"');
   if (retryAfterMs !== undefined)
     response.setHeader('retry-after', Math.max(1, Math.ceil(retryAfterMs / 1000)));

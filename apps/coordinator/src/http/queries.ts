@@ -33,6 +33,7 @@ export class ListQuery implements PageQuery {
 }
 
 export class StreamQuery {
+  @Optional(rules.KEY) token?: string;
   @Optional(SEQ) after?: string;
 }
 

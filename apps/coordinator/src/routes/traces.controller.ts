@@ -1,10 +1,17 @@
-import { Controller, Get, Param } from '@nestjs/common';
-import type { EventView, Page } from '#contracts';
+import { Controller, Get, Inject, Param, Post } from '@nestjs/common';
+import { type EventView, Optional, type Page, parseDuration, rules, type StreamToken } from '#contracts';
+import { Coordinator } from '#control';
 import { type Call, Checked } from '../http/call.js';
 import { EventsQuery, StreamQuery } from '../http/queries.js';
 
+class StreamTokenShape {
+  @Optional(rules.POSITIVE_DURATION) ttl?: string;
+}
+
 @Controller('v1/runs/:id')
 export class TracesController {
+  constructor(@Inject(Coordinator) private readonly coordinator: Coordinator) {}
+
   @Get('events')
   events(
     @Checked(EventsQuery) call: Call<EventsQuery>,
@@ -22,6 +29,18 @@ export class TracesController {
   @Get('stream')
   progress(@Checked(StreamQuery) call: Call<StreamQuery>, @Param('id') id: string): Promise<void> {
     const { traces } = call.namespace;
-    return call.stream(call.query.after, (afterSeq, signal) => traces.followProgress(id, afterSeq, signal));
+    return call.stream(call.query.after, (afterSeq, signal) =>
+      call.query.token === undefined
+        ? traces.followProgress(id, afterSeq, signal)
+        : traces.followWithMarkers(id, afterSeq, signal),
+    );
+  }
+
+  @Post('stream-token')
+  async streamToken(@Checked() call: Call, @Param('id') id: string): Promise<StreamToken> {
+    const { ttl } = await call.body(StreamTokenShape);
+    const { namespace, identity } = call.caller;
+    call.setHeader('cache-control', 'no-store');
+    return this.coordinator.access.streamTokens.issue(namespace, id, identity, parseDuration(ttl));
   }
 }

@@ -14,6 +14,7 @@ import { type Changes, erasedIn } from './changes.js';
 import { type CommitListener, CommitLoop, type Done } from './commit-loop.js';
 import type { Draft } from './draft.js';
 import { Outbox } from './outbox.js';
+import { markRestarts } from './restarts.js';
 import type { Webhooks } from './webhooks.js';
 
 /** What the namespaces of one coordinator share. */
@@ -77,6 +78,7 @@ export class Space implements CommitListener {
       if (log.sealing.holdsErased) this.forget(log.id);
     }
     for (const draft of drafts) logReminders(surroundings.logger, this.name, draft);
+    for (const draft of drafts) markRestarts(this, draft);
     if (result.outbox.length > 0) {
       const fresh = new Map(drafts.map(({ log }) => [log.id, log]));
       this.outbox.sendAll(result.outbox, fresh, (log) => cache.get(this.name, log), policy);

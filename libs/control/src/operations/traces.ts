@@ -1,7 +1,9 @@
 import {
+  CLOSING_SEQ,
   type EventView,
   isClosedState,
   type Page,
+  type PageEvent,
   type PageQuery,
   type ProgressView,
   type RunSummary,
@@ -60,6 +62,12 @@ export class Traces {
 
   /** Batches of progress, until the run closes or the signal aborts. The first comes at once, even if it is empty. */
   async *followProgress(id: string, afterSeq: number, signal: AbortSignal): AsyncGenerator<ProgressView[]> {
+    for await (const batch of this.followWithMarkers(id, afterSeq, signal))
+      yield batch.filter((item) => item.event === undefined);
+  }
+
+  /** As `followProgress`, and also tells where a task starts over, where reports are missing, and how the run closed. */
+  async *followWithMarkers(id: string, afterSeq: number, signal: AbortSignal): AsyncGenerator<PageEvent[]> {
     const { store, loop, commons, name } = this.space;
     const watch = commons.changes.watch(name, checkRunId(id), { changes: ['progress', 'state'], signal });
     try {
@@ -67,9 +75,16 @@ export class Traces {
         const [summary] = await store.summaries([id]);
         if (summary === undefined) throw noSuchRun(id);
         const items = await store.readProgress(id, seen);
+        const missed = (items[0]?.seq ?? 0) - seen - 1;
+        const gap: PageEvent[] = missed > 0 ? [{ event: 'gap', seq: seen + missed, missed }] : [];
         seen = items.at(-1)?.seq ?? seen;
-        yield await progressViews(items, () => loop.execute(id, undefined, ({ log }) => log.sealing));
-        if (isClosedState((JSON.parse(summary) as RunSummary).state)) return;
+        const views = await progressViews(items, () => loop.execute(id, undefined, ({ log }) => log.sealing));
+        const { state } = JSON.parse(summary) as RunSummary;
+        const closing: PageEvent[] = isClosedState(state)
+          ? [{ event: 'closed', seq: CLOSING_SEQ, state }]
+          : [];
+        yield [...gap, ...views, ...closing];
+        if (closing.length > 0) return;
         await watch.next();
       }
     } finally {

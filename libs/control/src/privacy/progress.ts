@@ -1,11 +1,11 @@
-import { ERASED, type Json, type Payload, type ProgressView } from '#contracts';
+import { ERASED, type Json, type PageEvent, type Payload, type ProgressView } from '#contracts';
 import type { Veil } from '#engine';
 import type { Sealing } from '../logs/sealing.js';
 
 type Item = Omit<ProgressView, 'seq'>;
 
 /** It has `sealed` in place of `data` if its run is encrypted. */
-type Stored = Omit<Item, 'data'> & { data?: Json; sealed?: string | undefined };
+type Stored = Omit<Item, 'data'> & { data?: Json; sealed?: string | undefined; event?: 'restart' };
 
 const PLACE = 'progress';
 
@@ -25,14 +25,18 @@ export function storedProgress(
   return JSON.stringify((sealed === undefined ? { ...about, data } : { ...about, sealed }) satisfies Stored);
 }
 
+export const storedRestart = (about: Omit<Item, 'data'>): string =>
+  JSON.stringify({ event: 'restart', ...about } satisfies Stored);
+
 /** `sealingOf` is asked only if an item is sealed. */
 export async function progressViews(
   items: { seq: number; item: string }[],
   sealingOf: () => Promise<Sealing>,
-): Promise<ProgressView[]> {
+): Promise<PageEvent[]> {
   const stored = items.map(({ seq, item }) => ({ seq, ...(JSON.parse(item) as Stored) }));
   const sealing = stored.some(({ sealed }) => sealed !== undefined) ? await sealingOf() : undefined;
-  return stored.map(({ sealed, data = null, ...about }) => {
+  return stored.map(({ sealed, event, data = null, ...about }) => {
+    if (event) return { event, ...about };
     if (sealed === undefined) return { ...about, data };
     const text = sealing?.open(sealed, PLACE);
     return { ...about, data: text === undefined ? ERASED : (JSON.parse(text) as Json) };

@@ -51,7 +51,7 @@ export function evolveTask(run: Run, node: Node, event: RunEvent): void {
       const isCounted = task.isCounted || countsAgainstRun(run, node);
       if (isCounted && !task.isCounted) run.tasksInFlight += 1;
       run.queued.delete(node.path);
-      run.attempts.set(event.seq, newAttempt(event, task));
+      run.attempts.set(event.seq, newAttempt(event, task, task.hasBegun || node.generation > 0));
       node.task = { ...task, latest: event.seq, isCounted };
       node.dueAt = undefined;
       break;
@@ -195,7 +195,11 @@ function pause(run: Run, node: Node, task: TaskProgress): void {
   node.dueAt = undefined;
 }
 
-function newAttempt(event: EventOf<'task-scheduled'>, { carried }: TaskProgress): Attempt {
+function newAttempt(
+  event: EventOf<'task-scheduled'>,
+  { carried }: TaskProgress,
+  isRestart: boolean,
+): Attempt {
   return {
     seq: event.seq,
     path: event.node,
@@ -203,6 +207,7 @@ function newAttempt(event: EventOf<'task-scheduled'>, { carried }: TaskProgress)
     scheduledAt: event.at,
     terms: event.data,
     carried,
+    isRestart,
     beganAt: undefined,
     ack: undefined,
     usage: undefined,

@@ -156,6 +156,8 @@ export interface Attempt {
   readonly terms: Scheduling;
   /** As it was when the attempt's bytes were fixed. */
   readonly carried: Carried;
+  /** Whether its task's handler has been called before. */
+  readonly isRestart: boolean;
   beganAt: number | undefined;
   ack: DataOf<'task-acked'> | undefined;
   usage: Usage | undefined;

@@ -61,7 +61,9 @@ function spanOf(work: Work[], answer: Json): Work[] {
     if (!gives(later) || later.request === undefined) return false;
     const isSameSource = (later.tool ?? later.agent) === (first.tool ?? first.agent);
     // Another that is given the answer and passes it on has checked it or acted on it.
-    return isSameSource ? isTelling || later.request === first.request : isTelling && !later.request.includes(print);
+    return isSameSource
+      ? isTelling || later.request === first.request
+      : isTelling && !later.request.includes(print);
   };
   return since.slice(0, since.findLastIndex(findsAgain) + 1);
 }

@@ -26,21 +26,26 @@ export function costsIn({ steps }: Ledger): Cost[] {
   const reports = steps
     .filter((step) => !lineageOf(step).some(({ isSetAside }) => isSetAside))
     .flatMap((step) =>
-      step.attempts.flatMap(({ agent, spent, wasLost }) => (spent && !wasLost ? { step, agent, ...spent } : [])),
+      step.attempts.flatMap(({ agent, spent, wasLost }) =>
+        spent && !wasLost ? { step, agent, ...spent } : [],
+      ),
     );
-  return Array.from(grouped(reports, ({ step }) => unitOf(step)), ([unit, spending]) => {
-    const [agent, ...others] = new Set(spending.map((one) => one.agent));
-    const total = (measure: 'inputTokens' | 'outputTokens' | 'costUsd'): number =>
-      spending.reduce((sum, { usage }) => sum + (usage[measure] ?? 0), 0);
-    return {
-      node: unit.path,
-      name: nameOf(unit),
-      agent: others.length === 0 ? agent : undefined,
-      tokens: total('inputTokens') + total('outputTokens'),
-      costUsd: total('costUsd'),
-      events: spending.map(({ seq }) => seq),
-    };
-  });
+  return Array.from(
+    grouped(reports, ({ step }) => unitOf(step)),
+    ([unit, spending]) => {
+      const [agent, ...others] = new Set(spending.map((one) => one.agent));
+      const total = (measure: 'inputTokens' | 'outputTokens' | 'costUsd'): number =>
+        spending.reduce((sum, { usage }) => sum + (usage[measure] ?? 0), 0);
+      return {
+        node: unit.path,
+        name: nameOf(unit),
+        agent: others.length === 0 ? agent : undefined,
+        tokens: total('inputTokens') + total('outputTokens'),
+        costUsd: total('costUsd'),
+        events: spending.map(({ seq }) => seq),
+      };
+    },
+  );
 }
 
 function unitOf(step: Step): Step {

@@ -87,7 +87,8 @@ function enter({ work, waits }: Ledger, step: Step, event: EventView): void {
   const attempt = step.attempts.at(-1);
   if (!attempt) return;
   if (LOSSES.has(type)) attempt.wasLost = true;
-  if (type.startsWith('task-') && data.usage) attempt.spent = { seq, usage: { ...attempt.spent?.usage, ...(data.usage as Usage) } };
+  if (type.startsWith('task-') && data.usage)
+    attempt.spent = { seq, usage: { ...attempt.spent?.usage, ...(data.usage as Usage) } };
   const done = isClosing ? taskIn(step) : callIn(event);
   if (done) work.push({ ...done, step, seq, agent: attempt.agent, attempt: isClosing ? undefined : attempt });
 }

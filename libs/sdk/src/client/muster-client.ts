@@ -227,6 +227,11 @@ export class MusterClient {
     return follow<api.ProgressView>(this.feed(id, 'stream'), options);
   }
 
+  /** Lets a web page follow this run's progress, and no other's. `ttl` is 15 minutes by default, and an hour at most. */
+  async streamToken(id: string, options: { ttl?: string } = {}): Promise<api.StreamToken> {
+    return this.post(`${runRoute(id)}/stream-token`, options);
+  }
+
   /** A run that is closed already stays as it is. */
   async cancel(id: string, reason?: string): Promise<api.RunView> {
     return this.post(`${runRoute(id)}/cancel`, { reason }, { isRepeatable: true });

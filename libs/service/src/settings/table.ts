@@ -15,7 +15,7 @@ import {
   wholeNumber,
 } from './forms.js';
 import { algorithms, claim, privateUrl } from './oidc-forms.js';
-import { amqpUrls, httpUrl, origins, redisUrl } from './url-forms.js';
+import { amqpUrls, httpUrl, origins, pageOrigins, redisUrl } from './url-forms.js';
 
 /** `dev` is all three in one process. It makes its own servers and token, so it requires nothing. */
 export type ServiceName = 'coordinator' | 'gateway' | 'watchdog' | 'dev';
@@ -89,6 +89,7 @@ export const SETTINGS = {
     variable: 'MUSTER_EVIDENCE_KEY',
     form: secret(matching(KEY_IN_HEX, '64 lowercase hexadecimal digits, as from `openssl rand -hex 32`')),
   },
+  corsOrigins: { variable: 'MUSTER_CORS_ORIGINS', form: pageOrigins },
   webhookSecret: { variable: 'MUSTER_WEBHOOK_SECRET', form: credential },
   webhookAllow: { variable: 'MUSTER_WEBHOOK_ALLOW', form: origins, default: '' },
   pushAllow: { variable: 'MUSTER_PUSH_ALLOW', form: origins, default: '' },

@@ -47,6 +47,14 @@ export const origins: Form<string[]> = secret({
   },
 });
 
+export const pageOrigins: Form<string[]> = {
+  expected: 'origins with no path and no wildcard, such as https://app.example.com, separated by commas',
+  parse(text) {
+    const parsed = origins.parse(text);
+    return parsed?.every((origin) => /^https?:\/\/[^*]+$/.test(origin)) ? parsed : undefined;
+  },
+};
+
 function allowance(entry: string): string | undefined {
   const [, network = '', bits] = /^([\da-f.:]+)\/(\d{1,3})$/i.exec(entry) ?? [];
   if (entry === 'loopback' || (isIP(network) && Number(bits) <= (isIP(network) === 4 ? 32 : 128)))

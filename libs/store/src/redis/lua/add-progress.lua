@@ -6,10 +6,13 @@
 --@include memory-use
 
 local KEPT_MS = 3600000
+-- The count outlasts the items. If it began again, a follower would take new items for ones that it has had.
+local COUNT_KEPT_MS = 90 * 24 * 3600000
 
 if not hasMemory(0, 100) then return end
 local key = keys.progress(request.log)
-local seq = tonumber(string.match(redis.call('LINDEX', key, -1) or '0', '^%d+')) + 1
+local seq = redis.call('INCR', keys.progressSeq(request.log))
+redis.call('PEXPIRE', keys.progressSeq(request.log), string.format('%d', COUNT_KEPT_MS))
 if redis.call('RPUSH', key, seq .. ' ' .. ARGV[2]) > request.keep then
   redis.call('LTRIM', key, -request.keep, -1)
 end

@@ -17,7 +17,7 @@ local fields, freed = readAll('HMGET', keys.heads, logs), 0
 for i, log in ipairs(logs) do
   local _, bytes = parseHead(fields[i])
   freed = freed + bytes
-  redis.call('UNLINK', keys.log(log), keys.progress(log))
+  redis.call('UNLINK', keys.log(log), keys.progress(log), keys.progressSeq(log))
 end
 if freed > 0 and redis.call('DECRBY', keys.bytes, string.format('%d', freed)) == 0 then
   redis.call('DEL', keys.bytes)

@@ -17,6 +17,7 @@ local keys = {
 
 function keys.log(log) return prefix .. 'log:' .. log end -- list of entries
 function keys.progress(log) return prefix .. 'progress:' .. log end -- list of "SEQ ITEM"
+function keys.progressSeq(log) return prefix .. 'progress-seq:' .. log end -- the latest SEQ
 function keys.index(index) return prefix .. 'index:' .. index end -- sorted set
 function keys.rate(name) return prefix .. 'rate:' .. name end -- record
 function keys.outcome(writer) return prefix .. 'outcome:' .. writer end -- its latest commit's id and result
