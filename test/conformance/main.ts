@@ -2,12 +2,13 @@ import { existsSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import { Command } from 'commander';
 import { runJsonSchemaSuite } from './json-schema-suite.js';
+import { runRouteAudit } from './route-audit.js';
 
 const SUITE = join('json-schema-suite', 'draft2020-12');
 
 const command = new Command('npm run conformance --')
-  .description("Passes the JSON Schema Test Suite through Muster's own validation.")
-  .argument('<folder>', `the folder that holds ${SUITE}`)
+  .description("Passes the JSON Schema Test Suite through Muster's own validation, and checks its p-values.")
+  .argument('<folder>', `the folder that holds ${SUITE}, and perhaps route-audit`)
   .option('--verbose', 'list the schemas that were refused, and why')
   .parse();
 
@@ -25,3 +26,13 @@ console.log(
     `${refusedCases} in ${refused.length} schemas that were refused when applied.`,
 );
 process.exitCode = wrong.length > 0 || right === 0 ? 1 : 0;
+
+const routeAudit = join(folder, '..', '..', 'route-audit');
+if (existsSync(routeAudit)) {
+  const { routes, wrong: misses, largestError } = runRouteAudit(routeAudit);
+  for (const route of misses) console.error(`Wrong: ${route}`);
+  console.log(
+    `Route audit, ${routes} routes: ${misses.length} wrong, the largest error is ${largestError.toExponential(1)}.`,
+  );
+  if (misses.length > 0) process.exitCode = 1;
+}

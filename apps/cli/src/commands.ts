@@ -13,7 +13,11 @@ export const COMMANDS: Record<string, Entry[]> = {
     ['check', 'Check definitions and contracts, with no server', () => import('./commands/check.js')],
     ['contracts', 'List versions of contracts, and who uses them', () => import('./commands/contracts.js')],
     ['types', 'Write TypeScript types for the contracts', () => import('./commands/types.js')],
-    ['remove', 'Remove a schedule, webhook, boundary or subscription', () => import('./commands/remove.js')],
+    [
+      'remove',
+      'Remove a schedule, webhook, boundary, route or subscription',
+      () => import('./commands/remove.js'),
+    ],
   ],
   'Runs:': [
     ['run', 'Start a run of an agent or a workflow', () => import('./commands/run.js')],
@@ -36,6 +40,12 @@ export const COMMANDS: Record<string, Entry[]> = {
     ['deviations', 'Search, export and resolve deviations', () => import('./commands/deviations.js')],
     ['drift', 'List agents whose instances have drifted', () => import('./commands/drift.js')],
     ['snapshots', "Show what each of a run's results rested on", () => import('./commands/snapshots.js')],
+  ],
+  'Audit:': [
+    ['routes', "List routes, or promote a trial's candidate", () => import('./commands/routes.js')],
+    ['audit', 'Tell real differences from noise', () => import('./commands/audit.js')],
+    ['playbook', 'Export, verify or import a frozen workflow', () => import('./commands/playbook.js')],
+    ['validate', "Try a workflow on this fleet's agents", () => import('./commands/validate.js')],
   ],
   'Stop and correct:': [
     ['freeze', 'Freeze a run, an agent or the namespace', () => import('./commands/freeze.js')],

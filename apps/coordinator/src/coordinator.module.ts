@@ -11,8 +11,10 @@ import { FreezesController } from './routes/freezes.controller.js';
 import { MailController } from './routes/mail.controller.js';
 import { ParkedController } from './routes/parked.controller.js';
 import { PersonalDataController } from './routes/personal-data.controller.js';
+import { PlaybooksController } from './routes/playbooks.controller.js';
 import { ReviewsController } from './routes/reviews.controller.js';
 import { RewindsController } from './routes/rewinds.controller.js';
+import { RoutesController } from './routes/routes.controller.js';
 import { RunsController } from './routes/runs.controller.js';
 import { ThreadsController } from './routes/threads.controller.js';
 import { TopicsController } from './routes/topics.controller.js';
@@ -31,6 +33,8 @@ import { WorldsController } from './routes/worlds.controller.js';
     EvidenceController,
     FleetController,
     DeviationsController,
+    RoutesController,
+    PlaybooksController,
     WorldsController,
     MailController,
     TopicsController,

@@ -101,6 +101,8 @@ export interface RunSummary {
   frozen?: true;
   /** The run that this one is a rewind of. */
   rewindOf?: string;
+  /** The run that this one is a shadow of. */
+  shadowOf?: string;
   /** Present if it came by A2A. */
   a2a?: { contextId: string; submitter?: string };
   /** Parts of it are masked. */

@@ -1,3 +1,4 @@
+import { csvLines } from './csv.js';
 import type { WorldModel } from './wire.js';
 
 export const DEVIATION_KINDS = [
@@ -81,17 +82,4 @@ const COLUMNS = [
   'correctedAt',
 ] as const satisfies (keyof DeviationView)[];
 
-const UNPRINTABLE = /[\p{Cc}\u2028\u2029\u202a-\u202e\u2066-\u2069]+/gu;
-/** Some spreadsheets skip leading blanks, and take the full-width signs too. */
-const FORMULA = /^\s*[=+\-@＝＋－＠]/;
-
-function cell(value: string | object = ''): string {
-  const text = (typeof value === 'string' ? value : JSON.stringify(value)).replace(UNPRINTABLE, ' ');
-  return `"${FORMULA.test(text) ? "'" : ''}${text.replaceAll('"', '""')}"`;
-}
-
-/** A header, and one line for each. No cell begins a formula. */
-export const csvLinesOf = (deviations: DeviationView[]): string[] => [
-  COLUMNS.join(),
-  ...deviations.map((deviation) => COLUMNS.map((column) => cell(deviation[column])).join()),
-];
+export const csvLinesOf = (deviations: DeviationView[]): string[] => csvLines(COLUMNS, deviations);

@@ -47,6 +47,8 @@ export const DEFAULT_LIMITS = {
   /** An affinity key that no task has used for this long is free to go to any instance. */
   affinityIdleMs: 24 * HOUR,
   maxOpenRuns: 10_000,
+  /** In a namespace. They count against no other ceiling on open runs. */
+  maxOpenShadows: 1000,
   maxNamespaceBytes: 4096 * MiB,
   /** New runs are refused once Redis uses this share of its `maxmemory`. */
   maxMemoryPercent: 85,

@@ -58,6 +58,8 @@ export interface TaskMessage extends Briefing {
   authority?: Authority;
   /** It belongs to a private run, so nothing of it may be logged. */
   sensitive?: boolean;
+  /** Another agent does this task in earnest. The result is only measured, so the work must change nothing. */
+  shadow?: boolean;
   /** What earlier attempts checkpointed, by key. */
   saved?: JsonObject;
   /** How the requests of earlier turns ended, by key. */

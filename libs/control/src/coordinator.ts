@@ -34,8 +34,12 @@ import { Standings } from './operations/standings.js';
 import { Traces } from './operations/traces.js';
 import { Worlds } from './operations/worlds.js';
 import { AllowList } from './outbound/allow-list.js';
+import { Examiner } from './playbooks/examiner.js';
+import { Playbooks } from './playbooks/playbooks.js';
+import { Validations } from './playbooks/validations.js';
 import { MasterKeys } from './privacy/master-keys.js';
 import { PersonalData } from './privacy/personal-data.js';
+import { Routes } from './routes/routes.js';
 import { logFailure, Routines } from './routines.js';
 import type { StoreClock } from './store-clock.js';
 import { FOLLOW_CLOCK_EVERY_MS, surround } from './surround.js';
@@ -81,6 +85,9 @@ export interface Operations extends Boards {
   fleet: Fleet;
   worlds: Worlds;
   deviations: Deviations;
+  routes: Routes;
+  playbooks: Playbooks;
+  validations: Validations;
   doctor: Doctor;
   actions: ActionLog;
   blobs: Blobs;
@@ -146,11 +153,12 @@ export class Coordinator {
     const runs = new Runs(space, newId);
     const runLists = new RunLists(space);
     const traces = new Traces(space);
+    const definitions = new Definitions(space, this.spaces);
     const reviews = new Reviews(space, runs);
     return {
       ...boardsOf(space),
       runs,
-      definitions: new Definitions(space, this.spaces),
+      definitions,
       runLists,
       rewinds: new Rewinds(space, { runs, runLists, traces, newId }),
       traces,
@@ -164,6 +172,9 @@ export class Coordinator {
       fleet: new Fleet(space),
       worlds: new Worlds(space),
       deviations: new Deviations(space),
+      routes: new Routes(space),
+      playbooks: new Playbooks(space, definitions),
+      validations: new Validations(space, runs, new Examiner(runs, traces)),
       doctor: new Doctor(space, this.clock),
       actions: new ActionLog(space),
       blobs: new Blobs(space, this.spaces),

@@ -1,5 +1,6 @@
 import { didYouMean, Refusal, type Mistake } from '#contracts';
 import { collectMistakes } from './compile/mistakes.js';
+import { unfitRoutes } from './contracts/check-routes.js';
 import { remarksOn, type Circumstances, type Remark } from './contracts/check-users.js';
 import { versionMistakes } from './contracts/check-versions.js';
 import { listed } from './contracts/finding.js';
@@ -128,6 +129,7 @@ const CHECKS = [
   busyAdvisors,
   foreignNamespaces,
   unfitScheduleInputs,
+  unfitRoutes,
 ];
 
 /** Definitions that can be applied, and what their author should still hear. */

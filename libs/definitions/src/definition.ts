@@ -1,4 +1,5 @@
 import type { Budget, ContractView, Json } from '#contracts';
+import type { RouteDefinition } from './route.js';
 import type { Step, Template } from './step.js';
 
 /** Checked and compiled definitions. They are plain JSON, and are stored as they stand here. */
@@ -6,6 +7,7 @@ export type Definition =
   | AgentDefinition
   | WorkflowDefinition
   | ContractDefinition
+  | RouteDefinition
   | ScheduleDefinition
   | BoundaryDefinition
   | RateLimitDefinition
@@ -200,6 +202,8 @@ export interface NamespaceDefinition {
   enforceTiers?: boolean;
   /** At the high tier, every agent must have `transport: grpc`. */
   requireGrpc?: boolean;
+  /** A workflow starts only while it has a pass of at least this strength. */
+  requireValidation?: { minCases: number; minSuccess: number };
 }
 
 export type DefinitionKind = Definition['kind'];
@@ -213,6 +217,7 @@ export const EMPTY_CATALOG: Catalog = {
   Agent: new Map(),
   Workflow: new Map(),
   Contract: new Map(),
+  Route: new Map(),
   Schedule: new Map(),
   Boundary: new Map(),
   RateLimit: new Map(),

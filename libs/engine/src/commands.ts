@@ -22,8 +22,10 @@ import type { FreezeCommand } from './freezes/commands.js';
 import type { Seed, Submission } from './kernel/events.js';
 import type { Outcome } from './kernel/run.js';
 import type { RecordCommand } from './notes/events.js';
+import type { RecordValidation } from './playbooks/validations.js';
 import type { WorldCommand } from './policy/worlds.js';
 import type { Privacy } from './privacy/privacy.js';
+import type { NoteSample, TrialCommand } from './routes/commands.js';
 
 /** Every command is safe to repeat. */
 export type Command =
@@ -60,7 +62,7 @@ export type Command =
   /** Deciding an earlier command threw. */
   | { type: 'quarantine'; message: string }
   | { type: 'apply'; parsed: Parsed }
-  | { type: 'remove'; kind: 'Schedule' | 'Webhook' | 'Boundary' | 'Subscription'; name: string }
+  | { type: 'remove'; kind: 'Schedule' | 'Webhook' | 'Boundary' | 'Subscription' | 'Route'; name: string }
   | JudgeBreaker
   | {
       type: 'freeze';
@@ -84,6 +86,9 @@ export type Command =
   | A2aCommand
   | DeviationCommand
   | WorldCommand
+  | TrialCommand
+  | NoteSample
+  | RecordValidation
   /** The policy has taken a run's request to reload this agent. */
   | { type: 'reload-begun'; agent: string }
   | FailureReport;
@@ -139,6 +144,13 @@ export interface StartRun {
   tier?: Tier | undefined;
   /** It does the work of a critical step. */
   isCritical?: true | undefined;
+  /** It does the work of a step that can be undone, or the undoing. */
+  isCompensated?: true | undefined;
+  /** For a shadow: the real run, and the trial that its task counts in. */
+  shadowOf?: string | undefined;
+  trial?: number | undefined;
+  /** It is a case of a validation, so it needs no pass. */
+  isValidation?: true;
   /** For its tasks, such as the feedback of a verification. */
   briefing?: Payload | undefined;
   /** Those who will verify its work, and so can have no part in it. */

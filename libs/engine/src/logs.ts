@@ -14,6 +14,8 @@ export const SCHEDULE_PREFIX = 'schedule:';
 export const scheduleLog = (name: string): string => SCHEDULE_PREFIX + name;
 export const TOOL_USE_PREFIX = 'tool-use:';
 export const toolUseLog = (agent: string): string => TOOL_USE_PREFIX + agent;
+export const TRIAL_PREFIX = 'trial:';
+export const trialLog = (trial: number): string => TRIAL_PREFIX + String(trial);
 
 /** Boards: one for each mailbox, one for each agent's threads, and one for all topics. */
 export const MAILBOX_PREFIX = 'mailbox:';
@@ -75,6 +77,7 @@ export const INDEX = {
   /** The logs of blobs, by when each is next checked. */
   blobs: 'blobs',
   open: 'open',
+  openShadows: 'open:shadows',
   openOfWorkflow: (workflow: string) => `open:workflow:${workflow}`,
   openOfKey: (key: string) => `open:key:${key}`,
   openOfWorkflowAndKey: (workflow: string, key: string) => `open:workflow:${workflow}:key:${key}`,

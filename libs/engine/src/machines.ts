@@ -19,10 +19,12 @@ import {
   SCHEDULE_PREFIX,
   TOKENS_LOG,
   TOOL_USE_PREFIX,
+  TRIAL_PREFIX,
 } from './logs.js';
 import type { Machine } from './machine.js';
 import { toolUseMachine } from './notes/tool-use-machine.js';
 import { policyMachine } from './policy/policy-machine.js';
+import { sampleMachine } from './routes/sample-machine.js';
 import { scheduleMachine } from './schedules/schedule-machine.js';
 
 /** A log's name says which rules it follows. */
@@ -36,6 +38,7 @@ export function machineOf(log: string): Machine<unknown> {
   if (log.startsWith(FREEZE_PREFIX)) return freezeMachine;
   if (log.startsWith(BLOB_PREFIX)) return blobMachine;
   if (log.startsWith(TOOL_USE_PREFIX)) return toolUseMachine;
+  if (log.startsWith(TRIAL_PREFIX)) return sampleMachine;
   if (isBoardLog(log)) return boardMachine;
   return log.startsWith(SCHEDULE_PREFIX) ? scheduleMachine : runMachine;
 }

@@ -1,1 +1,4 @@
 export * from './leaks/index.js';
+export * from './statistics/index.js';
+export * from './trials/index.js';
+export * from './validation/index.js';

@@ -35,6 +35,8 @@ export interface WaitOptions {
 export interface TaskBriefing {
   /** The exact version that the task is held to, such as `ticket.triage@1.2.0`. */
   readonly contract: string | undefined;
+  /** Another agent does this task in earnest. The result is only measured, so the work must change nothing. */
+  readonly shadow: boolean;
   /** Who the task acts for, and what it may do. */
   readonly authority: Authority | undefined;
   /** For a subtask: what it is for, and its bounds. */

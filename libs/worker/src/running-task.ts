@@ -41,6 +41,7 @@ export class RunningTask implements Task {
   readonly traceparent: string | undefined;
   readonly hlc: string | undefined;
   readonly contract: string | undefined;
+  readonly shadow: boolean;
   readonly authority: Task['authority'];
   readonly brief: Task['brief'];
   readonly roster: Task['roster'];
@@ -79,6 +80,7 @@ export class RunningTask implements Task {
     this.traceparent = message.traceparent;
     this.hlc = message.hlc;
     this.contract = message.contract;
+    this.shadow = message.shadow === true;
     this.authority = message.authority;
     this.brief = message.brief;
     this.roster = message.roster ?? [];

@@ -15,8 +15,9 @@ export const withBlobAddress =
 /** All that a hosted agent is told besides its input, whatever its host. What is undefined drops out of JSON. */
 export function describeTask(task: Task) {
   const { id, run, stepName: step, attempt, idempotencyKey, timeoutMs, traceparent, hlc } = task;
-  const briefing: Record<keyof Briefing | 'contract' | 'authority' | 'blobs', unknown> = {
+  const briefing: Record<keyof Briefing | 'contract' | 'shadow' | 'authority' | 'blobs', unknown> = {
     contract: task.contract,
+    shadow: task.shadow,
     authority: task.authority,
     blobs: blobAddresses.get(task),
     brief: task.brief,

@@ -1,15 +1,14 @@
-import { writeFile } from 'node:fs/promises';
 import { type Command, InvalidArgumentError } from 'commander';
-import { KEY_IN_HEX, messageOf, verifyEvidence } from '#contracts';
+import { KEY_IN_HEX, verifyEvidence } from '#contracts';
 import { type Context, type ListOptions, printList, withClient } from '../action.js';
 import type { Define } from '../commands.js';
-import { CliError } from '../errors.js';
 import { nameOfSource, readText } from '../input/read-text.js';
 import { addPaging } from '../options.js';
 import { count, fromNow } from '../output/format.js';
 import { printFreezes, subjectOf } from '../output/freezes.js';
 import { printFields } from '../output/table.js';
 import { green, safeJson, stdout, yellow } from '../output/terminal.js';
+import { writeNewFile } from '../output/write-file.js';
 
 const SHOWN_CUTS = 5;
 
@@ -57,14 +56,7 @@ async function exportBundle(
     stdout.json(bundle);
     return;
   }
-  // Evidence that is there already must never be overwritten.
-  await writeFile(file, `${safeJson(bundle, 2)}\n`, { flag: 'wx', mode: 0o600 }).catch((error: unknown) => {
-    const isThere = (error as NodeJS.ErrnoException).code === 'EEXIST';
-    throw new CliError(
-      'unwritable',
-      `Can't write ${file}: ${isThere ? 'it exists already' : messageOf(error)}.`,
-    );
-  });
+  await writeNewFile(file, `${safeJson(bundle, 2)}\n`);
   print({ freeze: bundle.freeze.id, file }, () =>
     stdout.line(`Wrote ${file}, with ${count(bundle.runs.length, 'run')}.`),
   );

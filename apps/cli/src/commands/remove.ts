@@ -6,7 +6,7 @@ import { usageError } from '../errors.js';
 import { reasonOption } from '../options.js';
 import { stdout } from '../output/terminal.js';
 
-const KINDS: RemovableKind[] = ['schedule', 'webhook', 'boundary', 'subscription'];
+const KINDS: RemovableKind[] = ['schedule', 'webhook', 'boundary', 'subscription', 'route'];
 
 export const define: Define = (command) =>
   command
@@ -18,7 +18,7 @@ export const define: Define = (command) =>
 async function remove({ client, print }: Context<object>, typed: string, name: string): Promise<void> {
   const kind = KINDS.find((one) => one === typed.toLowerCase());
   if (!kind) {
-    const rule = `Only a schedule, a webhook, a boundary or a subscription can be removed, not ${quoted(typed)}.`;
+    const rule = `Only a schedule, a webhook, a boundary, a route or a subscription can be removed, not ${quoted(typed)}.`;
     throw usageError(rule + didYouMean(typed, KINDS));
   }
   await client.remove(kind, name);

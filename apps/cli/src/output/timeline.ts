@@ -199,6 +199,12 @@ export class Timeline {
           aside(granted && `granted ${granted}`),
         ];
       }
+      case 'route-chosen': {
+        const { name, agent, trial } = event.data;
+        return [`the route ${name} draws ${agent}`, aside(trial !== undefined && `trial ${trial}`)];
+      }
+      case 'shadow-cast':
+        return [`${event.data.agent} shadows it in the run ${event.data.run}`];
       case 'child-started':
         return [`started the run ${event.data.run}`];
       case 'child-canceled':

@@ -47,6 +47,8 @@ test('every route that changes something is recorded, except those that only bri
     (route) => !isReading(route) && !ROUTE_RULES[route]?.action,
   );
   expect(unrecorded).toEqual([
+    // It records only the first of a validation's requests.
+    'POST /v1/validations',
     'POST /v1/runs',
     'POST /v1/runs/batch',
     'POST /v1/runs/:id/signals/:name',

@@ -3,10 +3,12 @@ import type {
   Applied,
   Erased,
   FreezeScope,
+  Imported,
   NewToken,
   Page,
   Role,
   RunSummary,
+  TrialView,
 } from '#contracts';
 
 /** Who may call a route, and what is recorded of it. */
@@ -50,7 +52,7 @@ const resuming = (scope: FreezeScope): RouteRule => ({
   fields: ['reason'],
 });
 
-function changes({ items }: Page<Applied>): ActionDetails {
+function changes({ items }: Pick<Page<Applied>, 'items'>): ActionDetails {
   const named = (wanted: Applied['change']): string | undefined =>
     items.flatMap(({ kind, name, change }) => (change === wanted ? `${kind}/${name}` : [])).join(' ') ||
     undefined;
@@ -81,6 +83,27 @@ export const ROUTE_RULES: Record<string, RouteRule | undefined> = {
   'POST /v1/definitions': { role: 'admin', isUnlimited: true, action: 'apply', summarise: changes },
   'DELETE /v1/definitions/:kind/:name': { role: 'admin', action: 'remove' },
   'GET /v1/schedules': VIEW,
+
+  'GET /v1/routes': VIEW,
+  'GET /v1/audit/routes': VIEW,
+  'POST /v1/routes/:name/promote': {
+    role: 'operator',
+    action: 'promote',
+    fields: ['reason', 'override'],
+    summarise: ({ trial, candidate }: TrialView) => ({ trial, candidate }),
+  },
+  'POST /v1/audit/routes/new-family': { role: 'admin', action: 'begin-family', fields: ['reason'] },
+  // A playbook holds the checks that are held out from viewers.
+  'POST /v1/playbooks/export': { role: 'operator', action: 'export-playbook', fields: ['workflow'] },
+  'POST /v1/playbooks/import': {
+    role: 'admin',
+    isUnlimited: true,
+    action: 'import-playbook',
+    summarise: (imported: Imported) => ({ ...changes(imported), hash: imported.hash }),
+  },
+  'GET /v1/validations': VIEW,
+  // Its caller must also be able to start the runs. It records its own action.
+  'POST /v1/validations': { role: 'operator' },
 
   'POST /v1/runs': { role: 'submitter' },
   // Each item is checked as its own call would be.

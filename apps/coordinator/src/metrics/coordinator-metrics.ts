@@ -6,6 +6,7 @@ import {
   type Event,
   isBoardLog,
   POLICY_LOG,
+  type PolicyFact,
   type RegisterFact,
   type Run,
   type RunEvent,
@@ -20,6 +21,7 @@ import { FreezeMetrics } from './freeze-metrics.js';
 import { Instruments, seconds } from './instruments.js';
 import { PatternMetrics } from './pattern-metrics.js';
 import { PrivacyMetrics } from './privacy-metrics.js';
+import { RouteMetrics } from './route-metrics.js';
 import { RunMetrics } from './run-metrics.js';
 import { SafeguardMetrics } from './safeguard-metrics.js';
 
@@ -88,12 +90,15 @@ export class CoordinatorMetrics implements Observer {
   private readonly deviations: DeviationMetrics;
   private readonly privacy: PrivacyMetrics;
   private readonly freezes: FreezeMetrics;
+  private readonly routes: RouteMetrics;
 
   constructor(registry: Registry) {
     const make = new Instruments(registry);
     this.privacy = new PrivacyMetrics(make);
     this.calibration = new CalibrationMetrics(make);
+    this.routes = new RouteMetrics(make);
     this.ofRuns = [
+      this.routes,
       this.calibration,
       new RunMetrics(make),
       new PatternMetrics(make),
@@ -110,6 +115,7 @@ export class CoordinatorMetrics implements Observer {
   committed(namespace: string, log: string, events: Event[], run: Run | undefined): void {
     for (const event of events) {
       if (log === POLICY_LOG) this.calibration.countInPolicy(namespace, event as Event<WorldFact>);
+      if (log === POLICY_LOG) this.routes.countInPolicy(namespace, event as PolicyFact);
       this.freezes.count(namespace, event);
       if (run) for (const metrics of this.ofRuns) metrics.count(namespace, run, event as RunEvent);
       else if (log === DEVIATIONS_LOG) this.deviations.count(namespace, event as RegisterFact);

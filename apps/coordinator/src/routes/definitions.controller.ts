@@ -12,7 +12,7 @@ import { type Call, Checked } from '../http/call.js';
 import { ListQuery } from '../http/queries.js';
 import { pageOf } from './page-of.js';
 
-const REMOVABLE_KINDS = ['Schedule', 'Webhook', 'Boundary', 'Subscription'] as const;
+const REMOVABLE_KINDS = ['Schedule', 'Webhook', 'Boundary', 'Subscription', 'Route'] as const;
 
 /** Each comes with its schemas. */
 const MAX_CONTRACTS_IN_PAGE = 100;
@@ -45,7 +45,7 @@ export class DefinitionsController {
   ): Promise<void> {
     const kind = REMOVABLE_KINDS.find((one) => one.toLowerCase() === word.toLowerCase());
     if (!kind) {
-      const message = `Only a schedule, a webhook, a boundary or a subscription can be removed, and not ${quoted(word)}.`;
+      const message = `Only a schedule, a webhook, a boundary, a route or a subscription can be removed, and not ${quoted(word)}.`;
       throw new Refusal('invalid-request', message);
     }
     return namespace.definitions.remove(kind, name, actor);

@@ -164,6 +164,7 @@ export class TaskShape implements Partial<TaskMessage> {
   @Optional(KEY) contract?: string;
   @Optional(OBJECT) authority?: TaskMessage['authority'];
   @Optional(BOOLEAN) sensitive?: boolean;
+  @Optional(BOOLEAN) shadow?: boolean;
   @Optional(OBJECT) saved?: JsonObject;
   @Optional(OBJECT) answers?: TaskMessage['answers'];
   @Optional(OBJECT) brief?: TaskMessage['brief'];

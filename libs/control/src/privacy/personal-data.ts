@@ -1,5 +1,5 @@
 import { type Erased, isWritten, Refusal, type Revealed, type RevealRequest } from '#contracts';
-import { cancelsOfChildren, ERASURE, openReviews, runViewThrough, UNVEILED } from '#engine';
+import { cancelsOfChildren, cancelsOfShadows, ERASURE, openReviews, runViewThrough, UNVEILED } from '#engine';
 import type { Space } from '../commit/space.js';
 import type { Runs } from '../operations/runs.js';
 import type { Traces } from '../operations/traces.js';
@@ -51,7 +51,7 @@ export class PersonalData {
     return erased;
   }
 
-  /** Answers how many were open. A child that has yet to start is made closed, so that it is erased too. */
+  /** Answers how many were open. A child or a shadow that has yet to start is made closed, so that it is erased too. */
   private async close(ids: string[], actor: string | undefined): Promise<number> {
     const { loop } = this.space;
     const cancel = { type: 'cancel', reason: ERASURE.message } as const;
@@ -60,7 +60,10 @@ export class PersonalData {
         loop.execute(
           id,
           cancel,
-          ({ log: { run }, hasWritten }) => ({ hasWritten, children: run ? cancelsOfChildren(run) : [] }),
+          ({ log: { run }, hasWritten }) => ({
+            hasWritten,
+            children: run ? [...cancelsOfChildren(run), ...cancelsOfShadows(run, cancel.reason)] : [],
+          }),
           actor,
         ),
       ),

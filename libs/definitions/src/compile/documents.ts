@@ -13,6 +13,8 @@ import { contract, contractName, servedContracts } from './contract.js';
 import { compact, map, type Field, type Keys, type Reader } from './field.js';
 import { reportKind } from './kind.js';
 import * as read from './readers.js';
+import { route } from './route.js';
+import { validationDemand } from './validation.js';
 import { workflow } from './workflow.js';
 
 const DEFAULT_TRIPS = 2;
@@ -109,6 +111,7 @@ const KINDS: { [Kind in DefinitionKind]: (keys: Keys, name: string) => Extract<D
     }),
     Workflow: workflow,
     Contract: contract,
+    Route: route,
     Schedule(keys, name) {
       keys.choose(['workflow', 'agent']);
       return {
@@ -162,6 +165,7 @@ const KINDS: { [Kind in DefinitionKind]: (keys: Keys, name: string) => Extract<D
       retentionMs: keys.optional('retention', read.duration),
       enforceTiers: keys.optional('enforceTiers', read.flag),
       requireGrpc: keys.optional('requireGrpc', read.flag),
+      requireValidation: keys.optional('requireValidation', validationDemand),
     }),
   };
 

@@ -6,6 +6,7 @@ import { hasNews } from '../deviations/run-deviations.js';
 import { INDEX, reviewId } from '../logs.js';
 import { turnEndedBy } from '../notes/retrospective.js';
 import { lastWork } from '../patterns/verify.js';
+import { hasRoutingNews } from '../routes/run-routing.js';
 import { summaryOf } from '../views/run-view.js';
 import { tokensOf } from './budget.js';
 import { viewOf } from './evaluation.js';
@@ -26,6 +27,7 @@ export const OUTBOX = {
   reload: (seq: number) => `reload:${seq}`,
   driftWebhook: (seq: number, webhook: string) => `drift-detected:${seq}:${webhook}`,
   deviations: (seq: number) => `deviations:${seq}`,
+  routing: (seq: number) => `routing:${seq}`,
   liftFreeze: 'lift-freeze:0',
   archiveThreads: 'archive-threads:0',
   report: (seq: number) => `report:${seq}`,
@@ -110,6 +112,7 @@ export function effectsOf(run: Run, event: RunEvent): Effect[] {
   if (hasNews(run, event)) effects.push(send(OUTBOX.deviations(event.seq)));
   const ended = turnEndedBy(run, event);
   if (ended) effects.push(send(OUTBOX.retrospective(ended.seq)));
+  if (hasRoutingNews(run, event)) effects.push(send(OUTBOX.routing(event.seq)));
   const { state, previousState } = run;
   const hasSpent = 'usage' in event.data && event.data.usage !== undefined && run.terms.budget !== undefined;
   const concernsOrigin = needsPerson(state) !== needsPerson(previousState) || changesFreeze(event);
@@ -129,6 +132,8 @@ export function effectsOf(run: Run, event: RunEvent): Effect[] {
 
 function ownEffects(run: Run, event: RunEvent): Effect[] {
   const node = (): Node => nodeAt(run, event.node);
+  // A shadow must not open a breaker, which would hold real work back.
+  const isJudged = run.terms.shadowOf === undefined;
   const attempt = (): Attempt => present(latestAttempt(run, node()), `attempt at "${event.node}"`);
   switch (event.type) {
     case 'run-submitted':
@@ -161,9 +166,9 @@ function ownEffects(run: Run, event: RunEvent): Effect[] {
     case 'task-completed':
     case 'task-handed-off':
     case 'task-suspended':
-      return [releasing(attempt(), 'success')];
+      return [releasing(attempt(), isJudged ? 'success' : undefined)];
     case 'task-failed':
-      return [releasing(attempt(), event.data.blame), ...wake(event.data.retryAtMs)];
+      return [releasing(attempt(), isJudged ? event.data.blame : undefined), ...wake(event.data.retryAtMs)];
     case 'task-returned': {
       const { holdUntilMs: untilMs, retryAtMs } = event.data;
       const hold: Effect[] =

@@ -58,6 +58,9 @@ export type Submission = {
   authority: Authority;
   tier: Tier;
   isCritical: true;
+  isCompensated: true;
+  shadowOf: string;
+  trial: number;
   briefing: Payload;
   verifiers: string[];
   rewindOf: { run: string; step: string; reason: string };
@@ -298,6 +301,10 @@ interface RunEvents extends A2aEvents, RecordEvents {
     wasWarned: true;
     isSkewed: true;
   }>;
+
+  /** `name` is the route's. With `trial`, the task counts in it. */
+  'route-chosen': { name: string; agent: string } & Optional<{ trial: number }>;
+  'shadow-cast': { agent: string; run: string; grants: string[] } & Optional<{ trial: number }>;
 
   'vote-cast': { agent: string; value: Payload };
   'vote-missed': { agent: string; code: string };

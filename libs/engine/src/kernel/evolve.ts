@@ -44,6 +44,7 @@ export function createRun(id: string, submitted: EventOf<'run-submitted'>): Run 
     closed: undefined,
     veil: Veil.over(terms),
     deviations: undefined,
+    routing: undefined,
     blobs: undefined,
     erasedAt: undefined,
     expiresAt: (terms.startAtMs ?? submitted.at) + terms.ttlMs,

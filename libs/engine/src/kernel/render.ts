@@ -11,6 +11,7 @@ import { INCIDENTS_LOG, POLICY_LOG } from '../logs.js';
 import type { Outgoing } from '../machine.js';
 import { retrospectiveReport } from '../notes/retrospective.js';
 import { ERASURE } from '../privacy/commands.js';
+import { routingNews } from '../routes/run-routing.js';
 import { reviewSummary } from '../views/review-view.js';
 import { errorOf, summaryOf } from '../views/run-view.js';
 import { waitsForPerson } from './freeze.js';
@@ -53,6 +54,8 @@ export function renderRun(run: Run, key: string, namespace: string): Outgoing | 
       return notice(run, seq, webhook);
     case 'deviations':
       return deviationNews(run, seq);
+    case 'routing':
+      return routingNews(run, seq);
     case 'report':
       return report(run);
     case 'failure':

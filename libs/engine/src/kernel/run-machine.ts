@@ -1,6 +1,7 @@
 import { hearBlobs, mentionBlobs } from '../blobs/run-blobs.js';
 import { hearDeviations } from '../deviations/run-deviations.js';
 import type { Machine } from '../machine.js';
+import { hearRouting } from '../routes/run-routing.js';
 import { decideRun } from './decide.js';
 import { effectsOf } from './effects.js';
 import type { RunFact } from './events.js';
@@ -23,6 +24,7 @@ export const runMachine: Machine<RunLog, RunFact> = {
     run.veil?.hear(event);
     hearDeviations(run, event);
     hearBlobs(run, event);
+    if (log.run) hearRouting(log.run, event);
     return log;
   },
   effects: ({ run }, event) => effectsOf(present(run, 'first event'), event),

@@ -19,6 +19,7 @@ import type { Correspondence } from '../a2a/correspondence.js';
 import type { RunDeviations } from '../deviations/run-deviations.js';
 import type { RecordEvent } from '../notes/records.js';
 import type { Veil } from '../privacy/veil.js';
+import type { RunRouting } from '../routes/run-routing.js';
 import type {
   Change,
   DataOf,
@@ -203,6 +204,7 @@ export interface Run {
   /** Masks a private run. It hears only events that have been decided, and none of a scratch copy. */
   readonly veil: Veil | undefined;
   deviations: RunDeviations | undefined;
+  routing: RunRouting | undefined;
   /** The names of those that its payloads refer to. */
   blobs: Set<string> | undefined;
   erasedAt: number | undefined;
@@ -306,6 +308,11 @@ export function countsAgainstRun(run: Run, node: Node): boolean {
   for (const { step } of lineageOf(run, node)) if (step.kind === 'forEach' && step.concurrency) return false;
   return true;
 }
+
+/** Whether the node is part of a step that can be undone, or of its undoing, in its own run or in one above. */
+export const isCompensated = (run: Run, node: Node): boolean =>
+  run.terms.isCompensated === true ||
+  [...lineageOf(run, node)].some(({ step }) => step.compensate !== undefined || step.kind === 'compensation');
 
 export const beliefKey = ({ of, name }: Pick<Belief, 'of' | 'name'>): string => `${of}:${name}`;
 

@@ -1,7 +1,8 @@
 import type { Json } from '#contracts';
-import { agentsServing } from '#definitions';
+import { agentsServing, type RouteStep } from '#definitions';
 import type { Scope } from '../patterns/pattern.js';
 import { barrierFor } from '../policy/barriers.js';
+import { choose } from '../routes/choose.js';
 import { checked, Evaluation, viewOf } from './evaluation.js';
 import { childPath, type Node, willVerify } from './run.js';
 import type { Turn } from './turn.js';
@@ -23,6 +24,9 @@ export function scopeOf(turn: Turn, node: Node, reads: string[]): Scope<Json> {
       return agentsServing(policy.catalog, contract)
         .filter((agent) => !willVerify(run, node, agent))
         .sort((one, other) => isBarred(one) - isBarred(other));
+    },
+    choose(contract, keyOf) {
+      return choose(turn, node as Node<RouteStep>, this.agentsServing(contract), keyOf);
     },
     describe: (agent) => policy.catalog.Agent.get(agent)?.description,
     payload: (value, what) => turn.admit(checked(value, what, limits)),

@@ -4,6 +4,7 @@ import { checkInput, type WorkflowDefinition } from '#definitions';
 import type { StartRun } from '../commands.js';
 import { INDEX } from '../logs.js';
 import type { Ceiling, Context } from '../machine.js';
+import { refusalOfUnvalidated } from '../playbooks/validations.js';
 import { namespaceLimits } from '../policy/policy.js';
 import { privacyOf, refusalToStoreClear, subjectOf } from '../privacy/privacy.js';
 import { refusalToStart } from './authority.js';
@@ -24,7 +25,9 @@ export function submit(
   const workflow = plan.workflow(targetName(start.target));
   const refusal = start.plan
     ? undefined
-    : (refusalToStart(workflow, principal) ?? checkInput(workflow, start.input.value));
+    : (refusalToStart(workflow, principal) ??
+      (start.isValidation ? undefined : refusalOfUnvalidated(policy, start.target.workflow)) ??
+      checkInput(workflow, start.input.value));
   if (refusal) return refusal;
   const subject = subjectOf(workflow, start.input);
   if (subject instanceof Refusal && !start.plan) return subject;
@@ -55,7 +58,7 @@ export function submit(
     budget: lowerBudget(workflow.budget, start.budget),
     origin: start.origin,
     ancestors: start.ancestors,
-    isUncounted: start.plan && !start.rewindOf ? true : undefined,
+    isUncounted: start.plan && !start.rewindOf && !start.shadowOf ? true : undefined,
     requestHash: start.requestHash,
     traceId: start.traceId,
     keyStem: start.keyStem,
@@ -67,6 +70,9 @@ export function submit(
     authority: start.authority,
     tier: start.tier,
     isCritical: start.isCritical,
+    isCompensated: start.isCompensated,
+    shadowOf: start.shadowOf,
+    trial: start.rewindOf ? undefined : start.trial,
     briefing: start.briefing,
     verifiers: start.verifiers,
     fault: start.fault,
@@ -83,10 +89,12 @@ export function submit(
 
 /** The narrowest first, so that a refusal names the runs that the submitter can do something about. */
 function ceilingsFor(
-  { workflow, fairnessKey: key }: Submission,
+  { workflow, fairnessKey: key, shadowOf }: Submission,
   definition: WorkflowDefinition,
   context: Context,
 ): Ceiling[] {
+  if (shadowOf)
+    return [{ index: INDEX.openShadows, limit: context.limits.maxOpenShadows, owner: 'The pool of shadows' }];
   const { maxOpenRuns, maxOpenRunsPerKey } = namespaceLimits(context.policy, context.limits);
   const ceilings: Ceiling[] = [];
   const add = (index: string, limit: number | undefined, owner: string): void => {
@@ -106,8 +114,9 @@ function ceilingsFor(
 }
 
 /** The indexes that count this run while it is open. They are kept even where no ceiling is set yet. */
-export function openIndexesOf({ workflow, fairnessKey: key, isUncounted }: Submission): string[] {
+export function openIndexesOf({ workflow, fairnessKey: key, isUncounted, shadowOf }: Submission): string[] {
   if (isUncounted) return [];
+  if (shadowOf) return [INDEX.openShadows];
   const indexes: string[] = [INDEX.open];
   if (workflow) indexes.push(INDEX.openOfWorkflow(workflow));
   if (key) indexes.push(INDEX.openOfKey(key));

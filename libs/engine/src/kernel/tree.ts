@@ -142,7 +142,8 @@ export class Tree {
       recordFailure(turn, failedTask, this.ending !== undefined);
     if (!this.ending) return;
     const { outcome, cause, reads } = this.ending;
-    const webhooks = webhooksFor(turn.context.policy, 'run-closed', turn.run.terms.workflow);
+    const { workflow, shadowOf } = turn.run.terms;
+    const webhooks = shadowOf ? undefined : webhooksFor(turn.context.policy, 'run-closed', workflow);
     turn.cause = cause;
     turn.record('run-closed', ROOT, { ...outcome, reads, webhooks });
   }

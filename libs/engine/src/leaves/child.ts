@@ -10,7 +10,7 @@ import {
   tierOf,
 } from '../kernel/authority.js';
 import { budgetLeft, hasGrown, overBudget } from '../kernel/budget.js';
-import { type Node, type Outcome, type Run, verifiersOver } from '../kernel/run.js';
+import { isCompensated, type Node, type Outcome, type Run, verifiersOver } from '../kernel/run.js';
 import { seedsWithin } from '../kernel/seeds.js';
 import type { Turn } from '../kernel/turn.js';
 import { derivedRunId, runIdBeside } from '../logs.js';
@@ -62,6 +62,7 @@ export function startOfChild(run: Run, node: Node<ChildStep>): StartRun {
     authority: authorityOfRun(run),
     tier: tierOf(run),
     isCritical: isUnderApproval(run, node) || undefined,
+    isCompensated: isCompensated(run, node) || undefined,
     briefing: node.opening.briefing,
     verifiers: verifiers.length > 0 ? verifiers : undefined,
     seeds: node.generation === 0 ? seedsWithin(run, node.path) : undefined,

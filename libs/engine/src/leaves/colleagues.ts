@@ -17,7 +17,8 @@ export function colleaguesOf(
 ): { roster: string[]; advisor?: string | undefined; isTooDeep: boolean } {
   const { Agent } = context.policy.catalog;
   const { roster = [], advisor } = Agent.get(node.step.agent) ?? {};
-  if (isConsultation(node) || isHeldOut(node.path)) return { roster: [], isTooDeep: false };
+  if (isConsultation(node) || isHeldOut(node.path) || run.terms.shadowOf)
+    return { roster: [], isTooDeep: false };
   const tasks = [...lineageOf(run, node)].flatMap(({ step }) => (step.kind === 'task' ? [step.agent] : []));
   const isTooDeep =
     tasks.length > (Agent.get(tasks.at(-1) ?? '')?.delegationDepth ?? context.limits.delegationDepth);

@@ -18,6 +18,7 @@ import { childPath, lineageOf, type Node, type Run, segmentFor, willVerify } fro
 import type { Turn } from '../kernel/turn.js';
 import type { Child } from '../patterns/pattern.js';
 import { isHeldOut } from '../patterns/verify.js';
+import { isShadow, shadowWorksAlone } from '../routes/shadows.js';
 import { briefOf, colleaguesOf } from './colleagues.js';
 import type { TaskNode } from './task.js';
 
@@ -75,6 +76,7 @@ function childFor(turn: Turn, node: TaskNode, request: TaskRequest): Omit<Child,
   // A verifier could pass the checks on to the author.
   if (isHeldOut(node.path) && request.type !== 'wait')
     throw new Refusal('not-allowed', 'A verifier works alone: it can only wait.');
+  if (isShadow(turn.run) && request.type !== 'wait') throw shadowWorksAlone();
   switch (request.type) {
     case 'delegate': {
       const { type, agent, input = null, thread, affinity, ttl, grants, ...brief } = request;

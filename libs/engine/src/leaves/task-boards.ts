@@ -9,6 +9,7 @@ import type { Tree } from '../kernel/tree.js';
 import type { Turn } from '../kernel/turn.js';
 import type { Outgoing, Reader } from '../machine.js';
 import { isHeldOut } from '../patterns/verify.js';
+import { isShadow, shadowWorksAlone } from '../routes/shadows.js';
 import { denialToReach } from './colleagues.js';
 import { beyondCallBudget } from './requests.js';
 import { idempotencyKeyOf } from './task-message.js';
@@ -27,9 +28,9 @@ function readersIn(catalog: Catalog): Set<string> {
 }
 
 /** Whether each of the task's turns comes with mail, topics, a thread or a retrospective. A verifier starts afresh. */
-export const readsBoards = ({ context }: Turn, node: TaskNode): boolean =>
+export const readsBoards = ({ run, context }: Turn, node: TaskNode): boolean =>
   node.opening.thread !== undefined ||
-  (readersIn(context.policy.catalog).has(node.step.agent) && !isHeldOut(node.path));
+  (readersIn(context.policy.catalog).has(node.step.agent) && !isHeldOut(node.path) && !isShadow(run));
 
 const readerAt = (run: Run, node: Node): Reader => ({
   run: run.id,
@@ -97,6 +98,7 @@ export function refusalOfCall(turn: Turn, node: TaskNode, { key, op, args }: Cal
   if (op === BLOB_ADDRESS_OP || recordedAt(node, key)) return undefined;
   if (isHeldOut(node.path))
     return new Refusal('not-allowed', 'A verifier works alone, and can send nothing.');
+  if (isShadow(turn.run) && (op === 'mail.send' || op === 'topic.publish')) return shadowWorksAlone();
   if ((node.task?.calls?.size ?? 0) >= maxTaskCalls)
     return new Refusal('limit-exceeded', `A task may make at most ${maxTaskCalls} calls.`);
   // A reply goes back to its sender, who chose to ask.

@@ -45,6 +45,7 @@ export function taskBody(namespace: string, run: Run, node: Node, attempt: Fixed
     attempt: attempt.terms.attempt,
     idempotencyKey: idempotencyKeyOf(run, node),
     sensitive: run.terms.privacy && true,
+    shadow: run.terms.shadowOf === undefined ? undefined : true,
     leaseMs: attempt.terms.leaseMs,
     timeoutMs: attempt.terms.timeoutMs,
     contract: attempt.terms.contract,

@@ -3,6 +3,7 @@ import type { Step, Template } from '#definitions';
 import type { RunFact } from '../kernel/events.js';
 import type { Node, Outcome } from '../kernel/run.js';
 import type { Stack } from '../kernel/table.js';
+import type { Choice } from '../routes/choose.js';
 
 /**
  * A way to combine steps. It only says which children to open and when to close: deadlines, cancel,
@@ -30,7 +31,14 @@ export interface Move<State extends Json = never> {
 export type Note = Extract<
   RunFact,
   {
-    type: 'vote-cast' | 'vote-missed' | 'vote-tallied' | 'verdict-given' | 'control-returned';
+    type:
+      | 'vote-cast'
+      | 'vote-missed'
+      | 'vote-tallied'
+      | 'verdict-given'
+      | 'control-returned'
+      | 'route-chosen'
+      | 'shadow-cast';
   }
 >;
 
@@ -78,6 +86,8 @@ export interface Scope<State extends Json = never> extends View {
   agentsOf(step: Step): string[];
   /** Those that can work now come first. Its verifiers are left out. */
   agentsServing(contract: string): string[];
+  /** For a route step: what its contract's route draws. Undefined if there is none. */
+  choose(contract: string, keyOf: () => string | undefined): Choice | undefined;
   describe(agent: string): string | undefined;
   /** Evaluates a template in this node's place, or in that of a closed child, whose `output` it then sees. */
   evaluate(template: Template, what: string, childKey?: string): Payload;

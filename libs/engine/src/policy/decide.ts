@@ -10,6 +10,9 @@ import type { Command, CommandOf, JudgeBreaker, RunReport } from '../commands.js
 import { unknownAgent } from '../kernel/plan.js';
 import { derivedRunId } from '../logs.js';
 import { type Context, misdirected } from '../machine.js';
+import { workflowDocuments } from '../playbooks/playbook.js';
+import { recordingValidation } from '../playbooks/validations.js';
+import { followRoutes, retiringTrial, trialFacts } from '../routes/decide-trials.js';
 import { boundaryOf, breakerSettings, freshUntilMs, shouldTrip } from './barriers.js';
 import type { PolicyFact } from './events.js';
 import { forgetSealed, impose, lift } from './freezes.js';
@@ -35,7 +38,8 @@ export function policyFacts(policy: Policy, command: Command, context: Context):
     case 'remove': {
       const { kind, name } = command;
       const known = policy.catalog[kind];
-      if (known.has(name)) return [{ type: 'definition-removed', data: { kind, name } }];
+      const trials = kind === 'Route' ? retiringTrial(policy.trials, name) : [];
+      if (known.has(name)) return [{ type: 'definition-removed', data: { kind, name } }, ...trials];
       return new Refusal(
         'not-found',
         `There is no ${kind} ${quoted(name)}.${didYouMean(name, known.keys())}`,
@@ -53,6 +57,12 @@ export function policyFacts(policy: Policy, command: Command, context: Context):
     case 'note-build':
     case 'retire-build':
       return worldFacts(policy, command, context);
+    case 'conclude-trial':
+    case 'promote':
+    case 'begin-family':
+      return trialFacts(policy.trials, command);
+    case 'record-validation':
+      return recordingValidation(policy, command, context);
     case 'freeze-sealed':
       return forgetSealed(policy, command);
     case 'judge-breaker':
@@ -89,8 +99,12 @@ function apply(
   const switchedOff = changed.flatMap((one) =>
     one.kind === 'Agent' && one.breaker === false ? [one.name] : [],
   );
+  const trials = followRoutes(policy.trials, changed);
+  if (trials instanceof Refusal) return trials;
+  const documents = Payload.of(workflowDocuments(parsed, new Set(changed)));
   return [
-    { type: 'definitions-applied', data: { definitions: definitionsPayload(changed) } },
+    { type: 'definitions-applied', data: { definitions: definitionsPayload(changed), documents } },
+    ...trials,
     ...closing(policy, switchedOff),
   ];
 }

@@ -7,14 +7,19 @@ import {
   withDefinitions,
 } from '#definitions';
 import type { Event, FactsOf } from '../machine.js';
+import type { Documents } from '../playbooks/playbook.js';
+import type { Validation, ValidationFact } from '../playbooks/validations.js';
+import { evolveTrials, restoredTrials, type StoredTrials, type TrialFact } from '../routes/trials.js';
 import { type Freeze, freezeKey } from './freezes.js';
 import type { Escalation, Policy, Trip } from './policy.js';
 import { evolveWorlds, restoredWorlds, type StoredWorlds, type WorldFact } from './worlds.js';
 
 export type PolicyFact =
   | WorldFact
+  | TrialFact
+  | ValidationFact
   | FactsOf<{
-      'definitions-applied': { definitions: Payload };
+      'definitions-applied': { definitions: Payload; documents: Payload };
       'definition-removed': { kind: DefinitionKind; name: string };
       'breaker-opened': { agent: string } & Omit<Trip, 'seq'>;
       'breaker-closed': { agent: string };
@@ -29,6 +34,9 @@ export type PolicyFact =
         unsealed: [string, Freeze][];
         liftedSeq: number;
         worlds: StoredWorlds;
+        trials: StoredTrials;
+        documents: Payload;
+        validations: Validation[];
         definitions: Payload;
         breakers: [string, Trip][];
         windowsFromMs: [string, number][];
@@ -57,7 +65,10 @@ function changesBy(policy: Policy, event: Event<PolicyFact>): Partial<Policy> {
   const { type, data, seq, at } = event;
   switch (type) {
     case 'definitions-applied':
-      return { catalog: withDefinitions(policy.catalog, definitionsIn(data.definitions)) };
+      return {
+        catalog: withDefinitions(policy.catalog, definitionsIn(data.definitions)),
+        documents: { ...policy.documents, ...(data.documents.value as Documents) },
+      };
     case 'definition-removed': {
       const kept = definitionsOf(policy.catalog).filter(
         ({ kind, name }) => kind !== data.kind || name !== data.name,
@@ -102,8 +113,20 @@ function changesBy(policy: Policy, event: Event<PolicyFact>): Partial<Policy> {
       };
     case 'freeze-sealed':
       return { unsealed: changed(policy.unsealed, String(data.id), undefined) };
+    case 'trial-started':
+    case 'trial-completed':
+    case 'trial-abandoned':
+    case 'trial-retired':
+    case 'trial-promoted':
+    case 'family-begun':
+      return { trials: evolveTrials(policy.trials, event) };
+    case 'workflow-validated':
+      return { validations: changed(policy.validations, data.validation.workflow, data.validation) };
     case 'policy-restated':
       return {
+        trials: restoredTrials(data.trials),
+        documents: data.documents.value as Documents,
+        validations: new Map(data.validations.map((one) => [one.workflow, one])),
         freezes: new Map(data.freezes),
         worlds: restoredWorlds(data.worlds),
         unsealed: new Map(data.unsealed),

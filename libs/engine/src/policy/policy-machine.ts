@@ -1,9 +1,10 @@
-import { type Effect, Refusal } from '#contracts';
+import { type Effect, Payload, Refusal } from '#contracts';
 import { type Definition, definitionsOf } from '#definitions';
 import type { Command } from '../commands.js';
 import { instanceNews } from '../deviations/instances.js';
-import { INCIDENTS_LOG, POLICY_LOG, scheduleLog } from '../logs.js';
+import { INCIDENTS_LOG, POLICY_LOG, scheduleLog, trialLog } from '../logs.js';
 import { type Event, type Machine, type Outgoing, refused, stamped } from '../machine.js';
+import { storedTrials } from '../routes/trials.js';
 import { boundaryOf, trippedUntilMs } from './barriers.js';
 import { definitionsPayload, policyFacts } from './decide.js';
 import { definitionsIn, evolvePolicy, type PolicyFact } from './events.js';
@@ -42,12 +43,25 @@ export const policyMachine: Machine<Policy, PolicyFact> = {
       return commanding(name, { type: 'cancel', reason: 'The agent has reloaded after all.' });
     if (kind === 'ask-reload') return reloadQuestion(policy, name);
     if (kind === 'tell') return commanding(name, { type: 'tick' });
+    if (kind === 'end-trial') return commanding(trialLog(Number(name)), { type: 'tick' });
     if (kind === 'hold') return holding(policy, name);
     if (kind === 'seal') return sealing(policy, name);
     return kind === 'trip' ? tripReport(policy, name) : boundaryQuestion(policy, name);
   },
 
-  snapshot: ({ catalog, breakers, windowsFromMs, escalations, freezes, unsealed, liftedSeq, worlds }) => ({
+  snapshot: ({
+    catalog,
+    breakers,
+    windowsFromMs,
+    escalations,
+    freezes,
+    unsealed,
+    liftedSeq,
+    worlds,
+    trials,
+    documents,
+    validations,
+  }) => ({
     type: 'policy-restated',
     data: {
       definitions: definitionsPayload(definitionsOf(catalog)),
@@ -56,6 +70,9 @@ export const policyMachine: Machine<Policy, PolicyFact> = {
       escalations: [...escalations],
       freezes: [...freezes],
       worlds: storedWorlds(worlds),
+      trials: storedTrials(trials),
+      documents: Payload.of(documents),
+      validations: [...validations.values()],
       unsealed: [...unsealed],
       liftedSeq,
     },
@@ -124,6 +141,14 @@ function policyEffects(policy: Policy, event: Event<PolicyFact>): Effect[] {
       ];
     case 'instances-agreed':
       return [send('deviations', data.agent)];
+    case 'trial-abandoned':
+      return [send('end-trial', String(data.trial))];
+    case 'trial-started':
+    case 'trial-completed':
+    case 'trial-retired':
+    case 'trial-promoted':
+    case 'family-begun':
+    case 'workflow-validated':
     case 'freeze-sealed':
     case 'source-published':
     case 'reload-requested':

@@ -1,5 +1,8 @@
 import type { Limits } from '#contracts';
 import { type Catalog, EMPTY_CATALOG, type WebhookEvent } from '#definitions';
+import type { Documents } from '../playbooks/playbook.js';
+import type { Validation } from '../playbooks/validations.js';
+import { NO_TRIALS, type Trials } from '../routes/trials.js';
 import type { Freeze } from './freezes.js';
 import type { Worlds } from './worlds.js';
 
@@ -27,6 +30,10 @@ export interface Policy {
   /** By `freezeKey`. */
   readonly freezes: ReadonlyMap<string, Freeze>;
   readonly worlds: Worlds;
+  readonly trials: Trials;
+  readonly documents: Documents;
+  /** By workflow: the latest. */
+  readonly validations: ReadonlyMap<string, Validation>;
   /** By id: the freezes, standing or not, whose evidence is not sealed yet. */
   readonly unsealed: ReadonlyMap<string, Freeze>;
   /** The last event that lifted a freeze. */
@@ -41,6 +48,9 @@ export const EMPTY_POLICY: Policy = {
   escalations: new Map(),
   freezes: new Map(),
   worlds: { sources: new Map(), reloads: new Map(), builds: new Map(), drifts: new Map() },
+  trials: NO_TRIALS,
+  documents: {},
+  validations: new Map(),
   unsealed: new Map(),
   liftedSeq: 0,
 };

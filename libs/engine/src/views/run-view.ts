@@ -50,6 +50,7 @@ export function summaryOf(run: Run): RunSummary {
     frozen: run.freeze && !run.closed ? true : undefined,
     rewindOf: run.terms.rewindOf?.run,
     a2a: contextId === undefined ? undefined : { contextId, submitter: submitterOf(run) },
+    shadowOf: run.terms.shadowOf,
     sensitive: privacy && true,
     erasedAt: timeOf(run.erasedAt),
     errorCode: run.closed?.data.error?.code,

@@ -11,6 +11,8 @@ import { OUTPUT_WAIT, outputOf } from './outputs.js';
 import { route, runRoute, withQuery } from './paths.js';
 import { PersonalDataRoutes } from './personal-data.js';
 import { Retries } from './retries.js';
+import { PlaybookRoutes, ValidationRoutes } from './playbooks.js';
+import { RoutingRoutes } from './routing.js';
 import { RewindRoutes } from './rewinds.js';
 import { RunBatcher } from './run-batcher.js';
 import { type Feed, follow, type FollowOptions } from './server-events.js';
@@ -73,7 +75,7 @@ export interface DefinitionSummary {
   description?: string;
 }
 
-export type RemovableKind = 'schedule' | 'webhook' | 'boundary' | 'subscription';
+export type RemovableKind = 'schedule' | 'webhook' | 'boundary' | 'subscription' | 'route';
 
 export interface Readiness {
   ok: boolean;
@@ -92,6 +94,9 @@ export class MusterClient {
   readonly blobs: BlobRoutes;
   readonly mail: MailRoutes;
   readonly deviations: DeviationRoutes;
+  readonly routes: RoutingRoutes;
+  readonly playbooks: PlaybookRoutes;
+  readonly validations: ValidationRoutes;
   readonly worlds: WorldRoutes;
   readonly rewinds: RewindRoutes;
   readonly topics: TopicRoutes;
@@ -119,6 +124,9 @@ export class MusterClient {
     this.transport = new Transport({ url, headers, timeoutMs, maxConnections, retries });
     this.rewinds = new RewindRoutes(this.transport);
     this.deviations = new DeviationRoutes(this.transport);
+    this.routes = new RoutingRoutes(this.transport);
+    this.playbooks = new PlaybookRoutes(this.transport);
+    this.validations = new ValidationRoutes(this.transport);
     this.worlds = new WorldRoutes(this.transport);
     this.blobs = new BlobRoutes(this.transport);
     this.mail = new MailRoutes(this.transport);

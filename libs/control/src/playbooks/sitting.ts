@@ -1,0 +1,73 @@
+import { isClosedState, needsPerson, type Payload, type Principal, type ValidationCase } from '#contracts';
+import type { StartRun, Target } from '#engine';
+import type { CaseResult } from '#insight';
+import type { Patience } from '../operations/patience.js';
+import type { Runs } from '../operations/runs.js';
+import type { Examiner } from './examiner.js';
+
+const ESCALATED = 'It was escalated to a person, and a validation judges what the agents do alone.';
+
+export interface Entry {
+  id: string;
+  target: Target;
+  input: Payload;
+  case: ValidationCase;
+}
+
+export interface SittingTerms {
+  ttlMs: number;
+  concurrency: number;
+  principal: Principal;
+  patience: Patience;
+}
+
+/** One request's work on a validation's runs. Their ids are fixed, so it finds those that an earlier one started. */
+export class Sitting {
+  readonly closed = new Set<Entry>();
+  readonly waiting: string[] = [];
+  /** A workflow that did not stop once is given no more cases to spend on. */
+  hasRunaway = false;
+  startedAtMs = Infinity;
+
+  constructor(
+    private readonly runs: Runs,
+    private readonly examiner: Examiner,
+    private readonly terms: SittingTerms,
+  ) {}
+
+  /** Answers whether these are done with, so that they can be judged. */
+  async run(entries: Entry[]): Promise<boolean> {
+    const { concurrency, patience } = this.terms;
+    const queue = [...entries];
+    const work = async (): Promise<void> => {
+      for (let entry = queue.shift(); entry && !this.hasRunaway && !patience.isOver; entry = queue.shift())
+        await this.follow(entry);
+    };
+    await Promise.all(Array.from({ length: concurrency }, work));
+    return this.hasRunaway || entries.every((entry) => this.closed.has(entry));
+  }
+
+  async results(entries: Entry[]): Promise<CaseResult[]> {
+    const results: CaseResult[] = [];
+    for (const entry of entries.filter((one) => this.closed.has(one)))
+      results.push(await this.examiner.examine(entry.id, entry.case));
+    return results;
+  }
+
+  private async follow(entry: Entry): Promise<void> {
+    const { ttlMs, principal, patience } = this.terms;
+    const { id, target, input } = entry;
+    const start: StartRun = { type: 'start', target, input, ttlMs, principal, isValidation: true };
+    const submittedAt = await this.runs.execute(id, start, principal.name, (run) => run.submitted.at);
+    this.startedAtMs = Math.min(this.startedAtMs, submittedAt);
+    let { state } = await this.runs.waitWith(id, patience);
+    if (needsPerson(state) && (await this.examiner.isEscalated(id)))
+      ({ state } = await this.runs.cancel(id, ESCALATED, principal.name));
+    if (needsPerson(state)) this.waiting.push(id);
+    if (!isClosedState(state)) return;
+    this.closed.add(entry);
+    if (state === 'completed' || target.workflow === undefined) return;
+    const { faults } = await this.examiner.examine(id, entry.case);
+    this.hasRunaway ||= faults.termination.length > 0;
+  }
+}

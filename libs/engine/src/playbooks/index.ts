@@ -1,0 +1,2 @@
+export * from './playbook.js';
+export * from './validations.js';

@@ -1,0 +1,115 @@
+import { canonicalJson, formatTime, Refusal, sha256, type ValidationView } from '#contracts';
+import { reachIn, routeFor, type WorkflowDefinition } from '#definitions';
+import type { Context, FactsOf } from '../machine.js';
+import type { Policy } from '../policy/policy.js';
+import { routeInForce } from '../routes/trials.js';
+
+/** What a validation ran on. */
+export interface Ground {
+  /** A hash for each definition that the workflow can reach, by its kind and name. */
+  definitions: Record<string, string>;
+  /** By agent: its builds, past and present. */
+  builds: Record<string, string[]>;
+}
+
+export interface Validation extends Omit<ValidationView, 'state' | 'changed'> {
+  ground: Ground;
+  startedAtMs: number;
+}
+
+/** Only the coordinator sends it, once it has judged the runs. */
+export interface RecordValidation {
+  type: 'record-validation';
+  validation: Omit<Validation, 'at' | 'by'>;
+}
+
+export type ValidationFact = FactsOf<{ 'workflow-validated': { validation: Validation } }>;
+
+export function groundOf({ catalog, trials, worlds }: Policy, workflow: WorkflowDefinition): Ground {
+  const { workflows, contracts, agents, routed } = reachIn(catalog, workflow);
+  // A shadow or a trial changes nothing that a run gets.
+  const routes = routed
+    .flatMap((contract) => routeFor(catalog, contract) ?? [])
+    .map((route) => ({ kind: route.kind, name: route.name, weights: routeInForce(route, trials).weights }));
+  return {
+    definitions: Object.fromEntries(
+      [...workflows, ...contracts, ...agents, ...routes].map((one) => [
+        `${one.kind} ${one.name}`,
+        sha256(one.kind === 'Workflow' ? JSON.stringify(one) : canonicalJson(one)).slice(-24),
+      ]),
+    ),
+    builds: Object.fromEntries(agents.map(({ name }) => [name, worlds.builds.get(name)?.known ?? []])),
+  };
+}
+
+function changesSince(then: Ground, now: Ground): string[] {
+  const names = new Set([...Object.keys(then.definitions), ...Object.keys(now.definitions)]);
+  const knownBuilds = new Map(Object.entries(then.builds));
+  return [
+    ...[...names].filter((name) => then.definitions[name] !== now.definitions[name]),
+    ...Object.entries(now.builds).flatMap(([agent, builds]) =>
+      builds
+        .filter((build) => !knownBuilds.get(agent)?.includes(build))
+        .map((build) => `Build ${build} of ${agent}`),
+    ),
+  ];
+}
+
+/** A policy never changes, and each run that is started under a demand asks. */
+const viewsByPolicy = new WeakMap<Policy, Map<string, ValidationView>>();
+
+export function validationOf(policy: Policy, name: string): ValidationView | undefined {
+  const [validation, workflow] = [policy.validations.get(name), policy.catalog.Workflow.get(name)];
+  if (!validation || !workflow) return undefined;
+  const views = viewsByPolicy.get(policy) ?? new Map<string, ValidationView>();
+  viewsByPolicy.set(policy, views);
+  if (!views.has(name)) views.set(name, viewOf(validation, groundOf(policy, workflow)));
+  return views.get(name);
+}
+
+function viewOf({ ground, startedAtMs, ...view }: Validation, now: Ground): ValidationView {
+  if (view.failedStage) return { ...view, state: 'failed' };
+  const changed = changesSince(ground, now);
+  return changed.length > 0 ? { ...view, state: 'void', changed } : { ...view, state: 'passed' };
+}
+
+/** The one that began last stands, so an old pass can't be asked for again to cover a later failure. */
+export function recordingValidation(
+  { validations }: Policy,
+  { validation }: RecordValidation,
+  { now, actor }: Context,
+): ValidationFact[] {
+  const standing = validations.get(validation.workflow);
+  if (standing && standing.startedAtMs >= validation.startedAtMs) return [];
+  return [
+    { type: 'workflow-validated', data: { validation: { ...validation, at: formatTime(now), by: actor } } },
+  ];
+}
+
+/** Why a namespace that demands validation won't start this workflow. */
+export function refusalOfUnvalidated(policy: Policy, workflow: string | undefined): Refusal | undefined {
+  const [namespace] = policy.catalog.Namespace.values();
+  const demand = namespace?.requireValidation;
+  if (!demand || workflow === undefined) return undefined;
+  const refusing = (why: string): Refusal =>
+    new Refusal(
+      'not-validated',
+      `This namespace runs only validated workflows, and ${workflow} ${why}. Run: muster validate ${workflow} CASES`,
+    );
+  const {
+    state,
+    failedStage = '',
+    changed = [],
+    cases = 0,
+    successes = 0,
+  } = validationOf(policy, workflow) ?? {};
+  if (state === undefined) return refusing('has not been validated');
+  if (state === 'failed') return refusing(`failed its latest validation, at the stage ${failedStage}`);
+  if (state === 'void') return refusing(`lost its pass to a change: ${changed.slice(0, 5).join(', ')}`);
+  const { minCases, minSuccess } = demand;
+  return cases >= minCases && successes / cases >= minSuccess
+    ? undefined
+    : refusing(
+        `got ${successes} of ${cases} cases right, where minCases is ${minCases} and minSuccess ${minSuccess}`,
+      );
+}

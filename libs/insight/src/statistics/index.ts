@@ -1,0 +1,3 @@
+export * from './holm.js';
+export * from './means.js';
+export * from './proportions.js';

@@ -1,0 +1,2 @@
+export * from './audit-rows.js';
+export * from './audit-trials.js';

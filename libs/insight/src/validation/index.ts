@@ -1,0 +1,2 @@
+export * from './examine.js';
+export * from './stages.js';

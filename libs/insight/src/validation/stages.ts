@@ -1,0 +1,89 @@
+import {
+  type AgentComparison,
+  ALPHA,
+  type Showing,
+  type StageResult,
+  type Usage,
+  VALIDATION_STAGES,
+  type ValidationRequest,
+  type ValidationStage,
+} from '#contracts';
+import { sumOfUsage, tokensOf } from '#engine';
+import { mcnemarP } from '../statistics/index.js';
+import type { Fault } from './examine.js';
+
+const MAX_FINDINGS = 50;
+
+/** How one case went. Its `cost` faults are the leaks in its runs. */
+export interface CaseResult {
+  name: string;
+  run: string;
+  faults: Record<ValidationStage, Fault[]>;
+  isRight: boolean;
+  usage: Required<Usage>;
+  durationMs: number;
+}
+
+type Bounds = Pick<ValidationRequest, 'minSuccess' | 'maxCostUsd' | 'maxTokens'>;
+
+function overspending(
+  { run, usage }: CaseResult,
+  { maxCostUsd = Infinity, maxTokens = Infinity }: Bounds,
+): Fault[] {
+  return [
+    usage.costUsd > maxCostUsd && `It cost $${usage.costUsd}, over the limit of $${maxCostUsd}.`,
+    tokensOf(usage) > maxTokens && `It used ${tokensOf(usage)} tokens, over the limit of ${maxTokens}.`,
+  ].flatMap((message) => (message ? { run, message } : []));
+}
+
+export const showingOf = (results: readonly CaseResult[]): Showing => ({
+  successes: results.filter(({ isRight }) => isRight).length,
+  usage: sumOfUsage(results.map(({ usage }) => usage)),
+  meanDurationMs: Math.round(results.reduce((sum, { durationMs }) => sum + durationMs, 0) / results.length),
+});
+
+/** In order, up to the first that fails: right answers mean little from a workflow that may not stop. */
+export function judgeStages(results: readonly CaseResult[], bounds: Bounds): StageResult[] {
+  const isRightEnough = showingOf(results).successes / results.length >= (bounds.minSuccess ?? 1);
+  let hasFailed = false;
+  return VALIDATION_STAGES.map((stage) => {
+    if (hasFailed) return { stage, state: 'skipped', findings: [] };
+    const findings = results.flatMap((result) =>
+      [...(stage === 'cost' ? overspending(result, bounds) : []), ...result.faults[stage]].map((fault) => ({
+        case: result.name,
+        ...fault,
+      })),
+    );
+    hasFailed = stage === 'success' ? !isRightEnough : findings.length > 0;
+    return { stage, state: hasFailed ? 'failed' : 'passed', findings: findings.slice(0, MAX_FINDINGS) };
+  });
+}
+
+function costRatio(workflow: Required<Usage>, agent: Required<Usage>): number | undefined {
+  if (workflow.costUsd > 0 && agent.costUsd > 0) return workflow.costUsd / agent.costUsd;
+  return tokensOf(workflow) > 0 && tokensOf(agent) > 0 ? tokensOf(workflow) / tokensOf(agent) : undefined;
+}
+
+/** Both lists are of the same cases, in the same order. */
+export function compareWithAgent(
+  ours: readonly CaseResult[],
+  agent: string,
+  theirs: readonly CaseResult[],
+): AgentComparison {
+  const wonBy = (one: readonly CaseResult[], other: readonly CaseResult[]): number =>
+    one.filter(({ isRight }, at) => isRight && !other[at]?.isRight).length;
+  const [onlyWorkflow, onlyAgent] = [wonBy(ours, theirs), wonBy(theirs, ours)];
+  const p = mcnemarP(onlyWorkflow, onlyAgent);
+  const couldShow = mcnemarP(ours.length, 0) <= ALPHA;
+  const undecided = couldShow ? 'no-difference-shown' : 'too-little-data';
+  const showing = showingOf(theirs);
+  return {
+    agent,
+    ...showing,
+    onlyWorkflow,
+    onlyAgent,
+    p,
+    finding: p > ALPHA ? undecided : onlyWorkflow > onlyAgent ? 'better' : 'worse',
+    costRatio: costRatio(showingOf(ours).usage, showing.usage),
+  };
+}
