@@ -95,3 +95,11 @@ steps: { one: { workflow: inner, onFailure: escalate }, two: { workflow: inner, 
   expect((await fleet.finish(id)).state).toBe('completed');
   expect(keys.map((key) => keys.indexOf(key))).toEqual([0, 0, 2]);
 });
+
+it('puts the runs of one group of idempotency keys in one partition, and still tells them apart', async () => {
+  const { runs, done } = await fakeFleet(agents('idle'));
+  const idOf = async (idempotencyKey: string) =>
+    (await done(runs.start({ agent: 'idle' }, { idempotencyKey }))).run.id;
+  const [one, other, again] = [await idOf('~0a1f-one'), await idOf('~0a1f-other'), await idOf('~0a1f-one')];
+  expect([one.slice(0, 4), other.slice(0, 4), other === one, again]).toEqual(['0a1f', '0a1f', false, one]);
+});

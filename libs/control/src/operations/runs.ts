@@ -19,10 +19,22 @@ import {
   type StartRequest,
   type TaskView,
 } from '#contracts';
-import { type Command, derivedRunId, noSuchRun, type Run, runView, type StartRun, taskViews } from '#engine';
+import {
+  type Command,
+  derivedRunId,
+  noSuchRun,
+  type Run,
+  runIdBeside,
+  runView,
+  type StartRun,
+  taskViews,
+} from '#engine';
 import type { Space } from '../commit/space.js';
 import { isUnavailable } from '../routines.js';
 import { Patience } from './patience.js';
+
+/** Runs whose keys begin with the same such group share a partition, and so their replies can share messages. */
+const GROUPED_KEY = /^~([0-9a-f]{4})-/;
 
 export interface StartOptions {
   idempotencyKey?: string | undefined;
@@ -66,10 +78,7 @@ export class Runs {
   async start(request: StartRequest, options: StartOptions = {}, patience?: Patience): Promise<Started> {
     const { idempotencyKey: key, actor, principal } = options;
     const command = this.startCommand(request, options);
-    const id =
-      key === undefined
-        ? this.newId()
-        : derivedRunId(this.space.name, 'idempotency key', principal?.name ?? '', key);
+    const id = key === undefined ? this.newId() : this.idFor(key, principal);
     const vigil = patience && this.vigil(id, patience);
     try {
       const started = await this.execute(id, command, actor, (run, hasWritten) => ({
@@ -213,6 +222,12 @@ export class Runs {
         watch.close();
       },
     };
+  }
+
+  private idFor(key: string, principal: Principal | undefined): string {
+    const id = derivedRunId(this.space.name, 'idempotency key', principal?.name ?? '', key);
+    const group = GROUPED_KEY.exec(key)?.[1];
+    return group === undefined ? id : runIdBeside(group, id);
   }
 
   private startCommand(

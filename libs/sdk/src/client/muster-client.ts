@@ -1,4 +1,4 @@
-import { type Clock, type Random, randomHex, systemClock, systemRandom } from '#clock';
+import { type Clock, type Random, systemClock, systemRandom } from '#clock';
 import type * as api from '#contracts';
 import { isClosedState, type Json, type Page, type PageQuery } from '#contracts';
 import type { Agent } from '../define-agent.js';
@@ -18,6 +18,7 @@ import { RunBatcher } from './run-batcher.js';
 import { type Feed, follow, type FollowOptions } from './server-events.js';
 import { type Call, checkHeader, Transport } from './transport.js';
 import { DeviationRoutes } from './deviations.js';
+import { KeyMaker } from './key-maker.js';
 import { WorldRoutes } from './worlds.js';
 
 export interface MusterClientOptions {
@@ -107,6 +108,7 @@ export class MusterClient {
   readonly tokens: TokenRoutes;
   readonly personalData: PersonalDataRoutes;
   private readonly transport: Transport;
+  private readonly keys: KeyMaker;
   private readonly batcher: RunBatcher;
   private readonly clock: Clock;
   private readonly random: Random;
@@ -137,6 +139,7 @@ export class MusterClient {
     this.takeover = new TakeoverRoutes(this.transport);
     this.evidence = new EvidenceRoutes(this.transport);
     this.tokens = new TokenRoutes(this.transport);
+    this.keys = new KeyMaker(this.clock, this.random);
     this.batcher = new RunBatcher(this.transport, this.clock);
   }
 
@@ -365,7 +368,7 @@ export class MusterClient {
   }
 
   private newKey(): string | undefined {
-    return this.transport.retries.max > 0 ? randomHex(this.random, 32) : undefined;
+    return this.transport.retries.max > 0 ? this.keys.next() : undefined;
   }
 
   private outputOf(run: api.RunView, signal: AbortSignal | undefined): Promise<unknown> {
