@@ -10,6 +10,7 @@ import { packageVersions, versionOf } from './versions.js';
 import { chains, fanout, large, latency, lone, paced, slow } from './workloads/compared.js';
 import { crowd, deadlines } from './workloads/crowded.js';
 import { footprint, scale, soak } from './workloads/growth.js';
+import { search } from './workloads/search.js';
 import { musterFor, type Workload } from './workloads/workload.js';
 
 const MUSTER = muster();
@@ -18,7 +19,7 @@ const ROOT = new URL('..', import.meta.url);
 export const CONTENDERS: Contender[] = [MUSTER, bare, ...PEERS];
 export const WORKLOADS: Workload[] = [
   ...[chains, lone, fanout, large, latency, paced, slow],
-  ...[scale, footprint, crowd, deadlines, soak],
+  ...[scale, footprint, crowd, deadlines, search, soak],
 ];
 
 export interface Report extends Results {

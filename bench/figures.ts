@@ -46,4 +46,5 @@ export const MEASURES = {
   footprint: 'kB per run beyond payloads',
   resident: 'MB resident',
   lateness: 'lateness p99, ms',
+  slowestSearch: 'slowest search, ms',
 } as const;

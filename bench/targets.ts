@@ -64,6 +64,11 @@ export function standings(figures: Figure[]): Standing[] {
       value: median('deadlines', CROWDED, MEASURES.lateness),
       ...atMost(' ms', 250),
     },
+    {
+      target: 'The slowest search among 100,000 archived runs',
+      value: median('search', 'muster', MEASURES.slowestSearch),
+      ...atMost(' ms', 200),
+    },
   ];
   return targets.map(judge);
 }

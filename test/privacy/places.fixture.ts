@@ -1,6 +1,7 @@
 import { readdir, readFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { Redis } from 'ioredis';
+import { ServerDatabase } from '#store';
 import type { Api, ServiceProcess } from '../support/process-fleet.js';
 
 /** A fleet through which a planted value has passed. */
@@ -18,6 +19,8 @@ export interface Scene {
 const ROUTES = [
   '/v1/runs',
   '/v1/runs/stale',
+  '/v1/runs/search',
+  '/v1/passages?text=account',
   '/v1/reviews',
   '/v1/incidents',
   '/v1/deviations',
@@ -58,6 +61,22 @@ export const PLACES: Record<string, (scene: Scene) => Promise<string> | string> 
   'the CLI': async ({ cli, runs: [run = ''] }) =>
     (await Promise.all([cli('show', run), cli('trace', run)])).join(),
 };
+
+/** Every row of every table, by its name less `muster_`. */
+export async function dumpArchive(url: string): Promise<Record<string, any[]>> {
+  const database = new ServerDatabase(url, 'test');
+  const rowsOf = (text: string) => database.run([{ text, values: [] }], 10_000);
+  try {
+    const tables = await rowsOf(`select tablename from pg_tables where schemaname = 'public'`);
+    const dumps = tables.map(async ({ tablename: name }: any) => [
+      name.slice(7),
+      await rowsOf(`table ${name}`),
+    ]);
+    return Object.fromEntries(await Promise.all(dumps));
+  } finally {
+    await database.close();
+  }
+}
 
 async function read(http: Api, paths: string[], headers = {}): Promise<string> {
   const answers = await Promise.all(paths.map((path) => http.get(path, headers)));

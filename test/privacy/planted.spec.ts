@@ -6,10 +6,13 @@ import { text } from 'node:stream/consumers';
 import { promisify } from 'node:util';
 import { connect } from 'amqplib';
 import { CLI } from '../cli/cli.fixture.js';
+import { mockEmbeddings } from '../support/embeddings.js';
 import { eventually } from '../support/eventually.js';
+import { describeWith } from '../support/further-programs.js';
+import { findPostgres, startPostgres } from '../support/postgres.js';
 import { api, metric } from '../support/process-fleet.js';
 import { type RealFleet, realFleet } from '../support/real-fleet.js';
-import { PLACES, type Scene } from './places.fixture.js';
+import { dumpArchive, PLACES, type Scene } from './places.fixture.js';
 
 const PLANTED = 'planted-7f3a@example.org';
 const SUBJECT = 'subject-51c9';
@@ -50,6 +53,10 @@ steps:
   check: { review: { actual: "\${{ steps.greet.output }}" } }
   pass: { workflow: inner, input: "\${{ steps.check.output }}", onFailure: escalate }`;
 
+const finding = findPostgres();
+const postgres = await finding.then(startPostgres, () => undefined);
+const embeddings = await mockEmbeddings();
+
 let fleet: RealFleet;
 let scene: Scene;
 let run: string;
@@ -68,6 +75,8 @@ beforeAll(async () => {
     MUSTER_LOG_LEVEL: 'debug',
     MUSTER_WEBHOOK_SECRET: 'secret',
     MUSTER_WEBHOOK_ALLOW: 'loopback',
+    MUSTER_ARCHIVE_URL: postgres?.url ?? '',
+    MUSTER_EMBEDDINGS_URL: embeddings.url,
   };
   fleet = await realFleet({ env });
   const http = await fleet.namespace(
@@ -109,7 +118,9 @@ beforeAll(async () => {
 
 afterAll(async () => {
   receiver.close();
+  embeddings.close();
   await fleet.stop();
+  await postgres?.stop();
 });
 
 async function publishReply(reply: object) {
@@ -137,6 +148,31 @@ it.each(Object.keys(PLACES))(
     if (/Redis|logs|API|webhooks/.test(place)) expect(found).toContain(CONTROL);
   },
   30_000,
+);
+
+await describeWith(
+  'with an archive',
+  () => finding,
+  () => {
+    it('keeps them out of its tables, and from the embeddings endpoint', async () => {
+      const tables = await eventually(async () => {
+        const dump = await dumpArchive(postgres!.url);
+        expect(dump.runs.map((row) => row.run)).toContain(run);
+        expect(dump.passages.map(({ text }) => text).join()).toContain(CONTROL);
+        expect(dump.embeddings).toHaveLength(dump.passages.length);
+        return dump;
+      });
+      expect(tables.passages.filter((row) => row.run === run)).not.toEqual([]);
+      for (const found of [tables, embeddings.requests].map((place) => JSON.stringify(place))) {
+        // The index splits both at their hyphens.
+        expect([...finds(found, 'planted'), ...finds(found, SUBJECT), ...finds(found, "':51c9'")]).toEqual(
+          [],
+        );
+        expect(found).toContain(CONTROL);
+      }
+      expect((await scene.http.get('/v1/runs/search?text=planted')).body.items).toEqual([]);
+    });
+  },
 );
 
 it('did pass it through all those ways, as a reveal shows', async () => {

@@ -22,6 +22,11 @@ export const COMMANDS: Record<string, Entry[]> = {
   'Runs:': [
     ['run', 'Start a run of an agent or a workflow', () => import('./commands/run.js')],
     ['runs', 'List runs, newest first', () => import('./commands/runs.js')],
+    [
+      'search',
+      'Find runs by workflow, agent, error, label, time or text',
+      () => import('./commands/search.js'),
+    ],
     ['show', "Show a run's state, steps and output", () => import('./commands/show.js')],
     ['trace', "Print a run's timeline", () => import('./commands/trace.js')],
     ['stale', 'List the oldest open runs, and why they wait', () => import('./commands/stale.js')],

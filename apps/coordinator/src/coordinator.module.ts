@@ -16,6 +16,7 @@ import { ReviewsController } from './routes/reviews.controller.js';
 import { RewindsController } from './routes/rewinds.controller.js';
 import { RoutesController } from './routes/routes.controller.js';
 import { RunsController } from './routes/runs.controller.js';
+import { SearchController } from './routes/search.controller.js';
 import { ThreadsController } from './routes/threads.controller.js';
 import { TopicsController } from './routes/topics.controller.js';
 import { TracesController } from './routes/traces.controller.js';
@@ -26,6 +27,7 @@ import { WorldsController } from './routes/worlds.controller.js';
     BlobsController,
     DefinitionsController,
     RunsController,
+    SearchController,
     TracesController,
     RewindsController,
     ReviewsController,

@@ -2,7 +2,7 @@ import { hostname } from 'node:os';
 import { Registry } from 'prom-client';
 import { systemClock as clock, systemRandom as random } from '#clock';
 import type { Health } from '#contracts';
-import { connect, type Connections, Coordinator } from '#control';
+import { connect, type Connections, Coordinator, openArchive } from '#control';
 import { BusTransport, type Service, type Settings, startService } from '#service';
 import { openBlobStore } from '#store';
 import { AccessControl } from './access/access-control.js';
@@ -32,12 +32,15 @@ export async function startCoordinator(options: StartCoordinatorOptions): Promis
   const blobs = settings.blobStore === undefined ? undefined : await openBlobStore(settings.blobStore);
   let ownUrl = '';
   const { store, bus, release } = await connect('coordinator', options);
+  const { archive, embedder, close: closeArchive } = openArchive('coordinator', options);
   const registry = new Registry();
   const metrics = new CoordinatorMetrics(registry);
   const transport = new BusTransport(bus);
   const coordinator = new Coordinator({
     store,
     bus,
+    archive,
+    embedder,
     clock,
     random,
     logger,
@@ -81,7 +84,7 @@ export async function startCoordinator(options: StartCoordinatorOptions): Promis
     async onStop() {
       // First, since a wait needs the coordinator for its last answer.
       await edge.drain(settings.shutdownGraceMs);
-      await coordinator.stop().finally(release);
+      await Promise.all([closeArchive(), coordinator.stop().finally(release)]);
     },
   });
   // An address that stands for all interfaces is none that another machine can call.

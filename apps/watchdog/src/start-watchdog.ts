@@ -1,7 +1,7 @@
 import { type DynamicModule, Module } from '@nestjs/common';
 import { Registry } from 'prom-client';
 import { systemClock as clock, systemRandom as random } from '#clock';
-import { connect, type Connections, Watchdog } from '#control';
+import { connect, type Connections, openArchive, Watchdog } from '#control';
 import { type Service, type Settings, startService } from '#service';
 import { WatchdogMetrics } from './watchdog-metrics.js';
 
@@ -27,11 +27,14 @@ export async function startWatchdog(options: StartWatchdogOptions): Promise<Serv
   const { settings, logger } = options;
   const { limits, partitions, encryptionKeys } = settings;
   const { store, bus, release } = await connect('watchdog', options);
+  const { archive, embedder, close: closeArchive } = openArchive('watchdog', options);
   const registry = new Registry();
   const observer = new WatchdogMetrics(registry);
   const watchdog = new Watchdog({
     store,
     bus,
+    archive,
+    embedder,
     clock,
     random,
     logger,
@@ -49,6 +52,9 @@ export async function startWatchdog(options: StartWatchdogOptions): Promise<Serv
     registry,
     checks: { redis: () => watchdog.health().redis, rabbitmq: () => watchdog.health().rabbitmq },
     onStart: (app) => app.get(Watchdog).start(),
-    onStop: () => watchdog.stop().finally(release),
+    // Together, so that a patrol which waits for the archive is cut short.
+    async onStop() {
+      await Promise.all([watchdog.stop().finally(release), closeArchive()]);
+    },
   });
 }

@@ -2,6 +2,7 @@ import type { Authority } from './authority.js';
 import type { Failure, Mistake } from './errors.js';
 import type { Retrospective } from './notes.js';
 import type { Json } from './json.js';
+import type { Labels } from './search.js';
 import type { RunState, StepState } from './states.js';
 import type { Declaration, Usage, WorldModel } from './wire.js';
 
@@ -74,6 +75,8 @@ export interface StartRequest {
   priority?: number;
   /** Whose run this is, such as a tenant. Gates take turns across keys, and ceilings can be set per key. */
   fairnessKey?: string;
+  /** To find the run by. They are never masked or encrypted. */
+  labels?: Labels;
   /** Can only lower the workflow's own. */
   budget?: Budget;
   /** With `agent`: the task is a follow-up in this thread of the agent's, and comes with its history. */
@@ -95,6 +98,7 @@ export interface RunSummary {
   createdAt: string;
   closedAt?: string;
   fairnessKey?: string;
+  labels?: Labels;
   parent?: string;
   schedule?: string;
   /** Its state is then `input-required`. */

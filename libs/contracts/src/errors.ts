@@ -43,6 +43,8 @@ export const ERROR_STATUS = {
   unreadable: 500,
   unavailable: 503,
   'key-unavailable': 503,
+  'archive-unavailable': 503,
+  'embeddings-unavailable': 503,
 } as const;
 
 /** Codes that close a step or refuse a reply, and never answer a request. */

@@ -24,6 +24,7 @@ export * from './privacy.js';
 export * from './route.js';
 export * from './seal.js';
 export type * from './rewind.js';
+export * from './search.js';
 export * from './states.js';
 export * from './stream.js';
 export * from './task-error.js';

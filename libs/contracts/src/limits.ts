@@ -78,6 +78,9 @@ export const DEFAULT_LIMITS = {
   breakerWindow: 50,
   breakerCooldownMs: 10 * SECOND,
   retentionMs: 7 * 24 * HOUR,
+  /** A closed run that the archive has leaves Redis after this long, or after `retentionMs` if that is shorter. */
+  archiveAfterMs: 7 * 24 * HOUR,
+  archiveRetentionMs: 730 * 24 * HOUR,
   /** A stamp from further ahead than this is recorded as skew and not adopted. */
   maxSkewMs: 5 * SECOND,
   /** One progress report. A run's stream keeps the latest `maxProgressItems` of them. */

@@ -1,7 +1,7 @@
 import { AmqpBus, type Bus, RoutingBus, vhostIn } from '#bus';
 import { systemClock as clock, systemRandom as random } from '#clock';
 import { type Logger, quoted } from '#contracts';
-import { RedisStore, type Store } from '#store';
+import { type Archive, RedisStore, type Store } from '#store';
 
 export interface Connections {
   logger: Logger;
@@ -9,6 +9,8 @@ export interface Connections {
   store?: Store;
   /** In place of a connection to `settings.amqpUrls`. It stays yours to close. */
   bus?: Bus;
+  /** In place of a connection to `settings.archiveUrl`. It stays yours to close. */
+  archive?: Archive | undefined;
 }
 
 interface Wanted extends Connections {

@@ -41,6 +41,8 @@ import { MasterKeys } from './privacy/master-keys.js';
 import { PersonalData } from './privacy/personal-data.js';
 import { Routes } from './routes/routes.js';
 import { logFailure, Routines } from './routines.js';
+import { PassageSearch } from './search/passage-search.js';
+import { RunSearch } from './search/run-search.js';
 import type { StoreClock } from './store-clock.js';
 import { FOLLOW_CLOCK_EVERY_MS, surround } from './surround.js';
 
@@ -73,6 +75,8 @@ export interface Operations extends Boards {
   definitions: Definitions;
   runs: Runs;
   runLists: RunLists;
+  search: RunSearch;
+  passages: PassageSearch;
   rewinds: Rewinds;
   traces: Traces;
   personalData: PersonalData;
@@ -160,7 +164,9 @@ export class Coordinator {
       runs,
       definitions,
       runLists,
-      rewinds: new Rewinds(space, { runs, runLists, traces, newId }),
+      search: new RunSearch(space),
+      passages: new PassageSearch(space),
+      rewinds: new Rewinds(space, { runs, traces, newId }),
       traces,
       personalData: new PersonalData(space, runs, traces),
       reviews,

@@ -1,15 +1,18 @@
 import type { Bus } from '#bus';
 import type { Clock, HybridClock, Random } from '#clock';
 import type { Limits, Logger } from '#contracts';
-import type { Store } from '#store';
+import type { Archive, Store } from '#store';
 import type { Observer } from './observer.js';
 import type { KeyRing } from './privacy/key-ring.js';
+import type { Embedder } from './search/embedder.js';
 import type { StoreClock } from './store-clock.js';
 
 /** What a coordinator or a watchdog is given. It closes neither the store nor the bus. */
 export interface Dependencies {
   store: Store;
   bus: Bus;
+  archive?: Archive | undefined;
+  embedder?: Embedder | undefined;
   clock: Clock;
   random: Random;
   logger: Logger;

@@ -16,5 +16,6 @@ export interface Observer {
   keyMissed?(): void;
   /** A patrol found this many things to act on. For the audit, each is a repair. */
   patrolled?(patrol: string, namespace: string, count: number): void;
+  archiveBacklog?(namespace: string, runs: { waiting: number; setAside: number }): void;
   patrolFailed?(patrol: string): void;
 }

@@ -5,9 +5,12 @@ import { type Logger, messageOf, Refusal } from '#contracts';
 export const isUnavailable = (error: unknown): boolean =>
   error instanceof Refusal && error.code === 'unavailable';
 
-/** Logs what went wrong in the background. An outage is told once by the store or the bus, not by all their callers. */
+export const isArchiveDown = (error: unknown): boolean =>
+  error instanceof Refusal && error.code === 'archive-unavailable';
+
+/** Logs what went wrong in the background. An outage is told once by the store, the archive or the bus, not by all their callers. */
 export function logFailure(logger: Logger, error: unknown, message: string): void {
-  if (isUnavailable(error)) logger.debug({ reason: messageOf(error) }, message);
+  if (isUnavailable(error) || isArchiveDown(error)) logger.debug({ reason: messageOf(error) }, message);
   else logger.error({ err: error }, message);
 }
 

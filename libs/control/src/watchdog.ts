@@ -5,10 +5,13 @@ import { Calm } from './calm.js';
 import type { Dependencies, Surroundings } from './dependencies.js';
 import { COORDINATORS, PRESENCE_INTERVAL_MS, PRESENCE_LASTS_MS, WATCHDOGS } from './intake/partitions.js';
 import { LoadedLog } from './logs/loaded-log.js';
+import { archivePatrol, withArchiveOnly } from './patrols/archive.js';
 import { auditPatrol } from './patrols/audit.js';
 import { barrierPatrol } from './patrols/barriers.js';
 import { deadlinePatrol, gatePatrol } from './patrols/deadlines.js';
 import { driftPatrol } from './patrols/drift.js';
+import { embeddingsPatrol } from './patrols/embeddings.js';
+import { evictionPatrol, expiryPatrol } from './patrols/eviction.js';
 import { freezePatrol } from './patrols/freezes.js';
 import { leasePatrol } from './patrols/leases.js';
 import type { Beat, Patrol } from './patrols/patrol.js';
@@ -29,6 +32,10 @@ const PATROLS = {
   queues: { create: queuePatrol, pauseMs: 1000, needs: 'broker' },
   retention: { create: retentionPatrol, pauseMs: 1000, needs: 'store' },
   audit: { create: auditPatrol, pauseMs: 5000, needs: 'store' },
+  archive: { create: withArchiveOnly(archivePatrol), pauseMs: 500, needs: 'archive' },
+  eviction: { create: withArchiveOnly(evictionPatrol), pauseMs: 1000, needs: 'archive' },
+  expiry: { create: withArchiveOnly(expiryPatrol), pauseMs: 10_000, needs: 'archive' },
+  embeddings: { create: withArchiveOnly(embeddingsPatrol), pauseMs: 1000, needs: 'archive' },
 } as const;
 
 export type PatrolName = keyof typeof PATROLS;
@@ -64,8 +71,10 @@ export class Watchdog {
     this.routines.repeat('clock', FOLLOW_CLOCK_EVERY_MS * pace, () => this.clock.follow());
     this.routines.repeat('survey', SURVEY_EVERY_MS * pace, () => this.survey());
     this.routines.repeat('presence', PRESENCE_INTERVAL_MS * pace, () => this.announce());
-    for (const name of PATROL_NAMES)
+    for (const name of PATROL_NAMES) {
+      if (PATROLS[name].needs === 'archive' && !this.options.archive) continue;
       this.routines.repeat(name, PATROLS[name].pauseMs * pace, () => this.pass(name));
+    }
   }
 
   health(): Record<'redis' | 'rabbitmq', Health> {
@@ -95,7 +104,7 @@ export class Watchdog {
     const { needs } = PATROLS[name];
     if (needs === 'coordinator' && !this.hasCoordinator) return 0;
     const counts = [...this.beats].map(async ([namespace, patrols]) => {
-      if (needs !== 'store' && !busOf(bus, namespace).health().ok) return 0;
+      if ((needs === 'coordinator' || needs === 'broker') && !busOf(bus, namespace).health().ok) return 0;
       try {
         const count = await patrols[name].runOnce(this.clock.now());
         observer.patrolled?.(name, namespace, count);

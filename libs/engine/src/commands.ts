@@ -132,6 +132,7 @@ export interface StartRun {
   keyStem?: string;
   /** For a run that comes by A2A. */
   contextId?: string | undefined;
+  labels?: Record<string, string> | undefined;
   /** For a run of one agent. */
   thread?: string | undefined;
   affinity?: string | undefined;

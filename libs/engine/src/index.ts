@@ -9,7 +9,7 @@ export { refusalOfSender, refusalToStart, submitterOf } from './kernel/authority
 export { tokensOf } from './kernel/budget.js';
 export { nextDeadline } from './kernel/deadlines.js';
 export { noSuchRun, unknownAttempt } from './kernel/decide.js';
-export { creationScore } from './kernel/effects.js';
+export { creationScore, creationScoreOf } from './kernel/effects.js';
 export type { Drift, Freezing, RunEvent } from './kernel/events.js';
 export { holdingsOf } from './kernel/holdings.js';
 export { planFor, unknownAgent } from './kernel/plan.js';

@@ -66,6 +66,9 @@ export const INDEX = {
   runs: 'runs',
   inState: (state: string) => `runs:${state}`,
   closed: 'closed',
+  /** Closed runs with events that the archive has not been given, and those that it can't be given. */
+  unarchived: 'unarchived',
+  setAside: 'unarchived:aside',
   reviews: 'reviews',
   /** Runs that came by A2A, by when their state last changed. */
   a2a: 'a2a',

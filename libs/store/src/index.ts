@@ -1,4 +1,5 @@
-export type * from './store.js';
+export * from './store.js';
+export * from './archive/index.js';
 export { MemoryStore, type MemoryStoreOptions } from './memory/memory-store.js';
 export { RedisStore, type RedisStoreOptions } from './redis/redis-store.js';
 export * from './blobs/index.js';

@@ -93,11 +93,26 @@ export interface NamespaceStore {
    * A log that still has a `send` in the outbox is left. Answers how many were deleted.
    */
   prune(logs: string[], indexes: string[]): Promise<number>;
+  /** As `prune`, but leaves each log whose head is another than the one given. */
+  evict(evictions: Eviction[], indexes: string[]): Promise<number>;
   /** Appends to a log's progress, which keeps the latest `keep` items and lasts an hour past the last. Soft state. */
   addProgress(log: string, item: string, keep: number, notice: string): Promise<void>;
   /** Items are numbered from 1. */
   readProgress(log: string, afterSeq: number): Promise<{ seq: number; item: string }[]>;
   totals(): Promise<{ bytes: number; timers: number; leases: number; outbox: number }>;
+}
+
+/** What it takes to read a log. */
+export type LogSource = Pick<NamespaceStore, 'read' | 'dataKey' | 'summaries'>;
+
+/** The head of a log that has no entries left, and whose id stays taken. */
+export const ARCHIVED_HEAD = 'archived';
+
+export interface Eviction {
+  log: string;
+  head: string;
+  /** Leaves `ARCHIVED_HEAD` in the log's place. */
+  reservesId: boolean;
 }
 
 export type DueQueue = 'timers' | 'leases' | 'outbox' | 'gates';

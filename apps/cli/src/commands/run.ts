@@ -4,12 +4,14 @@ import { everyItem, type MusterClient, type StartRequest } from '#sdk';
 import { type Context, withClient } from '../action.js';
 import type { Define } from '../commands.js';
 import { CliError } from '../errors.js';
+import { labelOption } from '../input/label-option.js';
 import { readValue, VALUE_FORMS } from '../input/read-value.js';
 import { duration, wholeNumber } from '../options.js';
 import { dim, stderr, stdout } from '../output/terminal.js';
 import { WAIT_HELP, waitForOutput } from '../output/wait-for-output.js';
 
-interface Options extends Omit<StartRequest, 'workflow' | 'agent' | 'input'> {
+interface Options extends Omit<StartRequest, 'workflow' | 'agent' | 'input' | 'labels'> {
+  label?: StartRequest['labels'];
   input?: string;
   wait?: boolean;
   idempotencyKey?: string;
@@ -26,6 +28,7 @@ export const define: Define = (command) =>
     .addOption(new Option('--start-at <time>', 'start at an RFC 3339 time').conflicts('delay'))
     .option('--priority <n>', 'higher goes first (default: 0)', wholeNumber(PRIORITY.min, PRIORITY.max))
     .option('--fairness-key <key>', 'whose run this is; gates take turns across keys')
+    .addOption(labelOption('to find the run by'))
     .option('--idempotency-key <key>', 'a repeat with this key gives the first run, and starts no other')
     .option('--thread <name>', 'for an agent: a follow-up in this thread, with its history')
     .option('--affinity <key>', 'for an agent: tasks with one key go to the same instance')
@@ -37,7 +40,7 @@ async function run({ client, options, print }: Context<Options>, name: string): 
   const input = options.input === undefined ? null : await readValue(options.input, '--input');
   const target = options.agent ? { agent: name } : await targetNamed(client, name);
   const request = { ...target, input, ttl, delay, startAt, priority, fairnessKey, thread, affinity };
-  const started = await client.start(request, { idempotencyKey });
+  const started = await client.start({ ...request, labels: options.label }, { idempotencyKey });
 
   if (!options.wait) {
     print(started, ({ id }) => {

@@ -5,11 +5,14 @@ import type { Define } from '../commands.js';
 import { stateSpan } from '../output/format.js';
 import { dim, stdout } from '../output/terminal.js';
 import { headingOf, Timeline } from '../output/timeline.js';
+import { verify } from '../output/verdict.js';
 
 interface Options {
   follow?: boolean;
   brief?: boolean;
   heldOut?: boolean;
+  verify?: boolean;
+  head?: string;
 }
 
 export const define: Define = (command) =>
@@ -18,9 +21,12 @@ export const define: Define = (command) =>
     .option('-f, --follow', 'go on until the run closes; with --json, one event to a line')
     .option('--brief', 'leave out scheduling, checkpoints and other routine')
     .option('--held-out', 'also show what verifiers were given and what they said')
+    .option('--verify', 'check the stored trace against its hash chain instead; exits 1 if it is broken')
+    .option('--head <head>', 'verify, and require a head that an earlier --verify printed')
     .action(withClient(trace));
 
 async function trace({ client, options, print }: Context<Options>, id: string): Promise<void> {
+  if (options.verify || options.head !== undefined) return verify({ client, options, print }, id);
   const run = await client.run(id);
   const timeline = new Timeline(run, options.brief ? 'brief' : 'full');
   const { heldOut } = options;

@@ -1,9 +1,10 @@
 import { join } from 'node:path';
 import { type Bus, MemoryBroker } from '#bus';
 import { systemClock } from '#clock';
-import { type PrivateServer, type RabbitNode, startRabbit, startRedis } from '#local';
+import type { Logger } from '#contracts';
+import { EmbeddedPostgres, type PrivateServer, type RabbitNode, startRabbit, startRedis } from '#local';
 import type { Settings } from '#service';
-import { MemoryStore, type Store } from '#store';
+import { type Archive, MemoryStore, SqlArchive, type Store } from '#store';
 import type { Lifetime } from './lifetime.js';
 
 /** What the three services stand on: the URLs of servers, or their in-memory twins. */
@@ -47,3 +48,10 @@ export async function onServers(
   const { url, node } = await launch(startRabbit, 'rabbitmq');
   return { redisUrl, amqpUrls: [url], rabbit: node };
 }
+
+/** One for all the services. Nothing is started until it is first needed. */
+export const embeddedArchive = (life: Lifetime, dataFolder: string, logger: Logger): Promise<Archive> =>
+  life.start(
+    () => Promise.resolve(new SqlArchive(new EmbeddedPostgres(join(dataFolder, 'archive')), logger)),
+    (archive) => archive.close(),
+  );

@@ -11,7 +11,7 @@ import { loadEnvironment } from '../environment.js';
 import { CliError } from '../errors.js';
 import { dim, stderr, yellow } from '../output/terminal.js';
 import type { GlobalOptions } from '../program.js';
-import { type Backing, inMemory, onServers } from './backing.js';
+import { type Backing, embeddedArchive, inMemory, onServers } from './backing.js';
 import { DEFAULT_DATA_FOLDER, keptSecret, prepareDataFolder } from './data-folder.js';
 import type { Lifetime } from './lifetime.js';
 import { readableLogger } from './logger.js';
@@ -70,6 +70,10 @@ export async function startFleet(
   const beside = { ...settings, port: 0, warnings: [] };
 
   const loggerOf = (name: string) => (options.json ? createLogger : readableLogger)(name, given.logLevel);
+  const archive =
+    dataFolder && !given.archiveUrl
+      ? await embeddedArchive(life, dataFolder, loggerOf('archive'))
+      : undefined;
   const partsOf = async (name: string) => ({ logger: loggerOf(name), bus: await connect?.() });
   const serve = async (start: () => Promise<Service>): Promise<string> => {
     const { url } = await life.start(start, ({ stop }) => stop());
@@ -78,12 +82,14 @@ export async function startFleet(
   };
 
   const url = await serve(async () =>
-    startCoordinator({ settings, store, ...(await partsOf('coordinator')) }),
+    startCoordinator({ settings, store, archive, ...(await partsOf('coordinator')) }),
   );
   const { namespace } = given;
   const client = new MusterClient({ url, token, namespace });
   await life.unlessSignalled(applyProject(client, project));
-  await serve(async () => startWatchdog({ settings: beside, store, ...(await partsOf('watchdog')) }));
+  await serve(async () =>
+    startWatchdog({ settings: beside, store, archive, ...(await partsOf('watchdog')) }),
+  );
   const onItsVhost = { ...settings, amqpUrls: given.namespaceAmqpUrls?.get(namespace) ?? amqpUrls };
   const logger = loggerOf('gateway');
   await hostProject(life, {

@@ -110,7 +110,10 @@ export const ROUTE_RULES: Record<string, RouteRule | undefined> = {
   'POST /v1/runs/batch': { role: 'any' },
   'GET /v1/runs': VIEW,
   'GET /v1/runs/stale': VIEW,
+  'GET /v1/runs/search': VIEW,
+  'GET /v1/passages': VIEW,
   'GET /v1/runs/:id': VIEW_OWN,
+  'GET /v1/runs/:id/verify': VIEW_OWN,
   'GET /v1/runs/:id/tasks': VIEW_OWN,
   'GET /v1/runs/:id/events': { ...VIEW_OWN, flags: { heldOut: 'operator' } },
   'GET /v1/runs/:id/stream': { ...VIEW_OWN, takesStreamToken: true },
@@ -195,6 +198,7 @@ export const ROUTE_RULES: Record<string, RouteRule | undefined> = {
 
   'POST /v1/runs/:id/reveal': { role: 'reviewer', action: 'reveal', fields: ['reason'] },
   'POST /v1/parked/:id/reveal': { ...OPERATE_FLEET, action: 'reveal-parked', fields: ['reason'] },
+  'POST /v1/runs/:id/erase': { role: 'admin', action: 'erase-run', fields: ['reason'] },
   'POST /v1/erasures': {
     role: 'admin',
     action: 'erase',

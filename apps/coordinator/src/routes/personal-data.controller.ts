@@ -5,6 +5,7 @@ import {
   isWritten,
   type KeysView,
   type ParkedView,
+  ReasonShape,
   Refusal,
   type Revealed,
   RevealRequestShape,
@@ -36,6 +37,13 @@ export class PersonalDataController {
   async erase(@Checked() call: Call): Promise<Erased> {
     const { subject } = await call.body(EraseRequestShape);
     return call.namespace.personalData.erase(subject, call.actor);
+  }
+
+  @Post('runs/:id/erase')
+  @HttpCode(200)
+  async eraseRun(@Checked() call: Call, @Param('id') id: string): Promise<Erased> {
+    await call.body(ReasonShape);
+    return call.namespace.personalData.eraseRun(id, call.actor);
   }
 
   @Get('keys')

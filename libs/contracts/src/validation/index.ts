@@ -2,6 +2,7 @@ export * from './agent.js';
 export * from './decode.js';
 export * from './deviation-shapes.js';
 export * from './freeze-shapes.js';
+export * from './label-rules.js';
 export * from './mail-shapes.js';
 export * from './note-shapes.js';
 export * from './playbook-shapes.js';

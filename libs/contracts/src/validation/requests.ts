@@ -9,7 +9,9 @@ import type {
 import { type Mistake, Refusal } from '../errors.js';
 import { isObject, type Json } from '../json.js';
 import { MAX_MESSAGE_LENGTH, MAX_ROUNDS, PRIORITY } from '../limits.js';
+import type { Labels } from '../search.js';
 import { RUN_STATES, type RunState } from '../states.js';
+import { LABELS } from './label-rules.js';
 import {
   BOOLEAN,
   DURATION,
@@ -62,6 +64,7 @@ export class StartRequestShape implements StartRequest {
   @Optional(TIMESTAMP) startAt?: string;
   @Optional(integer(PRIORITY.min, PRIORITY.max)) priority?: number;
   @Optional(KEY) fairnessKey?: string;
+  @Optional(LABELS) labels?: Labels;
   @Nested(BudgetShape) budget?: Budget;
   @Optional(THREAD) thread?: string;
   @Optional(KEY) affinity?: string;

@@ -49,5 +49,5 @@ function oldestHolders({ holders, isDiscarded }: BlobRecord): string[] {
   return oldest;
 }
 
-const isKept = ({ loop }: Space, id: string): Promise<boolean> =>
-  loop.execute(id, undefined, ({ log: { run } }) => run !== undefined && run.erasedAt === undefined);
+const isKept = ({ runLogs }: Space, id: string): Promise<boolean> =>
+  runLogs.execute(id, undefined, ({ log: { run } }) => run !== undefined && run.erasedAt === undefined);

@@ -1,5 +1,13 @@
 import { type Effect, messageOf, Refusal } from '#contracts';
-import { type Ceiling, type Command, type Decision, type Event, namespaceLimits, type Policy } from '#engine';
+import {
+  type Ceiling,
+  type Command,
+  type Decision,
+  type Event,
+  namespaceLimits,
+  type Policy,
+  refused,
+} from '#engine';
 import type { LogCommit } from '#store';
 import type { Surroundings } from '../dependencies.js';
 import type { LoadedLog } from '../logs/loaded-log.js';
@@ -104,6 +112,10 @@ export class Draft {
 
   private decide(command: Command, actor: string | undefined, policy: Policy): Decision {
     const { log, namespace } = this;
+    if (log.isArchived && command.type === 'start')
+      return refused(
+        new Refusal('idempotency-conflict', `This started the run ${log.id}, which is archived.`),
+      );
     const { clock, hlc, random, limits, restoredAtMs, keys } = this.surroundings;
     const context = {
       namespace,

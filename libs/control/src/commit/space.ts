@@ -1,5 +1,7 @@
 import { type JudgeBreaker, type Policy, POLICY_LOG, verdictOn } from '#engine';
-import type { BlobStore, Commit, NamespaceStore } from '#store';
+import type { BlobStore, Commit, NamespaceArchive, NamespaceStore } from '#store';
+import { withArchive } from '../archive/both-homes.js';
+import { RunLogs } from '../archive/run-logs.js';
 import { PushCourier, type PushRules } from '../a2a/push-courier.js';
 import type { Calm } from '../calm.js';
 import type { Surroundings } from '../dependencies.js';
@@ -34,8 +36,12 @@ export interface Commons {
 
 /** One namespace in one coordinator: its commit loop, and all that follows a commit. */
 export class Space implements CommitListener {
+  /** Reading a run's log through it reaches the archive too. */
   readonly store: NamespaceStore;
+  readonly archive: NamespaceArchive | undefined;
+  /** It knows Redis only. For a run that may have closed long ago, there is `runLogs`. */
   readonly loop: CommitLoop;
+  readonly runLogs: RunLogs = new RunLogs(this);
   readonly outbox: Outbox;
 
   constructor(
@@ -43,7 +49,9 @@ export class Space implements CommitListener {
     readonly commons: Commons,
   ) {
     const { surroundings, cache, webhooks, parking } = commons;
-    this.store = surroundings.store.namespace(name);
+    const store = surroundings.store.namespace(name);
+    this.archive = surroundings.archive?.namespace(name);
+    this.store = this.archive ? withArchive(store, this.archive) : store;
     this.loop = new CommitLoop(name, surroundings, cache, this);
     this.outbox = new Outbox(
       this.loop,

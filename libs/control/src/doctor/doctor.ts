@@ -1,5 +1,6 @@
 import type { Vhost } from '#bus';
 import { type Finding, messageOf } from '#contracts';
+import { archiveFindings } from '../archive/findings.js';
 import type { Space } from '../commit/space.js';
 import { COORDINATORS, WATCHDOGS } from '../intake/partitions.js';
 import { Fleet } from '../operations/fleet.js';
@@ -18,7 +19,8 @@ export class Doctor {
 
   async examine(): Promise<Finding[]> {
     const { ownVhosts = [] } = this.space.commons.surroundings.bus;
-    const [redis, rabbitmq, ...vhosts] = await Promise.all([
+    const [archive, redis, rabbitmq, ...vhosts] = await Promise.all([
+      archiveFindings(this.space),
       unlessDown('redis', 'MUSTER_REDIS_URL', () => this.redis()),
       unlessDown('rabbitmq', 'MUSTER_AMQP_URL', () => this.rabbitmq()),
       ...[...ownVhosts].map(([namespace, vhost]) => this.vhost(namespace, vhost)),
@@ -27,7 +29,7 @@ export class Doctor {
     const isCutOff = vhosts.some(
       ({ check, status }) => check === `vhost-${this.space.name}` && status === 'fail',
     );
-    return [...redis, ...rabbitmq, ...vhosts, ...(isDown || isCutOff ? [] : await this.fleet())];
+    return [...redis, ...rabbitmq, ...vhosts, ...archive, ...(isDown || isCutOff ? [] : await this.fleet())];
   }
 
   private async redis(): Promise<Finding[]> {

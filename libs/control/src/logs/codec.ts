@@ -1,7 +1,7 @@
 import { hash } from 'node:crypto';
 import { Payload } from '#contracts';
 import { ERASED_PAYLOAD, type Event } from '#engine';
-import type { LogPage, NamespaceStore } from '#store';
+import type { LogPage, LogSource } from '#store';
 import type { KeyRing } from '../privacy/key-ring.js';
 import { DecisionCodec, type StoredDecision } from './decision-codec.js';
 import { deflatedPlan, inflatedPlan } from './plans.js';
@@ -70,7 +70,7 @@ export class LogCodec {
   }
 
   /** The next page of the stored log, with its events. */
-  async read(store: NamespaceStore): Promise<{ page: LogPage; events: Event[] }> {
+  async read(store: LogSource): Promise<{ page: LogPage; events: Event[] }> {
     const page = await store.read(this.log, this.length);
     if (page.entries.includes(KEYED)) await this.sealing.unlock(store);
     return { page, events: page.entries.flatMap((entry) => this.decode(entry)) };

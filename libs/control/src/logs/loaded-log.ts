@@ -1,9 +1,9 @@
 import type { Stamp } from '#clock';
 import { type Effect, messageOf, Refusal } from '#contracts';
 import { type Event, type Machine, machineOf, type Run, type RunLog, runMachine } from '#engine';
-import type { NamespaceStore } from '#store';
+import { ARCHIVED_HEAD, type LogSource } from '#store';
 import { isKeyUnavailable, type KeyRing } from '../privacy/key-ring.js';
-import { isUnavailable } from '../routines.js';
+import { isArchiveDown, isUnavailable } from '../routines.js';
 import { LogCodec } from './codec.js';
 import type { Sealing } from './sealing.js';
 
@@ -16,6 +16,8 @@ export class LoadedLog<State = unknown> {
   state: State;
   seq = 0;
   hlc: Stamp | undefined;
+  /** The store has let go of it, and keeps its id taken. It reads as a log that doesn't exist. */
+  isArchived = false;
   private codec: LogCodec;
 
   /** @param keys Without them, a private run is read as if it were erased. */
@@ -29,7 +31,7 @@ export class LoadedLog<State = unknown> {
   }
 
   get head(): string {
-    return this.codec.head;
+    return this.isArchived ? ARCHIVED_HEAD : this.codec.head;
   }
 
   get bytes(): number {
@@ -55,14 +57,14 @@ export class LoadedLog<State = unknown> {
   }
 
   /** Reads what is new. If the stored log doesn't continue this one, as after a failover, or has been erased, it starts over. */
-  async catchUp(store: NamespaceStore): Promise<this> {
+  async catchUp(store: LogSource): Promise<this> {
     let trouble = '';
     for (let reading = 0; reading < READINGS; reading++) {
       try {
         if ((await this.readOn(store)) && !this.sealing.holdsErased) return this;
         trouble = 'Its entries do not match its hash.';
       } catch (error) {
-        if (isUnavailable(error) || isKeyUnavailable(error)) throw error;
+        if (isUnavailable(error) || isArchiveDown(error) || isKeyUnavailable(error)) throw error;
         trouble = messageOf(error);
       }
       this.forget();
@@ -95,10 +97,11 @@ export class LoadedLog<State = unknown> {
     this.hlc = undefined;
   }
 
-  private async readOn(store: NamespaceStore): Promise<boolean> {
+  private async readOn(store: LogSource): Promise<boolean> {
     for (;;) {
       const { page, events } = await this.codec.read(store);
       for (const event of events) this.evolve(event);
+      this.isArchived = page.head === ARCHIVED_HEAD && this.length === 0;
       if (this.codec.length >= page.length || page.entries.length === 0) return this.head === page.head;
     }
   }

@@ -1,6 +1,6 @@
 import { ERASED, isObject, type Json, Payload, type RunSummary } from '#contracts';
 import { type Event, isBoardLog, isFreeText, outlineOf, type RunEvent } from '#engine';
-import type { DataKey, NamespaceStore } from '#store';
+import type { DataKey, LogSource } from '#store';
 import type { Cipher } from '../privacy/cipher.js';
 import type { KeyRing } from '../privacy/key-ring.js';
 
@@ -25,7 +25,7 @@ export class Sealing {
   cipher: Cipher | undefined;
   /** Whether what has been read or written with the key is erased by now. */
   holdsErased = false;
-  private isOn = false;
+  isOn = false;
   private change: DataKey | null | undefined;
 
   /** @param keys Without them, a private run is read as if it were erased. */
@@ -52,7 +52,7 @@ export class Sealing {
   }
 
   /** Throws `key-unavailable`. */
-  async unlock(store: NamespaceStore): Promise<void> {
+  async unlock(store: LogSource): Promise<void> {
     if (!this.keys) return;
     const dataKey = await store.dataKey(this.log);
     if (dataKey) this.cipher = this.keys.unwrap(dataKey.wrapped, this.log);
@@ -104,7 +104,7 @@ export class Sealing {
 }
 
 /** The commit that destroys a key says so in the summary. */
-async function isErased(store: NamespaceStore, log: string): Promise<boolean> {
+async function isErased(store: LogSource, log: string): Promise<boolean> {
   const [summary] = await store.summaries([log]);
   return summary !== undefined && (JSON.parse(summary) as RunSummary).erasedAt !== undefined;
 }

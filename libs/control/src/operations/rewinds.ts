@@ -30,7 +30,7 @@ import {
 } from '#engine';
 import type { Space } from '../commit/space.js';
 import { isUnavailable } from '../routines.js';
-import type { RunLists } from './run-lists.js';
+import { RunSearch } from '../search/run-search.js';
 import { checkRunId, type Runs } from './runs.js';
 import type { Traces } from './traces.js';
 
@@ -56,7 +56,7 @@ type Plan = Omit<RewindPlan, 'within'>;
 export class Rewinds {
   constructor(
     private readonly space: Space,
-    private readonly parts: { runs: Runs; runLists: RunLists; traces: Traces; newId: () => string },
+    private readonly parts: { runs: Runs; traces: Traces; newId: () => string },
   ) {}
 
   async preview(id: string, request: RewindRequest): Promise<RewindPreview> {
@@ -85,7 +85,7 @@ export class Rewinds {
     const { source, version, rewind, reason, consent, after } = request;
     if (rewind) requireReason(reason);
     const recalled = { name: source, version };
-    const page = await this.parts.runLists.list({ after, limit: RECALL_PAGE });
+    const page = await new RunSearch(this.space).page({ after, limit: RECALL_PAGE });
     const recallOne = async (summary: RunSummary): Promise<RecalledRun[]> => {
       const { id, parent } = summary;
       const steps = parent === undefined ? await this.stepsRelyingOn(id, request) : [];
@@ -111,7 +111,11 @@ export class Rewinds {
   }
 
   private isRewound(id: string): Promise<boolean> {
-    return this.space.loop.execute(this.successorOf(id), undefined, ({ log }) => log.run !== undefined);
+    return this.space.loop.execute(
+      this.successorOf(id),
+      undefined,
+      ({ log }) => log.run !== undefined || log.isArchived,
+    );
   }
 
   private alreadyRewound(id: string): Refusal {
@@ -121,7 +125,7 @@ export class Rewinds {
 
   private async stepsRelyingOn(id: string, request: RecallRequest): Promise<string[]> {
     const { steps = [], children = [] } =
-      (await this.space.loop.execute(
+      (await this.space.runLogs.execute(
         id,
         undefined,
         ({ log: { run } }) => run && relianceOn(run, request.source, request.version),
@@ -205,7 +209,7 @@ export class Rewinds {
     { steps, output }: Pick<Change, 'steps' | 'output'>,
     actor?: string,
   ): Promise<Plan> {
-    const { within, ...own } = await this.space.loop.execute(
+    const { within, ...own } = await this.space.runLogs.execute(
       checkRunId(id),
       undefined,
       ({ log: { run }, policy }) => {

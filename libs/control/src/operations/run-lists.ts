@@ -102,7 +102,7 @@ export class RunLists {
   }
 
   /** A run that moves from one index to another between the readings is given once. */
-  private async merged(indexes: string[], query: RangeQuery): Promise<IndexEntry[]> {
+  async merged(indexes: string[], query: RangeQuery): Promise<IndexEntry[]> {
     const ranges = await Promise.all(indexes.map((index) => this.space.store.range(index, query)));
     const entries = [...new Map(ranges.flat().map((entry) => [entry.member, entry])).values()];
     const direction = query.order === 'ascending' ? 1 : -1;
@@ -111,7 +111,7 @@ export class RunLists {
       .slice(0, query.limit);
   }
 
-  private async summaries(ids: string[]): Promise<(RunSummary | undefined)[]> {
+  async summaries(ids: string[]): Promise<(RunSummary | undefined)[]> {
     const texts = ids.length > 0 ? await this.space.store.summaries(ids) : [];
     return texts.map((text) => (text === undefined ? undefined : (JSON.parse(text) as RunSummary)));
   }

@@ -181,7 +181,7 @@ export class Runs {
     actor: string | undefined,
     view: (run: Run, hasWritten: boolean) => View,
   ): Promise<View> {
-    return this.space.loop.execute(
+    return this.space.runLogs.execute(
       checkRunId(id),
       command,
       ({ log: { run }, refusal, hasWritten }) => {
@@ -248,6 +248,7 @@ export class Runs {
       startAtMs: startAt === undefined ? undefined : Date.parse(startAt),
       priority,
       fairnessKey,
+      labels: request.labels,
       budget: budget && { tokens: budget.tokens, costUsd: budget.costUsd },
       thread: request.thread,
       affinity: request.affinity,

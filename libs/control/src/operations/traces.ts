@@ -8,8 +8,10 @@ import {
   type ProgressView,
   type RunSummary,
   type TraceReading,
+  type TraceVerdict,
 } from '#contracts';
 import { type Event, eventView, eventViewWithHeldOut, type Lens, noSuchRun, UNVEILED } from '#engine';
+import { verifyTrace } from '../archive/verify.js';
 import type { Space } from '../commit/space.js';
 import { TraceReader } from '../logs/trace-reader.js';
 import { progressViews } from '../privacy/progress.js';
@@ -27,6 +29,10 @@ export class Traces {
   async events(id: string, query: PageQuery = {}, reading: TraceReading = {}): Promise<Page<EventView>> {
     const { items, next, veil } = await this.page(id, query);
     return { items: viewsOf(items, veil, reading), next };
+  }
+
+  verify(id: string, knownHead?: string): Promise<TraceVerdict> {
+    return verifyTrace(this.space, checkRunId(id), knownHead);
   }
 
   /** Only for a reveal that has been recorded. */
@@ -68,7 +74,7 @@ export class Traces {
 
   /** As `followProgress`, and also tells where a task starts over, where reports are missing, and how the run closed. */
   async *followWithMarkers(id: string, afterSeq: number, signal: AbortSignal): AsyncGenerator<PageEvent[]> {
-    const { store, loop, commons, name } = this.space;
+    const { store, runLogs, commons, name } = this.space;
     const watch = commons.changes.watch(name, checkRunId(id), { changes: ['progress', 'state'], signal });
     try {
       for (let seen = afterSeq; !signal.aborted;) {
@@ -78,7 +84,9 @@ export class Traces {
         const missed = (items[0]?.seq ?? 0) - seen - 1;
         const gap: PageEvent[] = missed > 0 ? [{ event: 'gap', seq: seen + missed, missed }] : [];
         seen = items.at(-1)?.seq ?? seen;
-        const views = await progressViews(items, () => loop.execute(id, undefined, ({ log }) => log.sealing));
+        const views = await progressViews(items, () =>
+          runLogs.execute(id, undefined, ({ log }) => log.sealing),
+        );
         const { state } = JSON.parse(summary) as RunSummary;
         const closing: PageEvent[] = isClosedState(state)
           ? [{ event: 'closed', seq: CLOSING_SEQ, state }]

@@ -4,7 +4,13 @@ import type { IndexEntry } from '#store';
 import type { Beat, Patrol } from './patrol.js';
 
 const PRUNED_TOGETHER = 200;
-const RUN_INDEXES = [INDEX.runs, INDEX.a2a, ...CLOSED_STATES.map(INDEX.inState)];
+export const RUN_INDEXES = [
+  INDEX.runs,
+  INDEX.unarchived,
+  INDEX.setAside,
+  INDEX.a2a,
+  ...CLOSED_STATES.map(INDEX.inState),
+];
 
 /** Deletes runs that have been closed, and the evidence of freezes that have ended, for longer than the namespace keeps them. */
 export function retentionPatrol(beat: Beat): Patrol {
@@ -32,7 +38,8 @@ export function retentionPatrol(beat: Beat): Patrol {
       const { policy } = await beat.policy();
       const maxScore = now - namespaceLimits(policy, surroundings.limits).retentionMs;
       return (
-        (await prune(INDEX.closed, RUN_INDEXES, maxScore)) +
+        // With an archive, runs leave only by eviction.
+        (surroundings.archive ? 0 : await prune(INDEX.closed, RUN_INDEXES, maxScore)) +
         (await prune(INDEX.endedFreezes, [INDEX.freezes], maxScore))
       );
     },

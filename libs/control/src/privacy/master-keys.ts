@@ -1,6 +1,6 @@
 import { type KeysView, Refusal } from '#contracts';
-import type { NamespaceStore } from '#store';
 import type { Commons } from '../commit/space.js';
+import { type KeyHome, keyHomesOf } from './key-homes.js';
 import { KEY_INDEX, type KeyRing, masterOf } from './key-ring.js';
 
 const REWRAPPED_TOGETHER = 200;
@@ -16,9 +16,9 @@ export function requireKeys(keys: KeyRing, action: string): KeyRing {
   );
 }
 
-export async function countKeysIn(store: NamespaceStore, keys: KeyRing): Promise<KeysView> {
+export async function countKeysIn(home: KeyHome, keys: KeyRing): Promise<KeysView> {
   const indexes = [KEY_INDEX.all, ...keys.ids.map(KEY_INDEX.wrappedBy)];
-  const [all = 0, ...counts] = await store.counts(indexes);
+  const [all = 0, ...counts] = await home.countKeyed(indexes);
   return {
     items: keys.ids.map((id, at) => ({ id, dataKeys: counts[at] ?? 0 })),
     unreadable: counts.reduce((left, count) => left - count, all),
@@ -31,7 +31,7 @@ export class MasterKeys {
 
   async status(): Promise<KeysView> {
     const { keys } = this.commons.surroundings;
-    const views = await Promise.all((await this.stores()).map((store) => countKeysIn(store, keys)));
+    const views = await Promise.all((await this.homes()).map((home) => countKeysIn(home, keys)));
     const parked = (await this.commons.parking.wrappedKeys()).map(masterOf);
     const sum = (own: number, of: (view: KeysView) => number): number =>
       views.reduce((total, view) => total + of(view), own);
@@ -55,32 +55,29 @@ export class MasterKeys {
     const { surroundings, parking } = this.commons;
     const keys = requireKeys(surroundings.keys, 'rotate');
     let rewrapped = await parking.rewrap();
-    for (const store of await this.stores()) {
+    for (const home of await this.homes()) {
       for (const master of keys.ids.slice(1)) {
         for (let count = 1; count > 0 && rewrapped < MAX_REWRAPPED; rewrapped += count)
-          count = await rewrapSome(store, keys, master);
+          count = await rewrapSome(home, keys, master);
       }
     }
     surroundings.observer.keysRewrapped?.(rewrapped);
     return this.status();
   }
 
-  private async stores(): Promise<NamespaceStore[]> {
-    const { store } = this.commons.surroundings;
-    return (await store.namespaces()).map((name) => store.namespace(name));
+  private async homes(): Promise<KeyHome[]> {
+    const { surroundings } = this.commons;
+    return (await surroundings.store.namespaces()).flatMap((name) => keyHomesOf(name, surroundings));
   }
 }
 
-async function rewrapSome(store: NamespaceStore, keys: KeyRing, master: string): Promise<number> {
-  const entries = await store.range(KEY_INDEX.wrappedBy(master), {
-    order: 'ascending',
-    limit: REWRAPPED_TOGETHER,
-  });
+async function rewrapSome(home: KeyHome, keys: KeyRing, master: string): Promise<number> {
+  const logs = await home.keyed(KEY_INDEX.wrappedBy(master), REWRAPPED_TOGETHER);
   const swaps = await Promise.all(
-    entries.map(async ({ member: log }) => {
-      const from = (await store.dataKey(log))?.wrapped;
+    logs.map(async (log) => {
+      const from = (await home.dataKey(log))?.wrapped;
       return from === undefined ? [] : { log, from, to: keys.rewrap(from, log) };
     }),
   );
-  return entries.length === 0 ? 0 : store.swapDataKeys(swaps.flat());
+  return logs.length === 0 ? 0 : home.swapDataKeys(swaps.flat());
 }

@@ -49,9 +49,11 @@ const SCORES_PER_MS = 1024;
 export const creationScore = (createdAtMs: number, counter = SCORES_PER_MS - 1): number =>
   createdAtMs * SCORES_PER_MS + Math.min(counter, SCORES_PER_MS - 1);
 
+export const creationScoreOf = ({ submitted: { hlc } }: Run): number =>
+  creationScore(stampMs(hlc), stampCounter(hlc));
+
 export function indexing(run: Run, index: string): Effect {
-  const { hlc } = run.submitted;
-  return { type: 'index', index, member: run.id, score: creationScore(stampMs(hlc), stampCounter(hlc)) };
+  return { type: 'index', index, member: run.id, score: creationScoreOf(run) };
 }
 
 export const a2aIndexing = ({ id, stateAt }: Run): Effect => ({
@@ -103,7 +105,13 @@ export function freezeListing(run: Run): Effect[] {
   ];
 }
 
+/** A run's closing, and any event after it, is news to the archive. */
 export function effectsOf(run: Run, event: RunEvent): Effect[] {
+  const effects = effectsInStore(run, event);
+  return run.closed ? [...effects, indexing(run, INDEX.unarchived)] : effects;
+}
+
+function effectsInStore(run: Run, event: RunEvent): Effect[] {
   if (event.type === 'run-revealed') return [];
   if (event.type === 'push-registered' || event.type === 'push-removed') return pushEffects(run, event);
   const toBlobs = run.blobs && blobEffects(run.blobs, event);

@@ -41,6 +41,7 @@ export type Submission = {
   startAtMs: number;
   priority: number;
   fairnessKey: string;
+  labels: Record<string, string>;
   budget: Budget;
   origin: Origin;
   ancestors: string[];

@@ -55,6 +55,7 @@ export function submit(
     startAtMs: startAtMs > now ? startAtMs : undefined,
     priority: start.priority ?? workflow.priority,
     fairnessKey: start.fairnessKey,
+    labels: start.labels,
     budget: lowerBudget(workflow.budget, start.budget),
     origin: start.origin,
     ancestors: start.ancestors,

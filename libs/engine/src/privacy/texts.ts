@@ -19,6 +19,7 @@ const STRUCTURE_IN = new Set([
   'review-decided approvers',
   'review-opened reason',
   'run-frozen target',
+  'run-submitted labels',
   'step-skipped because',
   'task-handed-off to',
   'watch-tripped expected',

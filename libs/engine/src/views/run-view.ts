@@ -45,6 +45,7 @@ export function summaryOf(run: Run): RunSummary {
     createdAt: formatTime(run.submitted.at),
     closedAt: timeOf(run.closed?.at),
     fairnessKey,
+    labels: run.terms.labels,
     parent: ancestors?.at(-1),
     schedule: origin?.log.startsWith(SCHEDULE_PREFIX) ? origin.log.slice(SCHEDULE_PREFIX.length) : undefined,
     frozen: run.freeze && !run.closed ? true : undefined,

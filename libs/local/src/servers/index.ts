@@ -7,3 +7,4 @@ export { addVhost, rabbitmqctl, rabbitmqctlReading, type RabbitNode } from './ra
 export * from './rabbit.js';
 export * from './redis.js';
 export { findExecutable, type Package } from './programs.js';
+export { EmbeddedPostgres } from './embedded-postgres.js';

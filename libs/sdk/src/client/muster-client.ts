@@ -15,6 +15,7 @@ import { PlaybookRoutes, ValidationRoutes } from './playbooks.js';
 import { RoutingRoutes } from './routing.js';
 import { RewindRoutes } from './rewinds.js';
 import { RunBatcher } from './run-batcher.js';
+import { SearchRoutes } from './search.js';
 import { type Feed, follow, type FollowOptions } from './server-events.js';
 import { type Call, checkHeader, Transport } from './transport.js';
 import { DeviationRoutes } from './deviations.js';
@@ -100,6 +101,7 @@ export class MusterClient {
   readonly validations: ValidationRoutes;
   readonly worlds: WorldRoutes;
   readonly rewinds: RewindRoutes;
+  readonly search: SearchRoutes;
   readonly topics: TopicRoutes;
   readonly threads: ThreadRoutes;
   readonly freezes: FreezeRoutes;
@@ -124,6 +126,7 @@ export class MusterClient {
     this.random = options.random ?? systemRandom;
     const retries = new Retries(options.maxRetries ?? 4, this.clock, this.random);
     this.transport = new Transport({ url, headers, timeoutMs, maxConnections, retries });
+    this.search = new SearchRoutes(this.transport);
     this.rewinds = new RewindRoutes(this.transport);
     this.deviations = new DeviationRoutes(this.transport);
     this.routes = new RoutingRoutes(this.transport);
@@ -214,6 +217,11 @@ export class MusterClient {
   /** The open runs, oldest first, with what each waits for. */
   async stale(query?: api.RunFilter & PageQuery): Promise<Page<api.StaleRun>> {
     return this.get('/v1/runs/stale', query);
+  }
+
+  /** Checks the trace against its hash chain, and against a head that it is known to have had. */
+  async verify(id: string, query?: { head?: string }): Promise<api.TraceVerdict> {
+    return this.get(`${runRoute(id)}/verify`, query);
   }
 
   async tasks(id: string, query?: PageQuery): Promise<Page<api.TaskView>> {

@@ -18,6 +18,11 @@ export class PersonalDataRoutes extends Routes {
     return this.post('/v1/erasures', request);
   }
 
+  /** As `erase`, for one private run and the runs that it started. */
+  async eraseRun(run: string, request: { reason?: string | undefined } = {}): Promise<api.Erased> {
+    return this.post(route`/v1/runs/${run}/erase`, request);
+  }
+
   async keys(): Promise<api.KeysView> {
     return this.get('/v1/keys');
   }

@@ -27,6 +27,7 @@ test('defaults all that is unset or empty', () => {
   expect(readSettings('coordinator', { ...REQUIRED, MUSTER_PORT: '', MUSTER_LEASE: ' ' })).toEqual({
     amqpUrls: ['amqp://broker'],
     redisUrl: 'redis://store',
+    embeddingsModel: 'text-embedding-3-small',
     token: 'secret',
     redisReplicas: 0,
     host: '127.0.0.1',

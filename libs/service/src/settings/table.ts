@@ -15,7 +15,7 @@ import {
   wholeNumber,
 } from './forms.js';
 import { algorithms, claim, privateUrl } from './oidc-forms.js';
-import { amqpUrls, httpUrl, origins, pageOrigins, redisUrl } from './url-forms.js';
+import { amqpUrls, httpUrl, origins, pageOrigins, postgresUrl, redisUrl } from './url-forms.js';
 
 /** `dev` is all three in one process. It makes its own servers and token, so it requires nothing. */
 export type ServiceName = 'coordinator' | 'gateway' | 'watchdog' | 'dev';
@@ -65,6 +65,10 @@ export const SETTINGS = {
     ignoredBy: ['gateway'],
   },
   redisReplicas: { variable: 'MUSTER_REDIS_REPLICAS', form: wholeNumber(0, 16), default: '0' },
+  archiveUrl: { variable: 'MUSTER_ARCHIVE_URL', form: postgresUrl, ignoredBy: ['gateway'] },
+  embeddingsUrl: { variable: 'MUSTER_EMBEDDINGS_URL', form: httpUrl, ignoredBy: ['gateway'] },
+  embeddingsModel: { variable: 'MUSTER_EMBEDDINGS_MODEL', form: label, default: 'text-embedding-3-small' },
+  embeddingsKey: { variable: 'MUSTER_EMBEDDINGS_KEY', form: credential },
   tlsCaFile: { variable: 'MUSTER_TLS_CA_FILE', form: certificateFile },
   host: { variable: 'MUSTER_HOST', form: host, default: '127.0.0.1' },
   port: {

@@ -32,6 +32,11 @@ export const redisUrl: Form<string> = secret({
   },
 });
 
+export const postgresUrl: Form<string> = secret({
+  expected: `postgres://[USER[:PASSWORD]@]HOST/DATABASE, ${ESCAPING}`,
+  parse: (text) => (parseUrl(text, ['postgres:', 'postgresql:']) ? text : undefined),
+});
+
 export const httpUrl: Form<string> = secret({
   expected: 'an http:// or https:// URL',
   parse: (text) => parseUrl(text, ['http:', 'https:'])?.href.replace(/\/$/, ''),

@@ -1,17 +1,19 @@
 import type { Clock } from '#clock';
 import type { Pointer } from '#contracts';
 import { checkCommit } from '../check-commit.js';
-import type {
-  Collection,
-  Commit,
-  CommitResult,
-  DataKey,
-  DueQueue,
-  GateStatus,
-  IndexEntry,
-  LogPage,
-  NamespaceStore,
-  RangeQuery,
+import {
+  ARCHIVED_HEAD,
+  type Collection,
+  type Commit,
+  type CommitResult,
+  type DataKey,
+  type DueQueue,
+  type Eviction,
+  type GateStatus,
+  type IndexEntry,
+  type LogPage,
+  type NamespaceStore,
+  type RangeQuery,
 } from '../store.js';
 import { CommitWriter, type HasMemory } from './commit.js';
 import { GateState } from './gate.js';
@@ -183,20 +185,17 @@ export class MemoryNamespace implements NamespaceStore {
   }
 
   prune(logs: string[], indexes: string[]): Promise<number> {
-    return this.host.answer(() => {
-      const { state } = this;
-      let deleted = 0;
-      for (const log of logs) {
-        if (state.sends.has(log)) continue;
-        state.bytes -= state.logs.get(log)?.bytes ?? 0;
-        if (state.logs.delete(log)) deleted += 1;
-        for (const holder of [state.summaries, state.due.timers, state.halted, state.progress])
-          holder.delete(log);
-        for (const index of indexes) state.unindex(index, log);
-        state.setDataKey(log, null);
-      }
-      return deleted;
-    });
+    return this.host.answer(() => logs.filter((log) => this.state.delete(log, indexes)).length);
+  }
+
+  evict(evictions: Eviction[], indexes: string[]): Promise<number> {
+    const { state } = this;
+    const evict = ({ log, head, reservesId }: Eviction): boolean => {
+      if (state.logs.get(log)?.head !== head || !state.delete(log, indexes)) return false;
+      if (reservesId) state.logs.set(log, { head: ARCHIVED_HEAD, entries: [], bytes: 0 });
+      return true;
+    };
+    return this.host.answer(() => evictions.filter(evict).length);
   }
 
   addProgress(log: string, item: string, keep: number, notice: string): Promise<void> {

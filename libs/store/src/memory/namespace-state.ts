@@ -53,6 +53,16 @@ export class NamespaceState {
     return true;
   }
 
+  /** Answers whether there was such a log. One with a `send` in the outbox is left. */
+  delete(log: string, indexes: string[]): boolean {
+    if (this.sends.has(log)) return false;
+    this.bytes -= this.logs.get(log)?.bytes ?? 0;
+    for (const holder of [this.summaries, this.due.timers, this.halted, this.progress]) holder.delete(log);
+    for (const index of indexes) this.unindex(index, log);
+    this.setDataKey(log, null);
+    return this.logs.delete(log);
+  }
+
   setDataKey(log: string, key: DataKey | null): void {
     for (const index of this.dataKeys.get(log)?.indexes ?? []) this.unindex(index, log);
     for (const index of key?.indexes ?? []) this.index(index).set(log, 0);

@@ -1,16 +1,18 @@
 import type { Pointer } from '#contracts';
 import { checkCommit } from '../check-commit.js';
-import type {
-  Collection,
-  Commit,
-  CommitResult,
-  DataKey,
-  DueQueue,
-  GateStatus,
-  IndexEntry,
-  LogPage,
-  NamespaceStore,
-  RangeQuery,
+import {
+  ARCHIVED_HEAD,
+  type Collection,
+  type Commit,
+  type CommitResult,
+  type DataKey,
+  type DueQueue,
+  type Eviction,
+  type GateStatus,
+  type IndexEntry,
+  type LogPage,
+  type NamespaceStore,
+  type RangeQuery,
 } from '../store.js';
 import { decodeResult, encodeCommit } from './commit-codec.js';
 import type { Connection } from './connection.js';
@@ -129,6 +131,18 @@ export class RedisNamespace implements NamespaceStore {
         logs: distinct.slice(from, from + MAX_PRUNED_PER_CALL),
         indexes,
       });
+    }
+    return deleted;
+  }
+
+  async evict(evictions: Eviction[], indexes: string[]): Promise<number> {
+    let deleted = 0;
+    for (let from = 0; from < evictions.length; from += MAX_PRUNED_PER_CALL) {
+      const some = evictions.slice(from, from + MAX_PRUNED_PER_CALL);
+      const heads = Object.fromEntries(some.map(({ log, head }) => [log, head]));
+      const reserved = some.filter(({ reservesId }) => reservesId);
+      const successors = Object.fromEntries(reserved.map(({ log }) => [log, ARCHIVED_HEAD]));
+      deleted += await this.keyspace.run('prune', { logs: Object.keys(heads), indexes, heads, successors });
     }
     return deleted;
   }

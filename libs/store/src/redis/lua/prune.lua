@@ -1,16 +1,19 @@
 #!lua flags=allow-oom
 -- Deletes logs with all that belongs to them, but for those that still have a send in the outbox.
--- Request: { logs, indexes }, with each log once.
+-- Request: { logs, indexes, heads?, successors? }, with each log once. `heads` gives the head that a log must
+-- have, and `successors` the one that is left in its place.
 -- Reply: how many logs were deleted.
 --@include keys
 --@include batches
 --@include data-keys
 
 local logs = {}
-for _, log in ipairs(request.logs) do
+local stored = request.heads and readAll('HMGET', keys.heads, request.logs)
+for i, log in ipairs(request.logs) do
   -- A log's pointers all start with "LOG#", and "$" is the next character.
   local sends = redis.call('ZLEXCOUNT', keys.sends, '[' .. log .. '#', '(' .. log .. '$')
-  if sends == 0 then logs[#logs + 1] = log end
+  local hasMoved = stored and parseHead(stored[i]) ~= request.heads[log]
+  if sends == 0 and not hasMoved then logs[#logs + 1] = log end
 end
 
 local fields, freed = readAll('HMGET', keys.heads, logs), 0
@@ -30,4 +33,9 @@ writeAll('HDEL', keys.summaries, logs)
 writeAll('ZREM', keys.timers, logs)
 writeAll('ZREM', keys.halted, logs)
 for _, index in ipairs(request.indexes) do writeAll('ZREM', keys.index(index), logs) end
-return writeAll('HDEL', keys.heads, logs)
+local deleted = writeAll('HDEL', keys.heads, logs)
+for _, log in ipairs(logs) do
+  local successor = request.successors and request.successors[log]
+  if successor then redis.call('HSET', keys.heads, log, '0 ' .. successor) end
+end
+return deleted
