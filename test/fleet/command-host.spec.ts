@@ -2,7 +2,7 @@ import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { eventually } from '../support/eventually.js';
 import { type RealFleet, realFleet } from '../support/real-fleet.js';
-import { AWKWARD, type Hosting, hosting, QUICK_HEARTBEAT } from './hosts.fixture.js';
+import { AWKWARD, type Hosting, hosting, isRunning, QUICK_HEARTBEAT } from './hosts.fixture.js';
 
 const SECRET = 'sk-a-long-secret';
 const command = (words: string[], more = {}) => ({ kind: 'Command', command: words, ...more });
@@ -213,15 +213,6 @@ describe('a check', () => {
 });
 
 describe("a program's whole tree is killed", () => {
-  function isRunning(pid: number): boolean {
-    try {
-      process.kill(pid, 0);
-      // An orphan stays a zombie where process 1 collects none.
-      return process.platform !== 'linux' || !readFileSync(`/proc/${pid}/stat`, 'utf8').includes(') Z ');
-    } catch {
-      return false;
-    }
-  }
   const pidsIn = ({ folder }: Hosting, file: string): Promise<number[]> =>
     eventually(() => JSON.parse(readFileSync(join(folder, file), 'utf8')));
   const allEnd = (pids: number[]) => eventually(() => expect(pids.filter(isRunning)).toEqual([]));

@@ -1,3 +1,4 @@
+import { readFileSync } from 'node:fs';
 import { folderOf } from '../../apps/agent-gateway/src/folder.fixture.js';
 import type { RealFleet } from '../support/real-fleet.js';
 
@@ -7,14 +8,18 @@ export type Hosting = Awaited<ReturnType<typeof hosting>>;
 export async function hosting(
   fleet: RealFleet,
   hosted: Record<string, object>,
-  { files = {}, env = {} }: { files?: Record<string, string>; env?: Record<string, string> } = {},
+  {
+    files = {},
+    env = {},
+    definitions: further = '',
+  }: { files?: Record<string, string>; env?: Record<string, string>; definitions?: string } = {},
 ) {
   const documents = Object.entries(hosted).map(([name, document]) => ({ name, concurrency: 8, ...document }));
   const folder = await folderOf({ ...files, 'gateway.json': JSON.stringify(documents) });
   const definitions = documents.map(
     ({ name }) => `kind: Agent\nname: ${name}\nbreaker: false\nretry: { attempts: 2, backoff: 1ms }\n---\n`,
   );
-  const space = await fleet.namespace(definitions.join(''));
+  const space = await fleet.namespace(definitions.join('') + further);
   const gateway = await (
     await fleet.processes.gateway(folder, { MUSTER_NAMESPACE: space.name, ...env })
   ).ready();
@@ -34,6 +39,11 @@ export async function hosting(
       await space.apply(JSON.stringify({ kind: 'Workflow', name: 'single', steps }));
       return space.start({ workflow: 'single', input });
     },
+    /** All that a closed run's agents reported. */
+    async progressOf(run: { id: string }): Promise<any[]> {
+      const events: string = await space.read(`/v1/runs/${run.id}/stream`);
+      return Array.from(events.matchAll(/^data: (.*)$/gm), ([, json]) => JSON.parse(json!).data);
+    },
     async declarationOf(run: string) {
       return (await space.events(run)).find(({ data }) => data?.declaration)?.data.declaration;
     },
@@ -47,3 +57,13 @@ export const QUICK_HEARTBEAT = { lease: '1500ms' };
 export const AWKWARD = JSON.parse(
   '{"z":[],"a":{},"nil":null,"big":9007199254740991,"tiny":1e-320,"__proto__":{"x":1},"":"$(id) `id` \\u0000 \\ud800 😀\\n"}',
 );
+
+export function isRunning(pid: number): boolean {
+  try {
+    process.kill(pid, 0);
+    // An orphan stays a zombie where process 1 collects none.
+    return process.platform !== 'linux' || !readFileSync(`/proc/${pid}/stat`, 'utf8').includes(') Z ');
+  } catch {
+    return false;
+  }
+}

@@ -25,6 +25,8 @@ export interface Briefing {
   roster?: Colleague[];
   /** Whether it has an advisor to consult. */
   hasAdvisor?: boolean;
+  /** What its contract demands of a result. Only an agent that names its `model` is told. */
+  promised?: { output?: Json; declaration?: { required?: boolean; minConfidence?: number } };
   crew?: CrewBriefing;
   /** In a cycle: the outputs of the tasks that this one needs, by key. */
   needs?: JsonObject;

@@ -58,6 +58,8 @@ export interface AgentDefinition extends AttemptOptions {
   rolloutGraceMs?: number;
   /** References such as `ticket.triage@1`, one for each major at most. */
   serves?: string[];
+  /** The model behind it. Its tasks then come with their contract's output schema. */
+  model?: string;
   /** Its own word for it, which a namespace can demand. */
   transport?: 'grpc';
   /** Its replies count only from this broker user. `true` stands for the one that Muster creates for it. */

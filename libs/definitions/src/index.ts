@@ -9,6 +9,7 @@ export { contractViews } from './contracts/users.js';
 export { type Field, type Keys, map, type Reader } from './compile/field.js';
 export { HOST_KINDS, type HostKind, reportKind } from './compile/kind.js';
 export * as read from './compile/readers.js';
+export { schema as readSchema } from './compile/schema.js';
 export { nextFiring } from './cron.js';
 export * from './definition.js';
 export type { Names } from './expressions/expression.js';

@@ -8,6 +8,8 @@ export interface AgentOptions<Input, Output> {
   name: string;
   /** What the agent does, in a line. */
   description?: string;
+  /** The model behind it, for the `Agent` that `muster dev` registers. Its tasks then have `promised`. */
+  model?: string;
   /**
    * How many tasks each instance runs at once. The limit for the whole fleet is the agent's `ceiling`.
    * @default 1

@@ -34,6 +34,7 @@ export function impliedFiles(agents: Agent[], bare: Agent[]): DefinitionFile[] {
         kind: 'Agent',
         name: agent.name,
         description: agent.description,
+        model: agent.model,
         serves: servedBy(agent),
       }),
     ),

@@ -2,6 +2,7 @@ import type {
   Answer,
   Authority,
   Brief,
+  Briefing,
   Colleague,
   CrewBriefing,
   Declaration,
@@ -37,6 +38,8 @@ export interface TaskBriefing {
   readonly contract: string | undefined;
   /** Another agent does this task in earnest. The result is only measured, so the work must change nothing. */
   readonly shadow: boolean;
+  /** The `output` schema and the `declaration` of that contract, if the agent's definition names a `model`. */
+  readonly promised: Briefing['promised'];
   /** Who the task acts for, and what it may do. */
   readonly authority: Authority | undefined;
   /** For a subtask: what it is for, and its bounds. */

@@ -42,6 +42,7 @@ export class RunningTask implements Task {
   readonly hlc: string | undefined;
   readonly contract: string | undefined;
   readonly shadow: boolean;
+  readonly promised: Task['promised'];
   readonly authority: Task['authority'];
   readonly brief: Task['brief'];
   readonly roster: Task['roster'];
@@ -81,6 +82,7 @@ export class RunningTask implements Task {
     this.hlc = message.hlc;
     this.contract = message.contract;
     this.shadow = message.shadow === true;
+    this.promised = message.promised;
     this.authority = message.authority;
     this.brief = message.brief;
     this.roster = message.roster ?? [];

@@ -18,6 +18,7 @@ export function describeTask(task: Task) {
   const briefing: Record<keyof Briefing | 'contract' | 'shadow' | 'authority' | 'blobs', unknown> = {
     contract: task.contract,
     shadow: task.shadow,
+    promised: task.promised,
     authority: task.authority,
     blobs: blobAddresses.get(task),
     brief: task.brief,
@@ -38,6 +39,12 @@ export function describeTask(task: Task) {
     // As on the wire, a member is absent where there is nothing to tell.
     briefing: Object.fromEntries(Object.entries(briefing).filter(([, member]) => !isEmpty(member))),
   };
+}
+
+/** The `task` of an envelope. */
+export function flatTask(task: Task): object {
+  const { identity, context, briefing } = describeTask(task);
+  return { ...identity, ...context, ...briefing };
 }
 
 const isEmpty = (member: unknown): boolean =>

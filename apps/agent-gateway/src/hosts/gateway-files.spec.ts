@@ -7,6 +7,8 @@ import { loadAgents } from '../load-agents.js';
 const ENV = { AGENT_TOKEN: 'two\nlines of a secret', MUSTER_AMQP_URL: 'amqp://127.0.0.1' };
 const COMMAND = 'kind: Command\nname: one\ncommand: [cat]\n';
 const GRPC = 'kind: Grpc\nname: one\naddress: 127.0.0.1:50051\n';
+const HTTP = 'kind: Http\nname: one\n';
+const MODEL = 'kind: Model\nname: one\nmodel: small\nurl: http://127.0.0.1:1/v1\n';
 
 async function mistakesIn(files: Record<string, string>): Promise<string> {
   const folder = await folderOf(files);
@@ -55,6 +57,20 @@ it.each([
   [`${GRPC}tls: { ca: absent.pem }`, 4, "Can't read this file"],
   [`${GRPC}tls: { ca: gateway.yaml }`, 4, 'must be PEM files'],
   [`${GRPC}tls: { cert: gateway.yaml }`, 4, 'The key "key" is missing'],
+  [`${HTTP}url: 127.0.0.1:1/secret`, 3, 'Expected an http:// or https:// URL'],
+  [`${HTTP}url: http://me:secret@127.0.0.1:1`, 3, 'must not hold credentials'],
+  [`${HTTP}url: "http://127.0.0.1:1/\${{ input.id }}"`, 3, 'A URL is fixed.'],
+  [`${HTTP}url: http://127.0.0.1:1\nheaders: { Host: other }`, 4, 'is reserved'],
+  ['kind: McpTool\nname: one', 1, 'One of the keys "url", "command" is missing.'],
+  ['kind: McpTool\nname: one\nurl: http://127.0.0.1:1\ncommand: [cat]', 4, 'Only one of'],
+  ['kind: A2a\nname: one\nurl: http://127.0.0.1:1\norigins: [other]', 4, 'Expected an http://'],
+  [`${MODEL}apiKey: sk-secret`, 5, 'write { env: NAME }'],
+  [`${MODEL}apiKey: { env: AGENT_TOKEN }`, 5, 'must be one line'],
+  [`${MODEL}api: antropic`, 5, 'Did you mean "anthropic"?'],
+  [`${MODEL}price: { input: 3 }`, 5, 'The key "output" is missing.'],
+  [`${MODEL}output: { type: objet }`, 5, 'Invalid schema'],
+  [`${MODEL}output: verdic`, 5, 'a JSON Schema, or "verdict"'],
+  [`${MODEL}mcp: { web: { command: [cat], tool: a } }`, 5, 'Did you mean "tools"?'],
 ])('names the line and the cause, once, in %j', async (text, line, cause) => {
   const message = await mistakesIn({ 'gateway.yaml': text });
   expect(message).toMatch(new RegExp(`^gateway.yaml, line ${line}, [^\n]+$`));

@@ -23,6 +23,10 @@ import { Variables } from './variables.js';
 const HOSTS: Record<HostKind, () => Promise<{ host: Host }>> = {
   Command: () => import('./command/command-host.js'),
   Grpc: () => import('./grpc/grpc-host.js'),
+  Http: () => import('./http/http-host.js'),
+  McpTool: () => import('./mcp/mcp-host.js'),
+  A2a: () => import('./a2a/a2a-host.js'),
+  Model: () => import('./model/model-host.js'),
 };
 
 const MAX_CONCURRENCY = 10_000;
@@ -108,6 +112,6 @@ function readAgent(keys: Keys, host: Host, site: Omit<Site, 'name'>) {
     onDisconnect: keys.optional('onDisconnect', read.oneOf('continue', 'abort')),
   };
   const usesBlobs = keys.optional('blobs', read.flag);
-  const { run, ownFiles = [] } = host(keys, { ...site, name: common.name });
-  return { options: { ...common, run: usesBlobs ? withBlobAddress(run) : run }, ownFiles };
+  const { run, model, ownFiles = [] } = host(keys, { ...site, name: common.name });
+  return { options: { ...common, model, run: usesBlobs ? withBlobAddress(run) : run }, ownFiles };
 }

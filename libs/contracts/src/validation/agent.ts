@@ -16,6 +16,7 @@ const AGENT_RULES: Record<string, Rule> = {
   description: optional({ expected: 'a string', accepts: (value) => typeof value === 'string' }),
   concurrency: integer(1, MAX_SLOTS),
   build: optional(KEY),
+  model: optional(KEY),
   onDisconnect: optional(oneOf(['continue', 'abort'])),
   contract: optional({ expected: 'an object', accepts: isObject }),
   worldModel: optional({

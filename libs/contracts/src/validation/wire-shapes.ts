@@ -170,6 +170,7 @@ export class TaskShape implements Partial<TaskMessage> {
   @Optional(OBJECT) brief?: TaskMessage['brief'];
   @Optional(ARRAY) roster?: TaskMessage['roster'];
   @Optional(BOOLEAN) hasAdvisor?: boolean;
+  @Optional(OBJECT) promised?: TaskMessage['promised'];
   @Optional(OBJECT) crew?: TaskMessage['crew'];
   @Optional(OBJECT) needs?: JsonObject;
   @Optional(OBJECT) feedback?: TaskMessage['feedback'];

@@ -102,6 +102,7 @@ const KINDS: { [Kind in DefinitionKind]: (keys: Keys, name: string) => Extract<D
       rolloutGraceMs: keys.optional('rolloutGrace', read.durationOrZero),
       maxThreads: keys.optional('maxThreads', read.count),
       serves: keys.optional('serves', servedContracts),
+      model: keys.optional('model', read.model),
       transport: keys.optional('transport', read.oneOf('grpc')),
       identity: keys.optional('identity', brokerIdentity),
       grants: keys.optional('grants', grants),

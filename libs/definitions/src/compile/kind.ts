@@ -2,7 +2,7 @@ import { didYouMean, quoted } from '#contracts';
 import type { Field } from './field.js';
 
 /** The kinds of document that say what a gateway executes or calls. Only its own files may hold them. */
-export const HOST_KINDS = ['Command', 'Grpc'] as const;
+export const HOST_KINDS = ['Command', 'Grpc', 'Http', 'McpTool', 'A2a', 'Model'] as const;
 export type HostKind = (typeof HOST_KINDS)[number];
 
 /** Reports a document whose kind is none of these. */

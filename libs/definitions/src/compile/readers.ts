@@ -26,6 +26,8 @@ export const text: Reader<string> = (field) =>
     ? field.value
     : field.expected(`text of up to ${MAX_MESSAGE_LENGTH} characters`, '');
 
+export const model = matching(/^[^\s\p{Cc}]{1,255}$/u, "a model's name, such as llama3.2:3b");
+
 export const flag: Reader<boolean> = (field) =>
   typeof field.value === 'boolean' ? field.value : field.expected('true or false', false);
 

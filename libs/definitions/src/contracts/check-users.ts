@@ -10,6 +10,7 @@ import type { Finding } from './finding.js';
 import { Hops } from './hops.js';
 import { resolveContract } from './lookup.js';
 import { reachOf } from './reach.js';
+import { sharedModels } from './shared-models.js';
 import { unmetTier } from './tiers.js';
 import { usageOf } from './usage.js';
 
@@ -78,6 +79,7 @@ class Inspector {
     const { nowMs, ...fleet } = this.circumstances;
     const usage = usageOf(workflow, catalog);
     yield* unservedSteps(workflow.name, usage, catalog);
+    yield* sharedModels(workflow, catalog);
     yield* unknownFields(workflow, usage, meters.fields);
     yield* deprecatedInWorkflow(workflow.name, usage, catalog, nowMs);
     const setting = { catalog, namespace: catalog.Namespace.get(this.namespace), ...fleet };

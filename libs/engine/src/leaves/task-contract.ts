@@ -1,4 +1,4 @@
-import { type Declaration, type Failure, failure, type Payload } from '#contracts';
+import { type Briefing, type Declaration, type Failure, failure, type Payload } from '#contracts';
 import { type ContractDefinition, contractFor, misfitOf } from '#definitions';
 import { latestAttempt } from '../kernel/run.js';
 import type { Turn } from '../kernel/turn.js';
@@ -12,6 +12,17 @@ export function contractOf({ run, context }: Turn, node: TaskNode): ContractDefi
   const terms = latestAttempt(run, node)?.terms;
   if (terms?.agent !== node.step.agent) return contractFor(catalog, node.step.agent, node.step.contract);
   return terms.contract === undefined ? undefined : catalog.Contract.get(terms.contract);
+}
+
+/** A gateway can't look a contract up, and a model must be told its schema. No other agent's tasks grow by it. */
+export function withPromise(
+  briefing: Briefing | undefined,
+  { context }: Turn,
+  agent: string,
+  contract: ContractDefinition | undefined,
+): Briefing | undefined {
+  if (!contract || context.policy.catalog.Agent.get(agent)?.model === undefined) return briefing;
+  return { ...briefing, promised: { output: contract.output, declaration: contract.declaration } };
 }
 
 export function breachOfSchema(

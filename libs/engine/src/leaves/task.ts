@@ -37,7 +37,7 @@ import { barrierFor } from '../policy/barriers.js';
 import { colleaguesBriefing } from './colleagues.js';
 import type { Leaf } from './leaf.js';
 import { readsBoards } from './task-boards.js';
-import { breachOfSchema, contractOf } from './task-contract.js';
+import { breachOfSchema, contractOf, withPromise } from './task-contract.js';
 import { taskBody } from './task-message.js';
 import { hearAnswer } from './task-turns.js';
 
@@ -108,7 +108,7 @@ export function schedule(turn: Turn, node: TaskNode): Outcome | undefined {
   if (error) return { state: 'failed', error };
   const { run, context } = turn;
   const { agent } = node.step;
-  const colleagues = colleaguesBriefing(turn, node);
+  const briefing = withPromise(colleaguesBriefing(turn, node), turn, agent, contract);
   const terms = {
     agent,
     contract: contract?.name,
@@ -116,7 +116,7 @@ export function schedule(turn: Turn, node: TaskNode): Outcome | undefined {
     attempt: (node.task?.spent ?? 0) + 1,
     leaseMs: option(turn, node, 'leaseMs'),
     timeoutMs: Math.min(option(turn, node, 'timeoutMs'), timeLeftForSubtask(turn, node)),
-    briefing: colleagues && turn.admit(Payload.of(colleagues as Json)),
+    briefing: briefing && turn.admit(Payload.of(briefing as Json)),
   };
   const body = taskBody(context.namespace, run, node, { ...turn.next, terms, carried: node.task?.carried });
   checkSize(body, context.limits);

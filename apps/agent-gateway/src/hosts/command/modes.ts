@@ -1,9 +1,9 @@
-import { isObject, type Json, messageOf, quoted, TaskError } from '#contracts';
-import { decodeText } from '#definitions';
+import { isObject, type Json, quoted, TaskError } from '#contracts';
 import type { Task } from '#sdk';
-import { invalidReply, maxAnswerBytes, parseAnswerJson, settle } from '../answer.js';
-import { describeTask } from '../describe-task.js';
+import { maxAnswerBytes, settle } from '../answer.js';
+import { flatTask } from '../describe-task.js';
 import type { Site } from '../host.js';
+import { parseAnswerBytes } from '../text.js';
 import { type Ending, type Program, runProgram } from './run-program.js';
 import { Tail } from './tail.js';
 
@@ -23,9 +23,7 @@ const plain: Mode = async (command, input, { signal }) => {
 
 /** `{ input, task }` on stdin, and `{ output or error, usage, declaration, worldModel }` on stdout. */
 const envelope: Mode = async (command, input, task) => {
-  const { identity, context, briefing } = describeTask(task);
-  const request = { input, task: { ...identity, ...context, ...briefing } };
-  const { stdout, failure } = await exchange(command, request, task.signal);
+  const { stdout, failure } = await exchange(command, { input, task: flatTask(task) }, task.signal);
   if (failure && !statesError(stdout)) throw failure;
   return settle(parseStdout(stdout), task, command.site.variables);
 };
@@ -64,22 +62,12 @@ async function exchange({ program, site }: Command, input: unknown, signal: Abor
   return { stdout: Buffer.concat(chunks), failure };
 }
 
-function failureOf({ file }: Program, { exitCode, signal }: Ending, stderr: string): TaskError {
+export function failureOf({ file }: Program, { exitCode, signal }: Ending, stderr: string): TaskError {
   const how = signal ? `was ended by ${signal}` : `exited with status ${String(exitCode)}`;
   return new TaskError(`${quoted(file)} ${how}${stderr ? `: ${stderr}` : '.'}`, { code: 'command-failed' });
 }
 
-function parseStdout(stdout: Buffer): Json {
-  const what = "The program's stdout";
-  let text: string;
-  try {
-    text = decodeText(stdout, what);
-  } catch (error) {
-    throw invalidReply(messageOf(error));
-  }
-  if (text.trim() === '') throw invalidReply(`${what} is empty, and must be JSON.`);
-  return parseAnswerJson(text, what);
-}
+const parseStdout = (stdout: Buffer): Json => parseAnswerBytes(stdout, "The program's stdout");
 
 /** A program that states its error may well exit with 1 too. */
 function statesError(stdout: Buffer): boolean {

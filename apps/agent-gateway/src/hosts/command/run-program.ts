@@ -40,7 +40,7 @@ export async function runProgram(
   { input, signal, onStdout, onStderr }: Wiring,
 ): Promise<Ending> {
   signal.throwIfAborted();
-  const { child, pid } = await start(program);
+  const { child, pid } = await startProgram(program);
   const closed = once(child, 'close') as Promise<[number | null, NodeJS.Signals | null]>;
   child.stdout.on('data', onStdout);
   child.stderr.on('data', onStderr);
@@ -70,7 +70,8 @@ export async function runProgram(
   }
 }
 
-async function start({
+/** The caller must have the reaper kill it. */
+export async function startProgram({
   file,
   args,
   cwd,

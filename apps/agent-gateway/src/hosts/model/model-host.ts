@@ -1,0 +1,79 @@
+import { systemClock } from '#clock';
+import { isObject, type Json, type JsonObject, TaskError } from '#contracts';
+import { misfitOf, read, type Reader, readSchema } from '#definitions';
+import type { Task } from '#sdk';
+import { withTaskErrors } from '../failure.js';
+import type { Host } from '../host.js';
+import { formatFor, VERDICT } from './answer-format.js';
+import { colleagueTools } from './colleague-tools.js';
+import { McpTools, readToolSources } from './mcp-tools.js';
+import { systemPrompt, userPrompt } from './prompt.js';
+import { readProvider } from './provider.js';
+import { converse } from './tool-loop.js';
+
+const CALLS = { default: 20, max: 100 };
+const DEFAULT_VALIDITY_MS = 60 * 60_000;
+
+const longText = read.matching(/\S/, 'text');
+const outputSchema: Reader<Json> = (field) => {
+  if (field.isMap) return readSchema(field);
+  return field.value === 'verdict' ? VERDICT : field.expected('a JSON Schema, or "verdict"', null);
+};
+
+/** `kind: Model`: has a language model do each task, with the tools that the file and the task give it. */
+export const host: Host = (keys, site) => {
+  const provider = readProvider(keys, site);
+  const prompt = keys.optional('prompt', longText);
+  const ownSchema = keys.optional('output', outputSchema);
+  const isEnforced = keys.optional('structuredOutput', read.flag) ?? true;
+  const sources = readToolSources(keys, site);
+  const maxCalls = keys.optional('maxCalls', read.whole(0, CALLS.max)) ?? CALLS.default;
+  const validForMs = keys.optional('validFor', read.duration) ?? DEFAULT_VALIDITY_MS;
+
+  async function run(input: unknown, task: Task): Promise<Json> {
+    const { contract, promised, brief } = task;
+    if (contract && !promised) {
+      const message = `The model can't be told the schema of ${contract}. Add "model: ${provider.model}" to the Agent "${site.name}".`;
+      throw new TaskError(message, { code: 'invalid-definition', retryable: false });
+    }
+    const heldTo = promised?.output ?? (isObject(brief?.outputFormat) ? brief.outputFormat : undefined);
+    const { required, minConfidence } = promised?.declaration ?? {};
+    const mustDeclare = required === true || minConfidence !== undefined;
+    const format = formatFor(heldTo ?? ownSchema, mustDeclare);
+    const { output, confidence } = format.read(await answer(input, task, format.schema));
+
+    // The coordinator checks only what a contract or a brief demands.
+    const misfit = heldTo === undefined && ownSchema !== undefined && misfitOf(ownSchema, output, 'output');
+    if (misfit)
+      throw new TaskError(`The model's answer does not fit: ${misfit.message}`, { code: 'invalid-reply' });
+    if (mustDeclare) {
+      const expirationTimestamp = new Date(systemClock.now() + validForMs).toISOString();
+      task.declare({ confidenceScore: confidence, sourceVersion: provider.model, expirationTimestamp });
+    }
+    return output;
+  }
+
+  async function answer(input: unknown, task: Task, schema: JsonObject | undefined): Promise<string> {
+    const tools = colleagueTools(task, site.name);
+    const mcp = new McpTools(task, site);
+    try {
+      await mcp.addTo(tools, sources);
+      const model = await provider.connect(task);
+      const system = systemPrompt(prompt, schema);
+      const setting = { task, provider, model, system, schema: isEnforced ? schema : undefined, tools };
+      return await converse(
+        setting,
+        userPrompt(input, task),
+        Math.min(maxCalls, task.brief?.callBudget ?? maxCalls),
+      );
+    } finally {
+      mcp.close();
+    }
+  }
+
+  return {
+    run: withTaskErrors(site, 'model-failed', run),
+    model: provider.model,
+    ownFiles: sources.flatMap(({ server }) => server.ownFiles),
+  };
+};
