@@ -207,6 +207,10 @@ export const EXPECTED = {
     'rewind of an open run',
     'result kept',
     'result supplied',
+    'event note-added',
+    'event tool-called',
+    'event trace-read',
+    'event retrospective-added',
   ],
 } as const;
 

@@ -8,6 +8,7 @@ import { DeviationsController } from './routes/deviations.controller.js';
 import { EvidenceController } from './routes/evidence.controller.js';
 import { FleetController } from './routes/fleet.controller.js';
 import { FreezesController } from './routes/freezes.controller.js';
+import { LeaksController } from './routes/leaks.controller.js';
 import { MailController } from './routes/mail.controller.js';
 import { ParkedController } from './routes/parked.controller.js';
 import { PersonalDataController } from './routes/personal-data.controller.js';
@@ -37,6 +38,7 @@ import { WorldsController } from './routes/worlds.controller.js';
     DeviationsController,
     RoutesController,
     PlaybooksController,
+    LeaksController,
     WorldsController,
     MailController,
     TopicsController,

@@ -1,5 +1,5 @@
 import { type Consumer, DEAD_LETTER_QUEUE, type Delivery, healthOfVhosts } from '#bus';
-import type { Health } from '#contracts';
+import type { AgentToolUse, Health, Page, PageQuery } from '#contracts';
 import { type BlobStore, MemoryBlobs } from '#store';
 import { A2aRuns } from './a2a/a2a-runs.js';
 import { ActionLog } from './access/action-log.js';
@@ -20,6 +20,8 @@ import { Parking } from './intake/parking.js';
 import { Partitions, PRESENCE_INTERVAL_MS } from './intake/partitions.js';
 import { LogCache } from './logs/log-cache.js';
 import { PausedReaders } from './logs/paused-readers.js';
+import { Leaks } from './notes/leaks.js';
+import { toolUseOf } from './notes/tool-use.js';
 import { Doctor } from './doctor/doctor.js';
 import { Definitions } from './operations/definitions.js';
 import { Deviations } from './operations/deviations.js';
@@ -92,6 +94,8 @@ export interface Operations extends Boards {
   routes: Routes;
   playbooks: Playbooks;
   validations: Validations;
+  leaks: Leaks;
+  toolUse: (query: PageQuery & { agent?: string }) => Promise<Page<AgentToolUse>>;
   doctor: Doctor;
   actions: ActionLog;
   blobs: Blobs;
@@ -181,6 +185,8 @@ export class Coordinator {
       routes: new Routes(space),
       playbooks: new Playbooks(space, definitions),
       validations: new Validations(space, runs, new Examiner(runs, traces)),
+      leaks: new Leaks(space),
+      toolUse: (query) => toolUseOf(space, query),
       doctor: new Doctor(space, this.clock),
       actions: new ActionLog(space),
       blobs: new Blobs(space, this.spaces),

@@ -1,3 +1,4 @@
+import type { Leak } from '#contracts';
 import type { Event, Run } from '#engine';
 
 /** Hears what happens, for metrics and for the simulator's checks. It must not throw, nor keep a run. */
@@ -11,6 +12,7 @@ export interface Observer {
   pushTried?(namespace: string, outcome: 'delivered' | 'failed' | 'dropped'): void;
   webhookTried?(namespace: string, outcome: 'delivered' | 'failed' | 'parked'): void;
   blobMoved?(namespace: string, change: 'written' | 'read' | 'deleted', size: number): void;
+  leaksAudited?(namespace: string, leaks: Leak[]): void;
   keysRewrapped?(count: number): void;
   /** A log could not be read for want of its master key. */
   keyMissed?(): void;

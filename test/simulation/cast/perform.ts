@@ -31,6 +31,9 @@ function involveOthers(
   if (move.type === 'suspend')
     return Promise.all(Object.entries(move.requests).map(([key, one]) => request(key, one, task)));
   if (move.op === 'topic.publish') return task.topics.publish(move.key, move.args.topic, move.args.body);
+  if (move.op === 'note.add') return task.note(move.key, move.args.note);
+  if (move.op === 'tool.record') return task.recordTool(move.args);
+  if (move.op === 'trace.search') return task.trace.search(move.args.text);
   const { isAwaited, ...letter } = move.args;
   return isAwaited ? task.mail.request(move.key, letter) : task.mail.send(move.key, letter);
 }

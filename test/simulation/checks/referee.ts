@@ -24,6 +24,7 @@ import { DelegationCheck } from './patterns/delegation.js';
 import { HeldOutCheck } from './patterns/held-out.js';
 import { PatternCheck } from './patterns/patterns.js';
 import { TurnCheck } from './patterns/turns.js';
+import { RecordCheck } from './records.js';
 import { ReplyCheck } from './replies.js';
 import { RewindCheck } from './rewinds.js';
 import { Standing } from './standing.js';
@@ -74,6 +75,7 @@ export class Referee {
       new DelegationCheck(world, scenario),
       new TurnCheck(world, scenario.limits),
       this.heldOut,
+      new RecordCheck(world),
       this.affinity,
       this.posts,
       new MailCheck(world, scenario.limits, this.posts),

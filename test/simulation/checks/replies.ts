@@ -7,6 +7,13 @@ import { eventsOf } from './trace.js';
 /** These say nothing that outlasts the moment. */
 const FLEETING = new Set<unknown>(['heartbeat', 'progress', 'hello']);
 
+const RECORDED_AS = {
+  'note.add': 'note-added',
+  'tool.record': 'tool-called',
+  'trace.search': 'trace-read',
+} as const;
+type Keyed = 'task-checkpointed' | 'task-called' | (typeof RECORDED_AS)[keyof typeof RECORDED_AS];
+
 interface Held {
   /** Undefined stands for what can't be read as a reply, and so can only be parked. */
   replies: (TaskReply | undefined)[];
@@ -64,7 +71,7 @@ export class ReplyCheck {
     const isCounted = (output: Json): boolean =>
       showsDrift ||
       [node.end, node.held].some((one) => JSON.stringify(one?.output) === JSON.stringify(output));
-    const has = (type: 'task-checkpointed' | 'task-called', key: string): boolean =>
+    const has = (type: Keyed, key: string): boolean =>
       eventsOf(node, type).some(({ data }) => data.key === key);
     switch (reply.type) {
       case 'ack':
@@ -81,6 +88,7 @@ export class ReplyCheck {
       case 'checkpoint':
         return has('task-checkpointed', reply.key);
       case 'call':
+        if (reply.op in RECORDED_AS) return has(RECORDED_AS[reply.op as keyof typeof RECORDED_AS], reply.key);
         // A run that closed or a task that was taken over meanwhile has no place to record it, and the board has.
         return (
           has('task-called', reply.key) ||

@@ -187,6 +187,10 @@ export const ROUTE_RULES: Record<string, RouteRule | undefined> = {
   'GET /v1/deviations/:id': VIEW,
   'POST /v1/deviations/:id/resolve': { role: 'operator', action: 'resolve-deviation' },
   'POST /v1/deviations/:id/assign': { role: 'operator', action: 'assign-deviation', fields: ['owner'] },
+  // Not for a submitter, since its baseline is made of others' runs.
+  'GET /v1/runs/:id/leaks': VIEW,
+  'GET /v1/audit/leaks': VIEW,
+  'GET /v1/audit/tools': VIEW,
   'GET /v1/boundaries': VIEW,
   'GET /v1/incidents': VIEW,
   'GET /v1/status': VIEW,

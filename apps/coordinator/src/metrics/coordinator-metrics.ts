@@ -1,4 +1,5 @@
 import type { Registry } from 'prom-client';
+import type { Leak } from '#contracts';
 import type { Observer } from '#control';
 import {
   type BoardFact,
@@ -22,6 +23,7 @@ import { Instruments, seconds } from './instruments.js';
 import { PatternMetrics } from './pattern-metrics.js';
 import { PrivacyMetrics } from './privacy-metrics.js';
 import { RouteMetrics } from './route-metrics.js';
+import { RecordMetrics } from './record-metrics.js';
 import { RunMetrics } from './run-metrics.js';
 import { SafeguardMetrics } from './safeguard-metrics.js';
 
@@ -89,6 +91,7 @@ export class CoordinatorMetrics implements Observer {
   private readonly calibration: CalibrationMetrics;
   private readonly deviations: DeviationMetrics;
   private readonly privacy: PrivacyMetrics;
+  private readonly records: RecordMetrics;
   private readonly freezes: FreezeMetrics;
   private readonly routes: RouteMetrics;
 
@@ -97,8 +100,10 @@ export class CoordinatorMetrics implements Observer {
     this.privacy = new PrivacyMetrics(make);
     this.calibration = new CalibrationMetrics(make);
     this.routes = new RouteMetrics(make);
+    this.records = new RecordMetrics(make);
     this.ofRuns = [
       this.routes,
+      this.records,
       this.calibration,
       new RunMetrics(make),
       new PatternMetrics(make),
@@ -110,6 +115,10 @@ export class CoordinatorMetrics implements Observer {
     this.freezes = new FreezeMetrics(make);
     this.of = instrumentsOf(make);
     this.blobMoved = blobMetrics(make);
+  }
+
+  leaksAudited(namespace: string, leaks: Leak[]): void {
+    this.records.audited(namespace, leaks);
   }
 
   committed(namespace: string, log: string, events: Event[], run: Run | undefined): void {

@@ -1,4 +1,4 @@
-import { Counter, Histogram, type Registry } from 'prom-client';
+import { Counter, Gauge, Histogram, type Registry } from 'prom-client';
 
 /** From 5 ms to an hour. */
 export const WORK_SECONDS = [0.005, 0.025, 0.1, 0.25, 1, 2.5, 5, 10, 30, 60, 120, 300, 900, 1800, 3600];
@@ -11,6 +11,10 @@ export class Instruments {
 
   counter<const Label extends string>(name: string, labelNames: Label[], help: string): Counter<Label> {
     return new Counter({ name, help, labelNames, registers: [this.registry] });
+  }
+
+  gauge<const Label extends string>(name: string, labelNames: Label[], help: string): Gauge<Label> {
+    return new Gauge({ name, help, labelNames, registers: [this.registry] });
   }
 
   histogram<const Label extends string>(

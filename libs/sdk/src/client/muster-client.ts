@@ -6,6 +6,7 @@ import { TokenRoutes } from './access.js';
 import { BlobRoutes } from './blobs.js';
 import { MailRoutes, ThreadRoutes, TopicRoutes } from './boards.js';
 import { EvidenceRoutes, FreezeRoutes, TakeoverRoutes } from './freezes.js';
+import { LeakRoutes } from './leaks.js';
 import { bodyOf } from './muster-error.js';
 import { OUTPUT_WAIT, outputOf } from './outputs.js';
 import { route, runRoute, withQuery } from './paths.js';
@@ -99,6 +100,7 @@ export class MusterClient {
   readonly routes: RoutingRoutes;
   readonly playbooks: PlaybookRoutes;
   readonly validations: ValidationRoutes;
+  readonly leaks: LeakRoutes;
   readonly worlds: WorldRoutes;
   readonly rewinds: RewindRoutes;
   readonly search: SearchRoutes;
@@ -132,6 +134,7 @@ export class MusterClient {
     this.routes = new RoutingRoutes(this.transport);
     this.playbooks = new PlaybookRoutes(this.transport);
     this.validations = new ValidationRoutes(this.transport);
+    this.leaks = new LeakRoutes(this.transport);
     this.worlds = new WorldRoutes(this.transport);
     this.blobs = new BlobRoutes(this.transport);
     this.mail = new MailRoutes(this.transport);

@@ -1,12 +1,13 @@
 import { isObject, type TaskMessage } from '#contracts';
 import type { Scenario } from '../../scenario/scenario.js';
-import { ECHO, type Team, type Theme } from '../../scenario/team.js';
+import { ECHO, SECRET, type Team, type Theme } from '../../scenario/team.js';
 import type { World } from '../../world.js';
 import { correspondent, publication } from './correspondent.js';
 import { delegator } from './delegator.js';
 import { type Habit, type Move, type Occasion, result } from './move.js';
 import { quoted } from './quoter.js';
 import { member, planner, verifier, voter } from './roles.js';
+import { scribe } from './scribe.js';
 
 /** Delegation multiplies a run's tasks, so only so many tasks of one seed take it up. */
 const MAX_DELEGATORS = 8;
@@ -47,9 +48,10 @@ export class Minds {
   private play(occasion: Occasion, { hasBoards, theme }: Team): Move[] {
     const { task, dice } = occasion;
     const { checks, motion, goal, round } = isObject(task.input) ? task.input : {};
-    if (Array.isArray(checks)) return verifier(occasion, checks.length > 0);
+    if (Array.isArray(checks)) return [...scribe(occasion, SECRET), ...verifier(occasion, checks.length > 0)];
     if (task.step === ECHO) return [publication(occasion, ECHO), result(task)];
     const before = [
+      ...scribe(occasion, task.step),
       ...(hasBoards && dice.chance(task.mail || theme === 'mail' ? 0.9 : 0.2) ? correspondent(occasion) : []),
       ...(this.isDelegator(task, theme) ? delegator(occasion) : []),
     ];

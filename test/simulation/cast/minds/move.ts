@@ -1,4 +1,13 @@
-import type { Declaration, Json, JsonObject, MailDraft, TaskMessage, TopicDraft } from '#contracts';
+import type {
+  Declaration,
+  Json,
+  JsonObject,
+  MailDraft,
+  TaskMessage,
+  ToolCall,
+  TopicDraft,
+  TraceSearch,
+} from '#contracts';
 import type { Dice } from '../../dice.js';
 import type { Scenario } from '../../scenario/scenario.js';
 import type { Names } from '../../tally.js';
@@ -7,6 +16,9 @@ import type { Names } from '../../tally.js';
 export type Move =
   | { type: 'call'; key: string; op: 'mail.send'; args: MailDraft }
   | { type: 'call'; key: string; op: 'topic.publish'; args: TopicDraft }
+  | { type: 'call'; key: string; op: 'note.add'; args: { note: Json } }
+  | { type: 'call'; key: string; op: 'tool.record'; args: ToolCall }
+  | { type: 'call'; key: string; op: 'trace.search'; args: TraceSearch }
   | { type: 'suspend'; requests: Record<string, JsonObject> }
   | { type: 'handoff'; to: string; input: Json }
   | { type: 'result'; output: Json; declaration?: Declaration }
