@@ -32,7 +32,10 @@ export class Cast {
   private readonly running = new Map<Task, number>();
   private readonly takes = new Set<{ endMs: number }>();
 
-  constructor(private readonly clock: Clock) {}
+  constructor(
+    private readonly clock: Clock,
+    private readonly equip: (task: Task) => Task,
+  ) {}
 
   /** Whether a handler is at work that takes real time. */
   get isWorking(): boolean {
@@ -51,7 +54,12 @@ export class Cast {
   handlerFor(name: string, agent: Agent | undefined, fake: Fake | undefined): AgentHandler {
     const act: Fake = fake ?? (agent ? (input, task) => agent.run(input, task) : () => unplayed(name));
     const concurrency = agent && !fake ? agent.concurrency : FAKE_CONCURRENCY;
-    return { ...agent, name, concurrency, run: (input, task) => this.perform(name, act, input, task) };
+    return {
+      ...agent,
+      name,
+      concurrency,
+      run: (input, task) => this.perform(name, act, input, this.equip(task)),
+    };
   }
 
   callsTo(agent: string, known: string[]): Call[] {

@@ -3,3 +3,4 @@ export type { Call, Fake, FakeTools } from './cast.js';
 export { runAgent, type RunAgentOptions, type TaskOutcome } from './run-agent.js';
 export { createTestFleet, type TestFleet, type TestFleetOptions } from './test-fleet.js';
 export type { Person, TestRequest, TestRun } from './test-run.js';
+export type { TestBlobs } from './test-blobs.js';

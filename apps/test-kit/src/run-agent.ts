@@ -21,6 +21,7 @@ import type { Agent } from '#sdk';
 import { Worker } from '#worker';
 import { asJson } from './checked.js';
 import { ATTEMPT_ID, Listener } from './listener.js';
+import { type TestBlobs, withBlobs } from './test-blobs.js';
 
 /** What the task is told, as in the wire's message. */
 export interface RunAgentOptions
@@ -29,6 +30,8 @@ export interface RunAgentOptions
   saved?: JsonObject;
   /** How requests ended, by key. A request with none suspends the task. */
   answers?: Record<string, Answer>;
+  /** Where `task.blobs` reads and writes: a test fleet's `blobs`. */
+  blobs?: TestBlobs;
   /** Cancels the task. */
   signal?: AbortSignal;
   /**
@@ -69,13 +72,13 @@ export async function runAgent<Input, Output>(
   input: NoInfer<Input>,
   options: RunAgentOptions = {},
 ): Promise<TaskOutcome<Awaited<Output>>> {
-  const { signal, onCall, ...told } = options;
+  const { signal, onCall, blobs, ...told } = options;
   const { leaseMs, timeoutMs } = limits;
   const body = Buffer.from(
     JSON.stringify({ ...TASK, step: agent.name, leaseMs, timeoutMs, input: asJson(input), ...told }),
   );
-  const task = decodeTask(body);
-  if (task instanceof Refusal) throw task;
+  const decoded = decodeTask(body);
+  if (decoded instanceof Refusal) throw decoded;
 
   const broker = new MemoryBroker(clock);
   const [near, far] = [broker.connect(), broker.connect()];
@@ -87,7 +90,7 @@ export async function runAgent<Input, Output>(
     limits,
     namespace,
     instance: 'test',
-    agents: [agent],
+    agents: [{ ...agent, run: (given, task) => agent.run(given as Input, withBlobs(task, blobs)) }],
   });
   const listener = new Listener(options, (address, verdict) =>
     near.publishVerdicts(address, { body: Buffer.from(JSON.stringify([verdict])), headers: {} }),

@@ -12,9 +12,10 @@ import {
 import type { Operations } from '#control';
 import type { Definition } from '#definitions';
 import { MemoryFleet } from '#local';
-import { type Agent, defineAgent, type DefinitionFile, isAgent } from '#sdk';
+import { type Agent, defineAgent, type DefinitionFile, isAgent, type Task } from '#sdk';
 import { type Call, Cast, type Fake } from './cast.js';
 import { checked, durationMsOf } from './checked.js';
+import { TestBlobs, withBlobs } from './test-blobs.js';
 import { type Person, principalOf, type TestRequest, TestRun } from './test-run.js';
 import { Timekeeper } from './timekeeper.js';
 
@@ -49,6 +50,7 @@ export interface TestFleetOptions {
 
 /** The real coordinator, watchdog and workers, in memory, on a clock that moves only while a test awaits them. */
 export class TestFleet {
+  readonly blobs: TestBlobs;
   private readonly operations: Operations;
 
   constructor(
@@ -59,6 +61,7 @@ export class TestFleet {
     private readonly agentNames: string[],
   ) {
     this.operations = fleet.coordinator.in(DEFAULT_NAMESPACE);
+    this.blobs = new TestBlobs(this.operations.blobs, time);
   }
 
   get now(): Date {
@@ -116,7 +119,8 @@ export async function createTestFleet(options: TestFleetOptions): Promise<TestFl
   const webhooks = { secret: 'unused', allow: definitions.flatMap(originOf) };
   const fleet = new MemoryFleet({ clock, random, logger, limits, encryptionKeys, webhooks });
   const names = [...new Set([...agents.keys(), ...namesOf(definitions, 'Agent')])];
-  const cast = new Cast(clock);
+  const cast = new Cast(clock, (task): Task => withBlobs(task, testFleet.blobs, task.run));
+  const testFleet = new TestFleet(clock, fleet, cast, new Timekeeper(clock, fleet, cast), names);
 
   const setUp = async (): Promise<void> => {
     await fleet.start();
@@ -131,7 +135,7 @@ export async function createTestFleet(options: TestFleetOptions): Promise<TestFl
   };
   await clock.until(setUp());
   await clock.advance(0);
-  return new TestFleet(clock, fleet, cast, new Timekeeper(clock, fleet, cast), names);
+  return testFleet;
 }
 
 const namesOf = (definitions: Definition[], kind: Definition['kind']): string[] =>
