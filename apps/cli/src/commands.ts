@@ -8,6 +8,7 @@ type Entry = [name: string, summary: string, load: () => Promise<{ define: Defin
 /** By heading in the help. A command's file is loaded only when the command is named. */
 export const COMMANDS: Record<string, Entry[]> = {
   'Set up:': [
+    ['init', 'Make a project, in TypeScript or Python', () => import('./commands/init.js')],
     ['dev', 'Run the whole fleet here, with the agents in a folder', () => import('./commands/dev.js')],
     ['apply', 'Apply definitions: all of them or none', () => import('./commands/apply.js')],
     ['check', 'Check definitions and contracts, with no server', () => import('./commands/check.js')],

@@ -1,0 +1,114 @@
+import { execFile } from 'node:child_process';
+import { mkdir, readdir, readFile, symlink } from 'node:fs/promises';
+import { dirname, join } from 'node:path';
+import { fileURLToPath } from 'node:url';
+import { inspect, promisify } from 'node:util';
+import { describeWith } from '../support/further-programs.js';
+import { findPython, startPython } from '../support/python.js';
+import { freshVhost } from '../support/services.js';
+import { inCheckout, SLOW_MS, stopAll, User } from './cli.fixture.js';
+
+const DIGEST = { workflow: 'digest', input: { texts: ['One. Two.', 'Three! Four.'] } };
+const SUMMARIES = [{ summary: 'One.' }, { summary: 'Three!' }];
+
+let user: User;
+beforeEach(async () => (user = await User.create()));
+afterEach(stopAll, SLOW_MS);
+
+const read = (path: string) => readFile(join(user.folder, path), 'utf8');
+
+async function node(...args: string[]): Promise<string> {
+  const ran = promisify(execFile)(process.execPath, args, { cwd: user.folder });
+  return (await ran.catch((error: unknown) => Promise.reject(new Error(inspect(error))))).stdout;
+}
+
+/** What `npm install` would do, with this checkout's packages for the registry's. */
+async function install(): Promise<void> {
+  const { dependencies, devDependencies } = JSON.parse(await read('package.json'));
+  for (const [name, source] of Object.entries<string>({ ...dependencies, ...devDependencies })) {
+    const link = join(user.folder, 'node_modules', name);
+    await mkdir(dirname(link), { recursive: true });
+    await symlink(source.startsWith('file:') ? source.slice(5) : inCheckout(`node_modules/${name}`), link);
+  }
+}
+
+test("a TypeScript project passes its own tests, and finds the types of each of the package's entries", async () => {
+  await user.json(['init']);
+  await install();
+  const { exports } = JSON.parse(await readFile(inCheckout('package.json'), 'utf8'));
+  const entries = Object.keys(exports).filter((entry) => String(exports[entry]).endsWith('.js'));
+  expect(entries).toEqual(expect.arrayContaining(['.', './nest', './testing']));
+  const imports = entries.map((entry, at) => `export * as entry${at} from 'muster-bus${entry.slice(1)}';`);
+  await user.write(
+    'test/types.ts',
+    `${imports.join('\n')}
+    import type { MusterClient } from 'muster-bus';
+    import { Agent } from 'muster-bus/nest';
+    import { runAgent } from 'muster-bus/testing';
+    import summarise from '../agents/summarise.js';
+    declare const client: MusterClient;
+    // @ts-expect-error The summary is text.
+    export const summary: number = (await client.call(summarise, { text: '' })).summary;
+    // @ts-expect-error The input is the agent's.
+    await runAgent(summarise, { txet: '' });
+    // @ts-expect-error An option of the worker's own types.
+    Agent({ name: 'one', onReload: (wanted) => wanted.nothing });`,
+  );
+  const [, report] = await Promise.all([
+    node(inCheckout('node_modules/typescript-native/bin/tsc')),
+    node('--import', 'tsx', '--test-reporter', 'tap', 'test/digest.test.ts'),
+  ]);
+  expect(report).toMatch(/# pass 2\n# fail 0/);
+});
+
+test('importing muster-bus loads no server, no Nest, no Redis and no broker client', async () => {
+  await user.json(['init']);
+  await install();
+  await user.write(
+    'hook.mjs',
+    `import { writeSync } from 'node:fs';
+    export const load = (url, context, next) => (writeSync(1, url + '\\n'), next(url, context));`,
+  );
+  const script = `
+    import { createRequire, register } from 'node:module';
+    register('./hook.mjs', import.meta.url);
+    await import('muster-bus');
+    console.log(Object.keys(createRequire(import.meta.url).cache).join('\\n'));`;
+  const loaded = await node(await user.write('probe.mjs', script));
+  const namesIn = (pattern: RegExp) =>
+    [...new Set([...loaded.matchAll(pattern)].map(([, name]) => name))].sort();
+  expect(namesIn(/dist\/(?:apps|libs)\/([^/]+)/g)).toEqual(['clock', 'contracts', 'sdk', 'worker']);
+  expect(namesIn(/dist\/libs\/worker\/src\/(.+)/g)).toEqual(['blob-transfer.js']);
+  expect(namesIn(/node_modules\/([^/]+)/g)).toEqual(['class-validator', 'fastest-levenshtein']);
+});
+
+test('it writes over nothing, and says what a file that it kept needs', async () => {
+  await user.write('My App/package.json', '{"name":"mine"}');
+  await symlink(join(user.folder, 'elsewhere'), join(user.folder, 'My App/README.md'));
+  const { stdout } = await user.muster(['init', 'My App']);
+  expect(stdout).toMatch(/kept +package\.json: it needs the dependency[^]*kept +README[^]*created +agents/);
+  expect([await read('My App/package.json'), await readdir(user.folder)]).toEqual([
+    '{"name":"mine"}',
+    ['My App'],
+  ]);
+  const { items } = await user.json(['init', 'My App']);
+  expect(new Set(items.map(({ change }: any) => change))).toEqual(new Set(['kept', 'unchanged']));
+
+  const { code, stderr } = await user.muster(['init', 'My App/package.json']);
+  expect([code, stderr]).toEqual([1, expect.stringContaining('a file is where a folder must be')]);
+});
+
+await describeWith('a Python project', findPython, (python) => {
+  test(
+    'runs its workflow, on the SDK that it requires',
+    async () => {
+      await user.json(['init', '--python']);
+      const sdk = fileURLToPath((await read('requirements.txt')).replace('muster-bus @ ', '').trim());
+      const { client } = await user.dev(['agents'], { env: { MUSTER_AMQP_URL: (await freshVhost()).url } });
+      const env = { PYTHONPATH: join(sdk, 'src'), XDG_STATE_HOME: user.stateFolder };
+      const worker = await startPython(python, ['-m', 'muster_bus', 'agents/summarise.py'], env, user.folder);
+      expect(await client.call(DIGEST).finally(() => worker.kill())).toEqual(SUMMARIES);
+    },
+    SLOW_MS,
+  );
+});
