@@ -1,8 +1,8 @@
 import { spawn } from 'node:child_process';
 import { createHash } from 'node:crypto';
-import { readFileSync } from 'node:fs';
 import { connect } from 'amqplib';
 import { systemClock } from '#clock';
+import { sample } from '../docs/samples.fixture.js';
 import { eventually } from '../support/eventually.js';
 import { agents, echo, type RealFleet, realFleet } from '../support/real-fleet.js';
 
@@ -47,11 +47,11 @@ async function byHand(agent = 'kind: Agent\nname: raw') {
 }
 
 it("completes a task with the consumer in the protocol's page, which uses nothing of Muster's", async () => {
-  const [, code] = /```js\n(.*?)```/s.exec(readFileSync('docs/protocol.md', 'utf8'))!;
-  expect([...code!.matchAll(/from '(.*)'/g)].map((match) => match[1])).toEqual(['node:crypto', 'amqplib']);
+  const code = sample('docs/protocol.md', 'amqplib');
+  expect([...code.matchAll(/from '(.*)'/g)].map((match) => match[1])).toEqual(['node:crypto', 'amqplib']);
   const space = await fleet.namespace(agents('shout'), 'default');
   const env = { ...process.env, MUSTER_AMQP_URL: fleet.amqpUrl };
-  const consumer = spawn(process.execPath, ['--input-type=module', '--eval', code!], {
+  const consumer = spawn(process.execPath, ['--input-type=module', '--eval', code], {
     env,
     stdio: 'inherit',
   });

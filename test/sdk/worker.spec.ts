@@ -1,13 +1,17 @@
 import { once } from 'node:events';
 import { Controller, Inject, Injectable, Module, type ModuleMetadata, Scope } from '@nestjs/common';
 import { NestFactory, REQUEST } from '@nestjs/core';
+import { EventSource } from 'eventsource';
 import { defineAgent, MusterClient, startWorker, type Task } from 'muster-bus';
 import { Agent, MusterModule, MusterWorker } from 'muster-bus/nest';
 import { NEVER, of, tap } from 'rxjs';
+import { vi } from 'vitest';
 import { z } from 'zod';
 import { silentLogger as logger } from '#contracts';
 import { startCoordinator } from '#coordinator';
 import { readSettings } from '#service';
+import { startWatchdog } from '#watchdog';
+import { runSample, sample } from '../docs/samples.fixture.js';
 import { eventually } from '../support/eventually.js';
 import { freshRedis, freshVhost } from '../support/services.js';
 
@@ -27,7 +31,8 @@ beforeAll(async () => {
     MUSTER_PORT: '0',
   };
   const coordinator = await startCoordinator({ settings: readSettings('coordinator', env), logger });
-  cleanUps.push(redis.stop, coordinator.stop);
+  const watchdog = await startWatchdog({ settings: readSettings('watchdog', env), logger });
+  cleanUps.push(redis.stop, coordinator.stop, watchdog.stop);
   url = coordinator.url;
   client = new MusterClient({ url, token });
   await eventually(async () => expect((await client.readiness()).ok).toBe(true));
@@ -177,4 +182,55 @@ describe('a Nest app', () => {
     await expect(starting(Loud)).rejects.toThrow('Loud.shout: The agent "LOUD" is invalid');
     await expect(starting()).rejects.toThrow('found no agent');
   });
+});
+
+describe('docs/sdk.md', () => {
+  beforeAll(async () => {
+    vi.stubEnv('MUSTER_AMQP_URL', amqpUrl);
+    vi.stubEnv('MUSTER_LOG_LEVEL', 'silent');
+    await client.apply('[{ kind: Agent, name: shout }, { kind: Agent, name: count-words }]');
+  });
+
+  afterAll(() => void vi.unstubAllEnvs());
+
+  it('has a worker, and a client that calls it', async () => {
+    const once = (_signal: string, stop: () => unknown) => cleanUps.push(stop);
+    const served = await runSample(`${sample('docs/sdk.md', 'startWorker')} return shout;`, {
+      process: { once },
+    });
+    const { printed } = await runSample(sample('docs/sdk.md', 'muster.call'), {
+      url,
+      token,
+      shout: served.value,
+    });
+    expect(printed.slice(-2)).toEqual(['run-closed', 'HELLO']);
+  });
+
+  it('has a Nest app', async () => {
+    const { exports } = await runSample(sample('docs/sdk.md', 'MusterModule'));
+    await appOf({ imports: [exports.AppModule] });
+    expect((await runOf('count-words', { text: 'one two' })).output).toEqual({ words: 2 });
+  });
+});
+
+it('has a page in docs/web-pages.md that follows a run through a retry', async () => {
+  const flaky = defineAgent({
+    name: 'flaky',
+    run(_input, { attempt, progress }) {
+      progress(attempt);
+      if (attempt === 1) throw new Error('Not yet.');
+    },
+  });
+  await client.apply('{ kind: Agent, name: flaky, retry: { backoff: 1ms } }');
+  const worker = await startWorker({ agents: [flaky], amqpUrl, logger });
+  cleanUps.push(() => worker.stop());
+  const stream = await client.streamToken((await runOf('flaky')).id);
+  const shown: unknown[] = [];
+  const view = {
+    append: (_node: string, data: unknown) => shown.push(data),
+    clear: () => shown.splice(0),
+    finish: (state: string) => shown.push(state),
+  };
+  await runSample(sample('docs/web-pages.md', 'new EventSource'), { EventSource, url: stream.url, view });
+  await eventually(() => expect(shown).toEqual([2, 'completed']));
 });

@@ -27,7 +27,7 @@ export async function runProgram(args: string[]): Promise<void> {
   }
 }
 
-async function createProgram(args: string[]): Promise<Command> {
+export async function createProgram(args: string[]): Promise<Command> {
   const { version } = createRequire(import.meta.url)('muster-bus/package.json') as { version: string };
   const program = new Command('muster')
     .description('A coordination bus for fleets of AI agents.')
