@@ -37,6 +37,7 @@ export const COMMANDS: Record<string, Entry[]> = {
       "Stop a run's tasks, to give them new instructions",
       () => import('./commands/interrupt.js'),
     ],
+    ['mcp', 'Serve the fleet to an MCP client, over stdio', () => import('./commands/mcp.js')],
     ['signal', 'Send a signal to a run', () => import('./commands/signal.js')],
     ['blobs', 'Upload or download a file', () => import('./commands/blobs.js')],
     ['reviews', 'List or decide what waits for a person', () => import('./commands/reviews.js')],

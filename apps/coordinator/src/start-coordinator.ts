@@ -12,6 +12,7 @@ import type { Identifier } from './http/bearer-guard.js';
 import { Edge } from './http/edge.js';
 import { CoordinatorMetrics } from './metrics/coordinator-metrics.js';
 import { FleetGauges } from './metrics/fleet-gauges.js';
+import { attachProtocols } from './protocols/protocol-routes.js';
 
 export type CoordinatorSettings = Pick<
   Settings,
@@ -79,7 +80,11 @@ export async function startCoordinator(options: StartCoordinatorOptions): Promis
     registry,
     transport,
     checks: { redis: check('redis'), rabbitmq: check('rabbitmq'), partitions: check('partitions') },
-    configure: (app) => edge.attach(app),
+    configure(app) {
+      edge.attach(app);
+      const hasPushes = Boolean(settings.pushAllow?.length);
+      attachProtocols(app, { ...edge.options, random, publicUrl: settings.publicUrl, hasPushes });
+    },
     onStart: () => coordinator.start(),
     async onStop() {
       // First, since a wait needs the coordinator for its last answer.

@@ -53,8 +53,7 @@ export class AccessControl {
   }
 
   /** Gives the request its caller, or rejects with a refusal. */
-  async admit(request: FastifyRequest, reply: FastifyReply): Promise<void> {
-    const route = routeOf(request);
+  async admit(request: FastifyRequest, reply: FastifyReply, route = routeOf(request)): Promise<void> {
     if (isOpen(route)) return;
     const streamToken = streamTokenIn(request);
     const identifying =

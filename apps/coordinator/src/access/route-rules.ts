@@ -10,6 +10,7 @@ import type {
   RunSummary,
   TrialView,
 } from '#contracts';
+import { PROTOCOL_RULES } from './protocol-rules.js';
 
 /** Who may call a route, and what is recorded of it. */
 export interface RouteRule {
@@ -232,7 +233,7 @@ export const routeName = (method: string, template: string): string =>
   `${method === 'HEAD' ? 'GET' : method} ${template}`;
 
 export function ruleOf(route: string): RouteRule {
-  const rule = ROUTE_RULES[route];
+  const rule = ROUTE_RULES[route] ?? PROTOCOL_RULES[route];
   if (!rule) throw new Error(`The route ${route} has no rule. Say in route-rules.ts who may call it.`);
   return rule;
 }

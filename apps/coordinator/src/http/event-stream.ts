@@ -14,7 +14,8 @@ const HEADERS = {
   'x-accel-buffering': 'no',
 };
 
-export type Batches = AsyncIterable<{ seq: number; event?: string | undefined }[]>;
+/** An item's `seq`, if it has one, is its event's id. */
+export type Batches = AsyncIterable<(object & { seq?: number; event?: string | undefined })[]>;
 
 /**
  * Writes each item as a server-sent event, no faster than the client reads. Nothing is sent before the first
@@ -42,7 +43,8 @@ export async function sendEvents(
       for (const { event, ...item } of batch) {
         if (signal.aborted) break;
         const name = event === undefined ? '' : `event: ${event}\n`;
-        const hasRoom = response.write(`${name}id: ${item.seq}\ndata: ${JSON.stringify(item)}\n\n`);
+        const id = item.seq === undefined ? '' : `id: ${item.seq}\n`;
+        const hasRoom = response.write(`${name}${id}data: ${JSON.stringify(item)}\n\n`);
         if (!hasRoom) await drained(response, clock, signal);
       }
     }

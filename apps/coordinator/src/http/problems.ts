@@ -35,6 +35,10 @@ export function retryAfterMsOf(refusal: Refusal): number | undefined {
     : undefined;
 }
 
+export function setRetryAfter(response: ServerResponse, delayMs: number | undefined): void {
+  if (delayMs !== undefined) response.setHeader('retry-after', Math.max(1, Math.ceil(delayMs / 1000)));
+}
+
 export function sendProblem(response: ServerResponse, refusal: Refusal): void {
   const problem = problemOf(refusal);
   const retryAfterMs = retryAfterMsOf(refusal);
@@ -43,8 +47,7 @@ export function sendProblem(response: ServerResponse, refusal: Refusal): void {
     return;
   }
   if (problem.status === 401) response.setHeader('www-authenticate', 'Bearer realm="muster"');
-  if (retryAfterMs !== undefined)
-    response.setHeader('retry-after', Math.max(1, Math.ceil(retryAfterMs / 1000)));
+  setRetryAfter(response, retryAfterMs);
   response.statusCode = problem.status;
   response.setHeader('content-type', PROBLEM_TYPE).end(JSON.stringify(problem));
 }

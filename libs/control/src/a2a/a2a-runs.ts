@@ -24,12 +24,12 @@ export class A2aRuns {
     private readonly runs: Runs,
   ) {}
 
-  /** The ids of runs that came by A2A, the latest to change its state first. */
+  /** Runs that came by A2A, the latest to change its state first. */
   async list(
     filter: A2aFilter,
     size: number,
     cursor?: string,
-  ): Promise<{ ids: string[]; next: string | undefined; total: number }> {
+  ): Promise<{ items: { id: string; cursor: string }[]; next: string | undefined; total: number }> {
     const isFiltered = Object.values(filter).some((part) => part !== undefined);
     const [{ found, reached }, total] = await Promise.all([
       this.search(filter, size + 1, entryAt(cursor)),
@@ -38,7 +38,8 @@ export class A2aRuns {
         : this.space.store.count(INDEX.a2a),
     ]);
     const last = found.length > size ? found[size - 1] : reached;
-    return { ids: found.slice(0, size).map(({ member }) => member), next: last && cursorAt(last), total };
+    const items = found.slice(0, size).map((entry) => ({ id: entry.member, cursor: cursorAt(entry) }));
+    return { items, next: last && cursorAt(last), total };
   }
 
   /** Throws a refusal unless notifications may go there. */
@@ -52,9 +53,13 @@ export class A2aRuns {
     );
   }
 
-  async registerPush(id: string, draft: PushDraft, { name, token }: Identity): Promise<void> {
+  async registerPush(id: string, draft: PushDraft, { name, token, expiresAt }: Identity): Promise<void> {
     const { origin } = this.checkPushUrl(draft.url);
-    const target = { ...draft, owner: name, ownerToken: token };
+    const target = {
+      ...draft,
+      owner: name,
+      ownerToken: token === undefined ? undefined : { id: token, expiresAt },
+    };
     await this.runs.execute(id, { type: 'register-push', target, origin }, name, () => undefined);
   }
 

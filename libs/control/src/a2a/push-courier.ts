@@ -1,5 +1,5 @@
 import { messageOf } from '#contracts';
-import type { Outgoing, PushEnd, PushTarget } from '#engine';
+import { hasExpired, type Outgoing, type PushEnd, type PushTarget } from '#engine';
 import type { Space } from '../commit/space.js';
 import { Reviews } from '../operations/reviews.js';
 import { Runs } from '../operations/runs.js';
@@ -53,7 +53,8 @@ export class PushCourier {
     const { name: namespace, commons } = this.space;
     const { clock, logger, observer } = commons.surroundings;
     const { allowList, isRevoked } = commons.pushes;
-    if (target.ownerToken !== undefined && (await isRevoked(target.ownerToken)))
+    const token = target.ownerToken;
+    if (token && (hasExpired(token, clock.now()) || (await isRevoked(token.id))))
       return this.drop(run, registration, 'unauthorized');
     const body = JSON.stringify({ task: a2aTaskOf(await this.standings.get(run)) });
     const letter = { url: target.url, headers: headersFor(target), body };

@@ -1,6 +1,7 @@
 import {
   isObject,
   type Json,
+  needsPerson,
   type ProgressView,
   type ReviewView,
   type RunState,
@@ -34,7 +35,7 @@ const LABELS = ['filename', 'mediaType'];
 export const a2aStateOf = (state: RunState): string => `TASK_STATE_${state.toUpperCase().replace('-', '_')}`;
 
 /** A run that came another way is a context by itself. */
-const contextOf = (run: RunView): string => run.a2a?.contextId ?? run.id;
+export const a2aContextOf = (run: RunView): string => run.a2a?.contextId ?? run.id;
 
 export function a2aTaskOf({ run, since, reviews }: Standing): A2aTask {
   const { id, workflow, agent, usage, output = null } = run;
@@ -42,7 +43,7 @@ export function a2aTaskOf({ run, since, reviews }: Standing): A2aTask {
   const messageId = `${reviews.map((review) => review.id).join('+') || id}-${run.state}`;
   return {
     id,
-    contextId: contextOf(run),
+    contextId: a2aContextOf(run),
     status: {
       state: a2aStateOf(run.state),
       timestamp: since,
@@ -55,7 +56,7 @@ export function a2aTaskOf({ run, since, reviews }: Standing): A2aTask {
 }
 
 export const a2aStatusOfProgress = (run: RunView, { seq, at, data }: ProgressView): A2aStatus => ({
-  state: a2aStateOf('working'),
+  state: a2aStateOf(needsPerson(run.state) ? run.state : 'working'),
   timestamp: at,
   message: data === null ? undefined : message(run, `${run.id}-progress-${seq}`, partsOf(data)),
 });
@@ -63,7 +64,7 @@ export const a2aStatusOfProgress = (run: RunView, { seq, at, data }: ProgressVie
 const message = (run: RunView, messageId: string, parts: A2aPart[]): A2aStatus['message'] => ({
   messageId,
   taskId: run.id,
-  contextId: contextOf(run),
+  contextId: a2aContextOf(run),
   role: 'ROLE_AGENT',
   parts,
 });

@@ -4,7 +4,7 @@ import { refusalToStart, type Target } from '#engine';
 import type { Space } from '../commit/space.js';
 
 /** Stands before an agent's name where a workflow has the same. */
-export const AGENT_PREFIX = 'agent:';
+const AGENT_PREFIX = 'agent:';
 
 /** A workflow or an agent, as something to start. */
 export interface Skill {
@@ -30,6 +30,17 @@ export class Skills {
       .filter((name) => allows(identity.agents, name))
       .map((name) => agentSkill(catalog, name));
     return [...workflows, ...agents].sort((a, b) => (a.id < b.id ? -1 : 1));
+  }
+
+  /** All of them, with no more than their definitions say. */
+  async agents(): Promise<{ name: string; description?: string; input?: Json; mailbox?: boolean }[]> {
+    const { catalog } = await this.space.policy();
+    return [...catalog.Agent.values()].map(({ name, description, mailbox }) => ({
+      name,
+      description,
+      input: contractFor(catalog, name)?.input,
+      mailbox,
+    }));
   }
 
   /** Whoever may start it. */

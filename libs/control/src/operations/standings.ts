@@ -42,20 +42,22 @@ export class Standings {
    * The standing now and whenever it may have changed, until the run closes or the signal aborts. Each comes after
    * the progress that went before it.
    */
-  async *follow(id: string, signal: AbortSignal): AsyncGenerator<News> {
+  async *follow(id: string, signal: AbortSignal, { hasProgress = false } = {}): AsyncGenerator<News> {
     const { commons, name } = this.space;
     const watch = commons.changes.watch(name, checkRunId(id), {
-      changes: ['events', 'state', 'progress'],
+      changes: hasProgress ? ['events', 'state', 'progress'] : ['events', 'state'],
       signal,
     });
-    let [seenMark, seenProgress] = ['', 0];
+    let [seenMark, seenProgress] = [0, 0];
     try {
       while (!signal.aborted) {
         // A view costs as much as the run is large, so most events get only this glance.
-        const mark = await this.parts.runs.read(id, (run) => `${run.stateSeq} ${run.personWaits}`);
+        const mark = await this.parts.runs.read(id, (run) =>
+          needsPerson(run.state) ? run.seq : run.stateSeq,
+        );
         const standing = mark === seenMark ? undefined : await this.get(id);
         seenMark = mark;
-        for (const progress of await this.progressAfter(id, seenProgress, signal)) {
+        for (const progress of hasProgress ? await this.progressAfter(id, seenProgress, signal) : []) {
           seenProgress = progress.seq;
           yield { progress };
         }

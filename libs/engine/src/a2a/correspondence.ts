@@ -17,7 +17,7 @@ export interface PushTarget {
   authentication?: { scheme: string; credentials?: string | undefined } | undefined;
   /** Who registered it, and with which API token. Nobody else sees it. */
   owner: string;
-  ownerToken?: string | undefined;
+  ownerToken?: { id: string; expiresAt: string | undefined } | undefined;
 }
 
 /** `withdrawn` is its owner's doing. */

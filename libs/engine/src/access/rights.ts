@@ -15,7 +15,7 @@ const LISTS = { workflows: 'workflow', agents: 'agent', grants: 'grant' } as con
 
 const distinct = <Item>(items: Item[]): Item[] => [...new Set(items)];
 
-export const hasExpired = ({ expiresAt }: Rights, now: number): boolean =>
+export const hasExpired = ({ expiresAt }: Pick<Rights, 'expiresAt'>, now: number): boolean =>
   expiresAt !== undefined && Date.parse(expiresAt) <= now;
 
 /** A token is seen and revoked only by those who reach all of its namespaces. */
