@@ -42,6 +42,14 @@ export const COMMANDS: Record<string, Entry[]> = {
     ['blobs', 'Upload or download a file', () => import('./commands/blobs.js')],
     ['reviews', 'List or decide what waits for a person', () => import('./commands/reviews.js')],
   ],
+  'Read a trace:': [
+    ['explain', "Show the causes behind a step's result", () => import('./commands/explain.js')],
+    ['timing', "Show a run's waits and its critical path", () => import('./commands/timing.js')],
+    ['bottlenecks', 'Rank the steps that hold a workflow up', () => import('./commands/bottlenecks.js')],
+    ['graph', "Draw a workflow's graph, in Mermaid", () => import('./commands/graph.js')],
+    ['handoffs', 'List or draw who hands work to whom', () => import('./commands/handoffs.js')],
+    ['export', 'Write a run as xAPI or Mermaid, or push it', () => import('./commands/export.js')],
+  ],
   'Notice:': [
     ['sources', "List or publish sources' current versions", () => import('./commands/sources.js')],
     ['deviations', 'Search, export and resolve deviations', () => import('./commands/deviations.js')],

@@ -13,6 +13,7 @@ import { MailController } from './routes/mail.controller.js';
 import { ParkedController } from './routes/parked.controller.js';
 import { PersonalDataController } from './routes/personal-data.controller.js';
 import { PlaybooksController } from './routes/playbooks.controller.js';
+import { ReadingsController } from './routes/readings.controller.js';
 import { ReviewsController } from './routes/reviews.controller.js';
 import { RewindsController } from './routes/rewinds.controller.js';
 import { RoutesController } from './routes/routes.controller.js';
@@ -30,6 +31,7 @@ import { WorldsController } from './routes/worlds.controller.js';
     RunsController,
     SearchController,
     TracesController,
+    ReadingsController,
     RewindsController,
     ReviewsController,
     FreezesController,

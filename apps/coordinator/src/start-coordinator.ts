@@ -8,6 +8,7 @@ import { openBlobStore } from '#store';
 import { AccessControl } from './access/access-control.js';
 import { oidcSettingsIn } from './access/oidc/settings.js';
 import { CoordinatorModule } from './coordinator.module.js';
+import { sinksFor } from './exports/sinks.js';
 import type { Identifier } from './http/bearer-guard.js';
 import { Edge } from './http/edge.js';
 import { CoordinatorMetrics } from './metrics/coordinator-metrics.js';
@@ -31,6 +32,7 @@ export async function startCoordinator(options: StartCoordinatorOptions): Promis
   if (!token) throw new Error('The coordinator needs MUSTER_TOKEN.');
   const jwts = await jwtVerifierFor(options);
   const blobs = settings.blobStore === undefined ? undefined : await openBlobStore(settings.blobStore);
+  const sinks = await sinksFor(settings, logger);
   let ownUrl = '';
   const { store, bus, release } = await connect('coordinator', options);
   const { archive, embedder, close: closeArchive } = openArchive('coordinator', options);
@@ -53,6 +55,8 @@ export async function startCoordinator(options: StartCoordinatorOptions): Promis
     encryptionKeys: settings.encryptionKeys,
     evidenceKey: settings.evidenceKey,
     observer: metrics,
+    sinks,
+    xapiBase: settings.xapiBase,
     blobs,
     publicUrl: () => settings.publicUrl?.replace(/\/$/, '') ?? ownUrl,
     webhooks: { secret: webhookSecret, allow: webhookAllow },

@@ -8,3 +8,4 @@ export { MAX_MESSAGE_BYTES } from './refusals.js';
 export * from './topology.js';
 export { RoutingBus } from './vhosts/routing-bus.js';
 export * from './vhosts/whereabouts.js';
+export { taskRoute } from './routes.js';

@@ -49,6 +49,8 @@ export const DEFAULT_LIMITS = {
   maxOpenRuns: 10_000,
   /** In a namespace. They count against no other ceiling on open runs. */
   maxOpenShadows: 1000,
+  /** Closed runs that one coordinator keeps in line for one sink, and as many again that had trouble. */
+  maxWaitingExports: 10_000,
   maxNamespaceBytes: 4096 * MiB,
   /** New runs are refused once Redis uses this share of its `maxmemory`. */
   maxMemoryPercent: 85,

@@ -1,6 +1,7 @@
 import type { Authority } from './authority.js';
 import type { Failure } from './errors.js';
 import type { Json } from './json.js';
+import type { TraceContext } from './trace-context.js';
 
 export const ACTS = ['request', 'inform', 'propose', 'agree', 'refuse', 'done'] as const;
 export type Act = (typeof ACTS)[number];
@@ -66,6 +67,8 @@ export interface TopicMessage {
   from: string;
   /** The publisher's. A run that the message starts acts within it. */
   authority?: Authority | undefined;
+  /** A publishing task's. A run that the message starts joins this trace. */
+  trace?: TraceContext | undefined;
   hops: number;
   body: Json;
   sensitive?: true | undefined;

@@ -1,5 +1,5 @@
 import { type Consumer, DEAD_LETTER_QUEUE, type Delivery, healthOfVhosts } from '#bus';
-import type { AgentToolUse, Health, Page, PageQuery } from '#contracts';
+import { type AgentToolUse, DEFAULT_XAPI_BASE, type Health, type Page, type PageQuery } from '#contracts';
 import { type BlobStore, MemoryBlobs } from '#store';
 import { A2aRuns } from './a2a/a2a-runs.js';
 import { ActionLog } from './access/action-log.js';
@@ -9,6 +9,7 @@ import { sweepBlobs } from './blobs/sweep-blobs.js';
 import { type Boards, boardsOf } from './boards/boards.js';
 import { Calm } from './calm.js';
 import { Changes } from './commit/changes.js';
+import { Releases } from './commit/releases.js';
 import type { Commons } from './commit/space.js';
 import { Spaces } from './commit/spaces.js';
 import { Webhooks, type WebhookSettings } from './commit/webhooks.js';
@@ -42,6 +43,8 @@ import { Validations } from './playbooks/validations.js';
 import { MasterKeys } from './privacy/master-keys.js';
 import { PersonalData } from './privacy/personal-data.js';
 import { Routes } from './routes/routes.js';
+import { Readings } from './readings/readings.js';
+import { type ExportSink, RunExporter } from './readings/run-exporter.js';
 import { logFailure, Routines } from './routines.js';
 import { PassageSearch } from './search/passage-search.js';
 import { RunSearch } from './search/run-search.js';
@@ -66,6 +69,9 @@ export interface CoordinatorOptions extends Dependencies {
   publicUrl?: Commons['publicUrl'];
   /** Where A2A push notifications may go: the entries of an `AllowList`. */
   pushAllow?: string[];
+  /** Where closed runs are sent. */
+  sinks?: ExportSink[];
+  xapiBase?: string | undefined;
   /** Stretches the pauses between sweeps of the outbox and readings of the store's clock, for simulations. */
   pace?: number;
   /** Consumes a queue into `intake[inlet]`, acks on success and requeues on failure. By default, straight from the bus. */
@@ -81,6 +87,7 @@ export interface Operations extends Boards {
   passages: PassageSearch;
   rewinds: Rewinds;
   traces: Traces;
+  readings: Readings;
   personalData: PersonalData;
   reviews: Reviews;
   standings: Standings;
@@ -124,6 +131,8 @@ export class Coordinator {
       pausedReaders: new PausedReaders(),
       changes: new Changes(),
       calm: new Calm(options),
+      releases: new Releases(surroundings, (run) => this.partitions.consumes(run)),
+      exporters: (options.sinks ?? []).map((sink) => new RunExporter(sink, surroundings)),
       parking: new Parking(surroundings),
       pushes: {
         allowList: new AllowList(options.pushAllow ?? [], 'MUSTER_PUSH_ALLOW'),
@@ -172,6 +181,7 @@ export class Coordinator {
       passages: new PassageSearch(space),
       rewinds: new Rewinds(space, { runs, traces, newId }),
       traces,
+      readings: new Readings(space, this.options.xapiBase ?? DEFAULT_XAPI_BASE),
       personalData: new PersonalData(space, runs, traces),
       reviews,
       standings: new Standings(space, { runs, reviews, traces }),
@@ -219,6 +229,7 @@ export class Coordinator {
       await outbox.settled();
       await loop.flush().catch(() => undefined);
     }
+    await Promise.all(this.commons.exporters.map((exporter) => exporter.stop()));
     this.stopListening?.();
     this.commons.calm.stop();
   }

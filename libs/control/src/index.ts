@@ -16,6 +16,7 @@ export * from './operations/skills.js';
 export type { News, Standing } from './operations/standings.js';
 export { KeyRing } from './privacy/key-ring.js';
 export { Embedder } from './search/embedder.js';
+export type { ExportSink } from './readings/run-exporter.js';
 export * from './watchdog.js';
 export { blobTooLarge } from './blobs/blob-streams.js';
 export type { Blobs } from './blobs/blobs.js';

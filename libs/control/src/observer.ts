@@ -13,6 +13,8 @@ export interface Observer {
   webhookTried?(namespace: string, outcome: 'delivered' | 'failed' | 'parked'): void;
   blobMoved?(namespace: string, change: 'written' | 'read' | 'deleted', size: number): void;
   leaksAudited?(namespace: string, leaks: Leak[]): void;
+  exported?(sink: string, outcome: 'sent' | 'failed' | 'rejected', items: number): void;
+  exportDropped?(sink: string): void;
   keysRewrapped?(count: number): void;
   /** A log could not be read for want of its master key. */
   keyMissed?(): void;

@@ -10,6 +10,7 @@ import type {
   Principal,
   ReviewDecision,
   TaskReply,
+  TraceContext,
   Usage,
 } from '#contracts';
 import type { Parsed, Tier } from '#definitions';
@@ -127,7 +128,7 @@ export interface StartRun {
   priority?: number | undefined;
   fairnessKey?: string | undefined;
   budget?: Budget | undefined;
-  traceId?: string | undefined;
+  trace?: TraceContext | undefined;
   /** Begins its tasks' idempotency keys in place of its id, so that a child run that is tried again repeats them. */
   keyStem?: string;
   /** For a run that comes by A2A. */
@@ -182,6 +183,8 @@ export interface AgentReply {
   /** The broker user that sent it, if the broker vouches for one, and whether that user may answer for any agent. */
   user?: string | undefined;
   isTrusted?: boolean | undefined;
+  /** With an ack: when the gate let the attempt out, if it had to wait there. */
+  releasedAtMs?: number | undefined;
 }
 
 /** Answers a `gather`. One that comes too late is ignored. */

@@ -1,7 +1,7 @@
 import { MemoryBroker, type MemoryBus } from '#bus';
 import { type Clock, type Random, sleep } from '#clock';
 import { DEFAULT_LIMITS, DEFAULT_NAMESPACE, type Limits, type Logger, silentLogger } from '#contracts';
-import { Coordinator, type Observer, Watchdog, type WebhookSettings } from '#control';
+import { Coordinator, type ExportSink, type Observer, Watchdog, type WebhookSettings } from '#control';
 import { MemoryStore } from '#store';
 import { type AgentHandler, Worker } from '#worker';
 
@@ -12,6 +12,7 @@ export interface MemoryFleetOptions {
   limits?: Partial<Limits>;
   observer?: Observer;
   webhooks?: WebhookSettings;
+  sinks?: ExportSink[];
   encryptionKeys?: Buffer[];
   /** See the watchdog's option of this name. */
   pace?: number;

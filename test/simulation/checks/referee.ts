@@ -25,6 +25,7 @@ import { HeldOutCheck } from './patterns/held-out.js';
 import { PatternCheck } from './patterns/patterns.js';
 import { TurnCheck } from './patterns/turns.js';
 import { RecordCheck } from './records.js';
+import { ReadingsCheck } from './readings.js';
 import { ReplyCheck } from './replies.js';
 import { RewindCheck } from './rewinds.js';
 import { Standing } from './standing.js';
@@ -76,6 +77,7 @@ export class Referee {
       new TurnCheck(world, scenario.limits),
       this.heldOut,
       new RecordCheck(world),
+      new ReadingsCheck(world, this.heldOut),
       this.affinity,
       this.posts,
       new MailCheck(world, scenario.limits, this.posts),

@@ -136,6 +136,11 @@ export const ROUTE_RULES: Record<string, RouteRule | undefined> = {
   'POST /v1/attempts/:attempt/blobs': { role: 'open' },
   'GET /v1/attempts/:attempt/blobs/:blob': { role: 'open' },
 
+  'GET /v1/runs/:id/explain': VIEW_OWN,
+  'GET /v1/runs/:id/timing': VIEW_OWN,
+  'GET /v1/workflows/:name/bottlenecks': VIEW,
+  'GET /v1/workflows/:name/graph': VIEW,
+  'GET /v1/handoffs': VIEW,
   'GET /v1/runs/:id/export': VIEW_OWN,
   'POST /v1/runs/:id/rewind': {
     role: 'operator',

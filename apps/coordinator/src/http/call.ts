@@ -8,6 +8,8 @@ import {
   MAX_BATCH_ITEMS,
   Refusal,
   type Shape,
+  type TraceContext,
+  traceContextIn,
 } from '#contracts';
 import type { Operations } from '#control';
 import type { Source } from '#definitions';
@@ -16,7 +18,7 @@ import { callerOf } from '../access/request-parts.js';
 import { jsonIn, linesIn, sourcesIn } from './body-formats.js';
 import type { Edge } from './edge.js';
 import { type Batches, sendEvents } from './event-stream.js';
-import { idempotencyKeyOf, lastEventIdOf, traceIdIn } from './headers.js';
+import { idempotencyKeyOf, lastEventIdOf } from './headers.js';
 import { LineStream } from './line-stream.js';
 import { isFromPage } from './page-access.js';
 import { problemOf, refusalToShow, retryAfterMsOf } from './problems.js';
@@ -57,8 +59,8 @@ export class Call<Query = unknown> {
     return idempotencyKeyOf(this.request.raw);
   }
 
-  get traceId(): string | undefined {
-    return traceIdIn(this.request.headers.traceparent);
+  get trace(): TraceContext | undefined {
+    return traceContextIn(this.request.headers.traceparent);
   }
 
   get wantsEventStream(): boolean {

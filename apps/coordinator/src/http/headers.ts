@@ -11,7 +11,6 @@ import {
   rules,
 } from '#contracts';
 
-const TRACEPARENT = /^(?!ff)[\da-f]{2}-(?!0{32})([\da-f]{32})-(?!0{16})[\da-f]{16}-[\da-f]{2}(?:-|$)/;
 const OWN_HEADERS = ['Muster-Namespace', 'Muster-Reason'];
 const REASON = rules.label(MAX_MESSAGE_LENGTH);
 const BEYOND_ASCII = /[\x80-\xff]/;
@@ -42,10 +41,6 @@ export const idempotencyKeyOf = (request: IncomingMessage): string | undefined =
 
 export const lastEventIdOf = (request: IncomingMessage): string | undefined =>
   request.headers['last-event-id'] === '' ? undefined : header(request, 'Last-Event-ID', SEQ);
-
-/** A malformed `traceparent` is ignored, as W3C Trace Context asks. */
-export const traceIdIn = (traceparent: unknown): string | undefined =>
-  typeof traceparent === 'string' ? TRACEPARENT.exec(traceparent)?.[1] : undefined;
 
 function header(request: IncomingMessage, name: string, rule: Rule): string | undefined {
   const key = name.toLowerCase();

@@ -18,6 +18,7 @@ import { blobMetrics } from './blob-metrics.js';
 import { BoardMetrics } from './board-metrics.js';
 import { CalibrationMetrics } from './calibration-metrics.js';
 import { DeviationMetrics } from './deviation-metrics.js';
+import { type ExportMetrics, exportMetrics } from './export-metrics.js';
 import { FreezeMetrics } from './freeze-metrics.js';
 import { Instruments, seconds } from './instruments.js';
 import { PatternMetrics } from './pattern-metrics.js';
@@ -85,6 +86,8 @@ const instrumentsOf = (make: Instruments) => ({
  */
 export class CoordinatorMetrics implements Observer {
   readonly blobMoved: ReturnType<typeof blobMetrics>;
+  readonly exported: ExportMetrics['exported'];
+  readonly exportDropped: ExportMetrics['exportDropped'];
   private readonly of: ReturnType<typeof instrumentsOf>;
   private readonly ofRuns: Pick<RunMetrics, 'count'>[];
   private readonly boards: BoardMetrics;
@@ -114,6 +117,7 @@ export class CoordinatorMetrics implements Observer {
     this.boards = new BoardMetrics(make);
     this.freezes = new FreezeMetrics(make);
     this.of = instrumentsOf(make);
+    ({ exported: this.exported, exportDropped: this.exportDropped } = exportMetrics(make));
     this.blobMoved = blobMetrics(make);
   }
 

@@ -114,7 +114,7 @@ export class Deputy {
   /** `fields` are those of `POST /v1/runs`, still unchecked. */
   async start(
     fields: object,
-    options: Pick<StartOptions, 'idempotencyKey' | 'traceId' | 'contextId'>,
+    options: Pick<StartOptions, 'idempotencyKey' | 'trace' | 'contextId'>,
   ): Promise<RunView> {
     const request = checked(StartRequestShape, fields, 'The request');
     const principal = this.caller.principalFor(request);

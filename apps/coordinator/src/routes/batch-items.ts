@@ -9,10 +9,10 @@ import {
   rules,
   type RunView,
   StartRequestShape,
+  traceContextIn,
 } from '#contracts';
 import type { Patience } from '#control';
 import type { Call } from '../http/call.js';
-import { traceIdIn } from '../http/headers.js';
 
 class ItemShape {
   @Opaque() start?: Json;
@@ -31,7 +31,7 @@ class ItemShape {
 
 /** What it rejects with concerns this line alone. */
 export async function answerItem(
-  { namespace: { runs }, actor, caller, traceId }: Call,
+  { namespace: { runs }, actor, caller, trace }: Call,
   line: string,
   patience: Patience | undefined,
 ): Promise<{ run: RunView; replayed?: true | undefined }> {
@@ -45,7 +45,7 @@ export async function answerItem(
   const request = checkRequest(StartRequestShape, start, 'The request');
   if (request instanceof Refusal) throw request;
   const principal = caller.principalFor(request);
-  const options = { idempotencyKey, traceId: traceIdIn(traceparent) ?? traceId, actor, principal };
+  const options = { idempotencyKey, trace: traceContextIn(traceparent) ?? trace, actor, principal };
   const { run, isRepeat } = await runs.start(request, options, patience);
   return { run, replayed: isRepeat || undefined };
 }

@@ -1,21 +1,13 @@
-import { Controller, Get, HttpCode, Param, Post } from '@nestjs/common';
+import { Controller, HttpCode, Param, Post } from '@nestjs/common';
 import {
   type Page,
   type RecalledRun,
   RecallShape,
-  Required,
   type RewindPreview,
   RewindShape,
-  rules,
   type RunView,
-  type Snapshot,
 } from '#contracts';
-import { snapshotsOf } from '#engine';
 import { type Call, Checked } from '../http/call.js';
-
-class ExportQuery {
-  @Required(rules.oneOf(['snapshot'])) format!: 'snapshot';
-}
 
 @Controller('v1')
 export class RewindsController {
@@ -36,13 +28,5 @@ export class RewindsController {
   @HttpCode(200)
   async recall(@Checked() call: Call): Promise<Page<RecalledRun>> {
     return call.namespace.rewinds.recall(await call.body(RecallShape), call.caller.principal);
-  }
-
-  @Get('runs/:id/export')
-  export(
-    @Checked(ExportQuery) { namespace }: Call<ExportQuery>,
-    @Param('id') id: string,
-  ): Promise<Snapshot[]> {
-    return namespace.runs.read(id, snapshotsOf);
   }
 }

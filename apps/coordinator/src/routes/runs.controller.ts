@@ -21,11 +21,11 @@ import { pageOf } from './page-of.js';
 export class RunsController {
   @Post()
   async start(@Checked(WaitQuery) call: Call<WaitQuery>): Promise<RunView> {
-    const { namespace, idempotencyKey, traceId, actor } = call;
+    const { namespace, idempotencyKey, trace, actor } = call;
     const request = await call.body(StartRequestShape);
     const principal = call.caller.principalFor(request);
     const { run, isRepeat } = await waiting(call, 1, (patience) =>
-      namespace.runs.start(request, { idempotencyKey, traceId, actor, principal }, patience),
+      namespace.runs.start(request, { idempotencyKey, trace, actor, principal }, patience),
     );
     call.setHeader('location', `/v1/runs/${run.id}`);
     if (isRepeat) call.setHeader('idempotent-replayed', 'true');

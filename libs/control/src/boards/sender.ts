@@ -1,5 +1,5 @@
 import { type Random, randomHex } from '#clock';
-import { type Authority, canonicalJson, CLIENT_ADDRESS, sha256 } from '#contracts';
+import { type Authority, canonicalJson, CLIENT_ADDRESS, sha256, type TraceContext } from '#contracts';
 
 /** Who sends a message, as Muster has made sure of. */
 export interface Sender {
@@ -16,6 +16,8 @@ export interface Sender {
   requestHash?: string | undefined;
   actor?: string | undefined;
   authority: Authority | undefined;
+  /** For the runs that a task's message starts. */
+  trace?: TraceContext | undefined;
 }
 
 export interface ClientOptions {

@@ -42,7 +42,7 @@ export class Topics {
   }
 
   async publishAs(
-    { address: from, key, hops, sensitive, requestHash, actor, authority }: Sender,
+    { address: from, key, hops, sensitive, requestHash, actor, authority, trace }: Sender,
     { topic, body }: TopicDraft,
   ): Promise<TopicReceipt> {
     const id = messageId('topic', from, ...key);
@@ -55,6 +55,7 @@ export class Topics {
       sensitive,
       hopsSeen: hops,
       authority,
+      trace,
       requestHash,
     };
     return this.boards.topics(

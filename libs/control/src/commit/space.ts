@@ -10,6 +10,7 @@ import { logReminders } from '../freezes/reminders.js';
 import type { Parking } from '../intake/parking.js';
 import type { LogCache } from '../logs/log-cache.js';
 import type { PausedReaders } from '../logs/paused-readers.js';
+import type { RunExporter } from '../readings/run-exporter.js';
 import { logFailure } from '../routines.js';
 import { Affinity } from './affinity.js';
 import { type Changes, erasedIn } from './changes.js';
@@ -17,6 +18,7 @@ import { type CommitListener, CommitLoop, type Done } from './commit-loop.js';
 import type { Draft } from './draft.js';
 import { Outbox } from './outbox.js';
 import { markRestarts } from './restarts.js';
+import type { Releases } from './releases.js';
 import type { Webhooks } from './webhooks.js';
 
 /** What the namespaces of one coordinator share. */
@@ -26,6 +28,8 @@ export interface Commons {
   pausedReaders: PausedReaders;
   changes: Changes;
   calm: Calm;
+  releases: Releases;
+  exporters: RunExporter[];
   parking: Parking;
   webhooks: Webhooks;
   blobs: BlobStore;
@@ -88,6 +92,7 @@ export class Space implements CommitListener {
     for (const draft of drafts) logReminders(surroundings.logger, this.name, draft);
     for (const draft of drafts) markRestarts(this, draft);
     if (result.outbox.length > 0) {
+      this.commons.releases.noteAmong(this.name, result.outbox, drafts, commit.nowMs);
       const fresh = new Map(drafts.map(({ log }) => [log.id, log]));
       this.outbox.sendAll(result.outbox, fresh, (log) => cache.get(this.name, log), policy);
     }
@@ -96,6 +101,7 @@ export class Space implements CommitListener {
       this.judge({ type: 'judge-breaker', agent, window, windowFromMs }, drafts, policy);
     }
     changes.committed(this.name, drafts);
+    for (const exporter of this.commons.exporters) exporter.takeClosed(this, drafts);
   }
 
   troubled(): void {

@@ -55,7 +55,7 @@ export async function performCall(
   caller: Caller,
   { key, op, args }: CallReply,
 ): Promise<Json> {
-  const { agent, idempotencyKey, hops, sensitive, authority, recorded } = caller;
+  const { agent, idempotencyKey, hops, sensitive, authority, trace, recorded } = caller;
   if (recorded) return recorded.value;
   const perform = OPS.get(op);
   if (!perform) {
@@ -65,7 +65,7 @@ export async function performCall(
   }
   const done = await perform(
     space,
-    { address: agent, key: [idempotencyKey, key], run, hops, sensitive, authority },
+    { address: agent, key: [idempotencyKey, key], run, hops, sensitive, authority, trace },
     args,
   );
   const result = Payload.fromText(JSON.stringify(done));

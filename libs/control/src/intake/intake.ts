@@ -94,7 +94,11 @@ export class Intake {
     if (order.type === 'judge-drift') return new Worlds(this.spaces.get(order.namespace)).judge(order.agent);
     if (order.type === 'tick') return loop.execute(order.log, { type: 'tick' }, () => undefined);
     const { log, attempt } = order;
-    const { calm, surroundings } = this.commons;
+    const { calm, releases, surroundings } = this.commons;
+    if (order.type === 'released') {
+      releases.note(order.namespace, log, attempt, order.atMs);
+      return;
+    }
     // Heartbeats that came before this order are in the loop already, and are committed once this reading is.
     await loop.execute(log, undefined, () => undefined);
     const endMs = await store.leaseEnd(pointerTo(log, String(attempt)));

@@ -17,6 +17,8 @@ import { partitionOf } from './partitions.js';
 export type Order = { namespace: string } & (
   | { type: 'tick'; log: string }
   | { type: 'lapse'; log: string; attempt: number; calmMs: number }
+  /** From the coordinator whose commit let the attempt out of its gate. */
+  | { type: 'released'; log: string; attempt: number; atMs: number }
   | { type: 'work-gate'; agent: string }
   | { type: 'judge-drift'; agent: string }
 );
@@ -37,9 +39,9 @@ function isOrder(order: unknown): order is Order {
   if (order.type === 'work-gate' || order.type === 'judge-drift') return isName(order.agent);
   if (order.type === 'tick') return isLog(order.log);
   const isRun = typeof order.log === 'string' && RUN_ID.test(order.log);
-  return (
-    order.type === 'lapse' && isRun && Number.isSafeInteger(order.attempt) && typeof order.calmMs === 'number'
-  );
+  if (!isRun || !Number.isSafeInteger(order.attempt)) return false;
+  if (order.type === 'released') return typeof order.atMs === 'number';
+  return order.type === 'lapse' && typeof order.calmMs === 'number';
 }
 
 /** Throws a refusal. */

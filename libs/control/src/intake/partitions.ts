@@ -57,6 +57,10 @@ export class Partitions {
     );
   }
 
+  consumes(log: string): boolean {
+    return this.consumers.has(partitionOf(log, this.surroundings.partitions));
+  }
+
   get isConsuming(): boolean {
     return [...this.consumers.values()].every(({ isActive }) => isActive);
   }

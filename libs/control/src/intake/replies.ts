@@ -127,7 +127,16 @@ export class Replies {
     if (!address) return reply.type === 'invalid' ? { error: reply.error } : refusedBy(unknownAttempt());
     const space = this.spaceFor(sender, address.namespace);
     const standing = standingOf(sender, this.commons.surroundings);
-    const command = { type: 'reply', attempt: address.seq, reply, skewMs, ...standing } as const;
+    const releasedAtMs =
+      reply.type === 'ack' ? this.commons.releases.take(space.name, address.run, address.seq) : undefined;
+    const command = {
+      type: 'reply',
+      attempt: address.seq,
+      reply,
+      skewMs,
+      releasedAtMs,
+      ...standing,
+    } as const;
     const { refusal, attempt, caller, pointer, discretion } = await space.loop.execute(
       address.run,
       command,

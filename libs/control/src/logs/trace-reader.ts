@@ -1,5 +1,6 @@
 import { Payload } from '#contracts';
 import { type Event, type RunEvent, Veil } from '#engine';
+import type { Places } from '#insight';
 import type { NamespaceStore } from '#store';
 import type { KeyRing } from '../privacy/key-ring.js';
 import { LogCodec } from './codec.js';
@@ -23,6 +24,8 @@ export class TraceReader {
     private readonly run: string,
     private readonly afterSeq: number,
     keys: KeyRing,
+    /** It hears every event, also those that are passed over. */
+    readonly places?: Places,
   ) {
     this.codec = new LogCodec(run, keys);
   }
@@ -67,5 +70,6 @@ export class TraceReader {
     if (event.type === 'run-submitted') this.veil = Veil.over(event.data);
     if (event.type === 'run-closed') this.isClosed = true;
     this.veil?.hear(event);
+    this.places?.hear(event);
   }
 }

@@ -18,6 +18,7 @@ import {
   SIGNAL_NAME,
   type StartRequest,
   type TaskView,
+  type TraceContext,
 } from '#contracts';
 import {
   type Command,
@@ -39,7 +40,7 @@ const GROUPED_KEY = /^~([0-9a-f]{4})-/;
 export interface StartOptions {
   idempotencyKey?: string | undefined;
   /** From the caller's `traceparent`. */
-  traceId?: string | undefined;
+  trace?: TraceContext | undefined;
   /** For a run that comes by A2A. */
   contextId?: string | undefined;
   actor?: string | undefined;
@@ -232,7 +233,7 @@ export class Runs {
 
   private startCommand(
     request: StartRequest,
-    { idempotencyKey, traceId, contextId, principal }: StartOptions,
+    { idempotencyKey, trace, contextId, principal }: StartOptions,
   ): StartRun {
     const { workflow, agent, input = null, ttl, delay, startAt, priority, fairnessKey, budget } = request;
     const target =
@@ -252,7 +253,7 @@ export class Runs {
       budget: budget && { tokens: budget.tokens, costUsd: budget.costUsd },
       thread: request.thread,
       affinity: request.affinity,
-      traceId,
+      trace,
       contextId,
       principal,
     };

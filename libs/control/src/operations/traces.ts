@@ -1,34 +1,39 @@
 import {
   CLOSING_SEQ,
-  type EventView,
   isClosedState,
   type Page,
   type PageEvent,
   type PageQuery,
   type ProgressView,
   type RunSummary,
+  type TracedEvent,
   type TraceReading,
   type TraceVerdict,
 } from '#contracts';
 import { type Event, eventView, eventViewWithHeldOut, type Lens, noSuchRun, UNVEILED } from '#engine';
 import { verifyTrace } from '../archive/verify.js';
+import { Places } from '#insight';
 import type { Space } from '../commit/space.js';
 import { TraceReader } from '../logs/trace-reader.js';
 import { progressViews } from '../privacy/progress.js';
 import { badCursor, MAX_PAGE_SIZE, pageSize } from './paging.js';
 import { checkRunId } from './runs.js';
 
-const viewsOf = (events: Event[], lens: Lens | undefined, { heldOut }: TraceReading): EventView[] =>
-  events.map((event) => (heldOut ? eventViewWithHeldOut : eventView)(event, lens));
+type Heard = Pick<TraceReader, 'places'> & { veil: Lens | undefined };
+
+function viewsOf(events: Event[], { veil, places }: Heard, { heldOut }: TraceReading): TracedEvent[] {
+  const viewOf = heldOut ? eventViewWithHeldOut : eventView;
+  return events.map((event) => ({ ...viewOf(event, veil), ...places?.of(event) }) as TracedEvent);
+}
 
 /** A run's events and its agents' progress, as pages or as they come. */
 export class Traces {
   constructor(private readonly space: Space) {}
 
   /** `after` is a `seq`. */
-  async events(id: string, query: PageQuery = {}, reading: TraceReading = {}): Promise<Page<EventView>> {
-    const { items, next, veil } = await this.page(id, query);
-    return { items: viewsOf(items, veil, reading), next };
+  async events(id: string, query: PageQuery = {}, reading: TraceReading = {}): Promise<Page<TracedEvent>> {
+    const { items, next, reader } = await this.page(id, query);
+    return { items: viewsOf(items, reader, reading), next };
   }
 
   verify(id: string, knownHead?: string): Promise<TraceVerdict> {
@@ -36,9 +41,9 @@ export class Traces {
   }
 
   /** Only for a reveal that has been recorded. */
-  async unveiledEvents(id: string, query: PageQuery): Promise<Page<EventView>> {
-    const { items, next } = await this.page(id, query);
-    return { items: viewsOf(items, UNVEILED, {}), next };
+  async unveiledEvents(id: string, query: PageQuery): Promise<Page<TracedEvent>> {
+    const { items, next, reader } = await this.page(id, query);
+    return { items: viewsOf(items, { places: reader.places, veil: UNVEILED }, {}), next };
   }
 
   /** Batches of events, until the run closes or the signal aborts. The first comes at once, even if it is empty. */
@@ -47,7 +52,7 @@ export class Traces {
     afterSeq: number,
     signal: AbortSignal,
     reading: TraceReading = {},
-  ): AsyncGenerator<EventView[]> {
+  ): AsyncGenerator<TracedEvent[]> {
     const watch = this.space.commons.changes.watch(this.space.name, checkRunId(id), {
       changes: ['events', 'state'],
       signal,
@@ -57,7 +62,7 @@ export class Traces {
       while (!signal.aborted) {
         const events = await reader.next(MAX_PAGE_SIZE);
         if (!events) throw noSuchRun(id);
-        yield viewsOf(events, reader.veil, reading);
+        yield viewsOf(events, reader, reading);
         if (reader.isDone) return;
         if (!reader.hasMore) await watch.next();
       }
@@ -100,7 +105,7 @@ export class Traces {
     }
   }
 
-  private async page(id: string, query: PageQuery): Promise<Page<Event> & Pick<TraceReader, 'veil'>> {
+  private async page(id: string, query: PageQuery): Promise<Page<Event> & { reader: TraceReader }> {
     const { name, commons } = this.space;
     const { after = '0' } = query;
     if (!/^\d{1,9}$/.test(after)) throw badCursor(after);
@@ -109,10 +114,11 @@ export class Traces {
     if (!items) throw noSuchRun(id);
     const next = reader.hasMore ? String(items.at(-1)?.seq) : null;
     if (next !== null) commons.pausedReaders.pause(name, id, next, reader);
-    return { items, next, veil: reader.veil };
+    return { items, next, reader };
   }
 
   private reader(id: string, afterSeq: number): TraceReader {
-    return new TraceReader(this.space.store, checkRunId(id), afterSeq, this.space.commons.surroundings.keys);
+    const { store, commons } = this.space;
+    return new TraceReader(store, checkRunId(id), afterSeq, commons.surroundings.keys, new Places(id));
   }
 }

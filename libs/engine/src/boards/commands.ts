@@ -1,4 +1,4 @@
-import type { Authority, Act, Failure, MailReceipt, Payload } from '#contracts';
+import type { Authority, Act, Failure, MailReceipt, Payload, TraceContext } from '#contracts';
 import type { Outcome } from '../kernel/run.js';
 import type { Reader } from '../machine.js';
 
@@ -67,4 +67,5 @@ export interface Publish extends Sending {
   hopsSeen: number;
   /** The publisher's, for the runs that the message starts. */
   authority?: Authority | undefined;
+  trace?: TraceContext | undefined;
 }

@@ -55,7 +55,7 @@ export function publish(
   command: Publish,
   { now, policy, limits }: Context,
 ): BoardFact[] | Refusal {
-  const { id, topic, from, body, sensitive, requestHash, authority } = command;
+  const { id, topic, from, body, sensitive, requestHash, authority, trace } = command;
   const known = board.known.get(id);
   if (known) return repeated(known, requestHash);
   const hops = command.hopsSeen + 1;
@@ -69,7 +69,7 @@ export function publish(
       `All subscriptions together would have more unread than their limit of ${topicBytes} bytes.`,
       topicBytes,
     );
-  const head = { id, topic, from, hops, sensitive, authority, sentAt: formatTime(now) };
+  const head = { id, topic, from, hops, sensitive, authority, trace, sentAt: formatTime(now) };
   return refusal ?? [{ type: 'posted', data: { head, body, lanes, requestHash } }];
 }
 
@@ -102,6 +102,7 @@ export function renderStart(
       input: first.body,
       hops: first.head.hops,
       authority: first.head.authority,
+      trace: first.head.trace,
       privacy: first.head.sensitive && { isAll: true },
     },
     ifTaken: handled(),

@@ -49,6 +49,9 @@ export type Submission = {
   isUncounted: true;
   requestHash: string;
   traceId: string;
+  parentAction: string;
+  depth: number;
+  isUnsampled: true;
   keyStem: string;
   contextId: string;
   thread: string;
@@ -205,7 +208,13 @@ interface RunEvents extends A2aEvents, RecordEvents {
   'task-scheduled': Scheduling;
   'task-dispatched': Record<string, never>;
   /** `hash` is the receiver's half of the receipt. */
-  'task-acked': { nonce: string; hash: string } & Optional<{ instance: string; build: string; user: string }>;
+  'task-acked': { nonce: string; hash: string } & Optional<{
+    instance: string;
+    build: string;
+    user: string;
+    /** How long its gate held it, if it did. */
+    gateMs: number;
+  }>;
   'task-checkpointed': { key: string; value: Payload };
   'task-spent': { usage: Usage };
   'task-completed': Used &

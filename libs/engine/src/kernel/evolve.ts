@@ -21,6 +21,7 @@ import {
   SKIPPED,
 } from './run.js';
 import { pushed } from './table.js';
+import { descentFrom } from './trace-context.js';
 
 const NO_INPUT = Payload.of(null);
 
@@ -180,6 +181,7 @@ function evolveTree(run: Run, event: RunEvent): void {
 
 function addNode(run: Run, event: RunEvent, opening: Opening): Node {
   const parent = event.node === ROOT ? undefined : nodeAt(run, parentPath(event.node));
+  const { ledBy, depth } = descentFrom(parent);
   const node: Node = {
     path: event.node,
     step: typeof opening.step === 'number' ? run.plan.step(run.name, opening.step) : opening.step,
@@ -187,6 +189,8 @@ function addNode(run: Run, event: RunEvent, opening: Opening): Node {
     opening,
     openedSeq: event.seq,
     openedAt: event.at,
+    ledBy,
+    depth,
     expiresAt: opening.expiresAtMs,
     pausedAt: run.freeze ? event.at : undefined,
     generation: Math.max(parent?.generation ?? 0, run.redone.get(event.node)?.seq ?? 0),
@@ -198,6 +202,7 @@ function addNode(run: Run, event: RunEvent, opening: Opening): Node {
     opened: 0,
     closed: 0,
     completed: 0,
+    lastClosed: undefined,
     tokens: 0,
     dueAt: undefined,
     needsPerson: false,
@@ -228,6 +233,7 @@ function closeNode(run: Run, node: Node, outcome: NonNullable<Node['outcome']>, 
   if (!parent) return;
   parent.closed += 1;
   if (isCompleted) parent.completed += 1;
+  if (outcome.state !== 'skipped' && outcome.state !== 'canceled') parent.lastClosed = node;
 }
 
 function setNeedsPerson(run: Run, node: Node, needsPerson: boolean, at: number): void {

@@ -6,7 +6,7 @@ import type { Command, RunReport } from '../commands.js';
 import { deviationNews } from '../deviations/run-deviations.js';
 import { startOfChild } from '../leaves/child.js';
 import { gatheringOf, handInOf, ownThreadsOf } from '../leaves/task-boards.js';
-import { taskBody, traceparentOf } from '../leaves/task-message.js';
+import { taskBody } from '../leaves/task-message.js';
 import { INCIDENTS_LOG, POLICY_LOG } from '../logs.js';
 import type { Outgoing } from '../machine.js';
 import { retrospectiveReport } from '../notes/retrospective.js';
@@ -16,6 +16,7 @@ import { reviewSummary } from '../views/review-view.js';
 import { errorOf, summaryOf } from '../views/run-view.js';
 import { waitsForPerson } from './freeze.js';
 import { addressedNode, type Attempt, type Node, nodeAt, type Outcome, ROOT, type Run } from './run.js';
+import { traceparentOf } from './trace-context.js';
 
 /** The message that one of `OUTBOX`'s keys stands for, as things are now. */
 export function renderRun(run: Run, key: string, namespace: string): Outgoing | undefined {

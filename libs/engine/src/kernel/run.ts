@@ -71,6 +71,9 @@ export interface Node<S extends Step = Step> {
   readonly opening: Opening;
   readonly openedSeq: number;
   readonly openedAt: number;
+  /** The `seq` that began the action which led to this one, and how many lead to it within its run. */
+  readonly ledBy: number | undefined;
+  readonly depth: number;
   expiresAt: number | undefined;
   /** Since when its deadlines stand still, for a freeze. */
   pausedAt: number | undefined;
@@ -91,6 +94,8 @@ export interface Node<S extends Step = Step> {
   opened: number;
   closed: number;
   completed: number;
+  /** Of those that came to an end of their own. */
+  lastClosed: Pick<Node, 'path' | 'openedSeq' | 'depth'> | undefined;
   /** Used by all within it. */
   tokens: number;
 

@@ -61,7 +61,7 @@ export function submit(
     ancestors: start.ancestors,
     isUncounted: start.plan && !start.rewindOf && !start.shadowOf ? true : undefined,
     requestHash: start.requestHash,
-    traceId: start.traceId,
+    ...start.trace,
     keyStem: start.keyStem,
     contextId: start.contextId,
     thread: start.thread,

@@ -12,11 +12,12 @@ import {
 import { budgetLeft, hasGrown, overBudget } from '../kernel/budget.js';
 import { isCompensated, type Node, type Outcome, type Run, verifiersOver } from '../kernel/run.js';
 import { seedsWithin } from '../kernel/seeds.js';
+import { contextBelow } from '../kernel/trace-context.js';
 import type { Turn } from '../kernel/turn.js';
 import { derivedRunId, runIdBeside } from '../logs.js';
 import { subjectOf } from '../privacy/privacy.js';
 import type { Leaf } from './leaf.js';
-import { idempotencyKeyOf, traceIdOf } from './task-message.js';
+import { idempotencyKeyOf } from './task-message.js';
 
 export const child: Leaf<ChildStep> = {
   begin(turn, node) {
@@ -69,7 +70,7 @@ export function startOfChild(run: Run, node: Node<ChildStep>): StartRun {
     privacy,
     subjects,
     quotes: privacy?.isAll ? undefined : run.veil?.quotesIn(node.input.value),
-    traceId: traceIdOf(run),
+    trace: contextBelow(run, node),
     keyStem: derivedRunId(idempotencyKeyOf(run, node)),
   };
 }

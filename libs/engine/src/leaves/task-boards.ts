@@ -1,10 +1,19 @@
-import { BLOB_ADDRESS_OP, type Authority, type CallReply, isObject, type Payload, Refusal } from '#contracts';
+import {
+  BLOB_ADDRESS_OP,
+  type Authority,
+  type CallReply,
+  isObject,
+  type Payload,
+  Refusal,
+  type TraceContext,
+} from '#contracts';
 import type { Catalog } from '#definitions';
 import type { Called, Gathered } from '../commands.js';
 import { authorityIn, passedOn } from '../kernel/authority.js';
 import { present } from '../kernel/plan.js';
 import { addressedNode, type Node, nodeAt, type Outcome, parentOf, type Run } from '../kernel/run.js';
 import { newestFirst } from '../kernel/table.js';
+import { contextBelow } from '../kernel/trace-context.js';
 import type { Tree } from '../kernel/tree.js';
 import type { Turn } from '../kernel/turn.js';
 import type { Outgoing, Reader } from '../machine.js';
@@ -115,6 +124,7 @@ export interface Caller {
   hops: number;
   authority: Authority;
   sensitive: true | undefined;
+  trace: TraceContext;
   /** What the call gave when it was first made. */
   recorded: Payload | undefined;
 }
@@ -128,6 +138,7 @@ export function callerOf(run: Run, attempt: number, key: string): Caller {
     hops: run.terms.hops ?? 0,
     authority: passedOn(authorityIn(run, terms.agent, terms.authority)),
     sensitive: run.terms.privacy && true,
+    trace: contextBelow(run, node),
     recorded: recordedAt(node, key),
   };
 }

@@ -95,9 +95,3 @@ function briefingMembers({ opening }: Node, { terms, carried = {} }: Fixed): str
   const members = JSON.stringify(whole).slice(1, -1);
   return members && `,${members}`;
 }
-
-export const traceIdOf = (run: Run): string => run.terms.traceId ?? run.id.padEnd(32, '0');
-
-/** W3C trace context. The span is the attempt. */
-export const traceparentOf = (run: Run, seq: number): string =>
-  `00-${traceIdOf(run)}-${run.id.slice(0, 8)}${seq.toString(16).padStart(8, '0')}-01`;

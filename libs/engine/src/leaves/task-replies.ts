@@ -60,7 +60,7 @@ export function answerReply(turn: Turn, node: TaskNode, attempt: Attempt, comman
   }
   switch (reply.type) {
     case 'ack':
-      return answerAck(turn, node, attempt, reply, command.user);
+      return answerAck(turn, node, attempt, reply, command);
     case 'nack':
       return answerNack(turn, node, attempt, reply);
     case 'heartbeat':
@@ -122,7 +122,13 @@ function isRepeat(turn: Turn, node: TaskNode, end: AttemptEnd, reply: AgentReply
   }
 }
 
-function answerAck(turn: Turn, node: TaskNode, attempt: Attempt, reply: AckReply, user?: string): Answer {
+function answerAck(
+  turn: Turn,
+  node: TaskNode,
+  attempt: Attempt,
+  reply: AckReply,
+  { user, releasedAtMs }: AgentReply,
+): Answer {
   const { nonce, hash, instance, build } = reply;
   if (attempt.ack && attempt.ack.nonce !== nonce)
     return stale('Another delivery of this attempt was cleared to start.');
@@ -137,7 +143,8 @@ function answerAck(turn: Turn, node: TaskNode, attempt: Attempt, reply: AckReply
     const error = reasonToPassOver(turn, node.step.agent, build);
     if (error)
       return { outcome: returnAttempt(turn, node, { error, retryAfterMs: 0 }), refusal: refusalOf(error) };
-    turn.record('task-acked', node.path, { nonce, hash, instance, build, user });
+    const gateMs = releasedAtMs && Math.max(0, Math.round(releasedAtMs - attempt.scheduledAt));
+    turn.record('task-acked', node.path, { nonce, hash, instance, build, user, gateMs });
   } else {
     keepAlive(turn, attempt);
   }

@@ -2,6 +2,7 @@ import { type Principal, Refusal, type WorldModel } from '#contracts';
 import type { StartRun } from '../commands.js';
 import { authorityOfRun, narrowed, submitterOf, tierOf } from '../kernel/authority.js';
 import { latestAttempt, type Run } from '../kernel/run.js';
+import { contextBelow } from '../kernel/trace-context.js';
 import { currentNodes } from './reach.js';
 
 /** The run as it was submitted, with the definitions that it had. It still acts for its submitter, within the grants of both.
@@ -31,6 +32,7 @@ export function startOfRewind(run: Run, rewinder: Principal): StartRun {
     type: 'start',
     target: workflow === undefined ? { agent: run.name } : { workflow },
     ...terms,
+    trace: contextBelow(run),
     tier: tierOf(run),
     principal: principal ?? { name: submitterOf(run) ?? rewinder.name, roles: [] },
     authority: {

@@ -5,7 +5,7 @@ import { authorityOfRun, narrowed, tierOf } from '../kernel/authority.js';
 import type { EventOf } from '../kernel/events.js';
 import { Plan } from '../kernel/plan.js';
 import type { Node, Run } from '../kernel/run.js';
-import { traceIdOf } from '../leaves/task-message.js';
+import { contextBelow } from '../kernel/trace-context.js';
 
 /** A shadow whose agent is down must soon give its place back. */
 const SHADOW_TTL_MS = 3_600_000;
@@ -43,6 +43,6 @@ export function startOfShadow(run: Run, { event, node }: Cast): StartRun {
     // Its plan does not say how the real run's marks flow to its input.
     privacy: run.terms.privacy && { isAll: true },
     subjects: run.terms.subjects,
-    traceId: traceIdOf(run),
+    trace: contextBelow(run, node),
   };
 }

@@ -1,5 +1,6 @@
 import type * as api from '#contracts';
 import type { Listed, Page, PageQuery } from '#contracts';
+import { throwProblem } from './muster-error.js';
 import { route, withQuery } from './paths.js';
 import type { Transport } from './transport.js';
 
@@ -13,6 +14,11 @@ export abstract class Routes {
 
   protected get<Body>(path: string, query: object = {}): Promise<Body> {
     return this.transport.json({ method: 'GET', path: withQuery(path, query) });
+  }
+
+  protected async getText(path: string, query: object = {}): Promise<string> {
+    const answer = await this.transport.send({ method: 'GET', path: withQuery(path, query) });
+    return answer.status < 300 ? answer.text : throwProblem(this.transport.url, answer);
   }
 
   protected post<Body>(path: string, body: object = {}, { idempotencyKey }: SendOptions = {}): Promise<Body> {

@@ -14,6 +14,7 @@ import { PersonalDataRoutes } from './personal-data.js';
 import { Retries } from './retries.js';
 import { PlaybookRoutes, ValidationRoutes } from './playbooks.js';
 import { RoutingRoutes } from './routing.js';
+import { ReadingRoutes } from './readings.js';
 import { RewindRoutes } from './rewinds.js';
 import { RunBatcher } from './run-batcher.js';
 import { SearchRoutes } from './search.js';
@@ -102,6 +103,7 @@ export class MusterClient {
   readonly validations: ValidationRoutes;
   readonly leaks: LeakRoutes;
   readonly worlds: WorldRoutes;
+  readonly readings: ReadingRoutes;
   readonly rewinds: RewindRoutes;
   readonly search: SearchRoutes;
   readonly topics: TopicRoutes;
@@ -129,6 +131,7 @@ export class MusterClient {
     const retries = new Retries(options.maxRetries ?? 4, this.clock, this.random);
     this.transport = new Transport({ url, headers, timeoutMs, maxConnections, retries });
     this.search = new SearchRoutes(this.transport);
+    this.readings = new ReadingRoutes(this.transport);
     this.rewinds = new RewindRoutes(this.transport);
     this.deviations = new DeviationRoutes(this.transport);
     this.routes = new RoutingRoutes(this.transport);
@@ -231,7 +234,7 @@ export class MusterClient {
     return this.get(`${runRoute(id)}/tasks`, query);
   }
 
-  async events(id: string, query?: PageQuery & api.TraceReading): Promise<Page<api.EventView>> {
+  async events(id: string, query?: PageQuery & api.TraceReading): Promise<Page<api.TracedEvent>> {
     return this.get(`${runRoute(id)}/events`, query);
   }
 
@@ -239,8 +242,8 @@ export class MusterClient {
   followEvents(
     id: string,
     { heldOut, ...options }: FollowOptions & api.TraceReading = {},
-  ): AsyncGenerator<api.EventView, void> {
-    const isClosing = ({ type }: api.EventView): boolean => type === 'run-closed';
+  ): AsyncGenerator<api.TracedEvent, void> {
+    const isClosing = ({ type }: api.TracedEvent): boolean => type === 'run-closed';
     return follow({ ...this.feed(id, withQuery('events', { heldOut })), isClosing }, options);
   }
 

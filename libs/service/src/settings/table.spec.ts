@@ -10,7 +10,7 @@ function defaultOf({ default: value, requiredBy }: Setting): string {
 test('docs/settings.md has every setting, with its default and a meaning, and no other', () => {
   const rows = readFileSync('docs/settings.md', 'utf8')
     .split('\n')
-    .filter((line) => line.startsWith('| `MUSTER_'))
+    .filter((line) => /^\| `(?:MUSTER|OTEL)_/.test(line))
     .map((line) => line.split('|').map((cell) => cell.replaceAll('`', '').trim()));
 
   expect(Object.fromEntries(rows.map(([, variable, value]) => [variable, value]))).toEqual(

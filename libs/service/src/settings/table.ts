@@ -1,6 +1,15 @@
-import { DEFAULT_LIMITS, DEFAULT_NAMESPACE, formatDuration, KEY_IN_HEX, type Limits, NAME } from '#contracts';
+import {
+  DEFAULT_LIMITS,
+  DEFAULT_NAMESPACE,
+  DEFAULT_XAPI_BASE,
+  formatDuration,
+  KEY_IN_HEX,
+  type Limits,
+  NAME,
+} from '#contracts';
 import { formatSize } from '#definitions';
 import { namespaceUrls, trustedUsers } from './broker-forms.js';
+import { authorization, iriBase, share } from './export-forms.js';
 import {
   certificateFile,
   duration,
@@ -97,6 +106,25 @@ export const SETTINGS = {
   webhookSecret: { variable: 'MUSTER_WEBHOOK_SECRET', form: credential },
   webhookAllow: { variable: 'MUSTER_WEBHOOK_ALLOW', form: origins, default: '' },
   pushAllow: { variable: 'MUSTER_PUSH_ALLOW', form: origins, default: '' },
+  otlpEndpoint: {
+    variable: 'OTEL_EXPORTER_OTLP_ENDPOINT',
+    form: httpUrl,
+    ignoredBy: ['gateway', 'watchdog'],
+  },
+  otlpTracesEndpoint: {
+    variable: 'OTEL_EXPORTER_OTLP_TRACES_ENDPOINT',
+    form: httpUrl,
+    ignoredBy: ['gateway', 'watchdog'],
+  },
+  otlpProtocol: {
+    variable: 'OTEL_EXPORTER_OTLP_PROTOCOL',
+    form: oneOf(['http/protobuf', 'http/json', 'grpc']),
+    default: 'http/protobuf',
+  },
+  spanSample: { variable: 'MUSTER_SPAN_SAMPLE', form: share, default: '1' },
+  xapiBase: { variable: 'MUSTER_XAPI_BASE', form: iriBase, default: DEFAULT_XAPI_BASE },
+  xapiUrl: { variable: 'MUSTER_XAPI_URL', form: httpUrl },
+  xapiAuth: { variable: 'MUSTER_XAPI_AUTH', form: authorization },
   oidcIssuer: { variable: 'MUSTER_OIDC_ISSUER', form: privateUrl },
   oidcAudience: { variable: 'MUSTER_OIDC_AUDIENCE', form: label },
   oidcJwksUrl: { variable: 'MUSTER_OIDC_JWKS_URL', form: privateUrl },

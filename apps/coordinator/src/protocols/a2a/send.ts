@@ -60,7 +60,7 @@ async function start(deputy: Deputy, { message, content, metadata, key }: Receiv
   );
   const run = await deputy.start(
     { ...(options as object), ...skill.target, input: inputOf(content, skill.input) },
-    { idempotencyKey: key, traceId: deputy.call.traceId, contextId },
+    { idempotencyKey: key, trace: deputy.call.trace, contextId },
   );
   if (message.contextId && a2aContextOf(run) !== contextId)
     throw invalid('message.contextId', `This message started the task ${run.id}, in another context.`);

@@ -1,7 +1,6 @@
-import { traceIdIn } from '../../http/headers.js';
 import type { CallToolResult, ServerContext } from '@modelcontextprotocol/server';
 import { declaresTasksExtension } from '@modelcontextprotocol/server/ext/tasks';
-import { isClosedState, type ProgressView, rules } from '#contracts';
+import { isClosedState, type ProgressView, rules, traceContextIn } from '#contracts';
 import type { Standing } from '#control';
 import { type Deputy, held } from '../deputy.js';
 import { resultOfRun, textOf } from './results.js';
@@ -36,8 +35,8 @@ export class ToolCall {
     const { _meta: meta, envelope, signal } = context.mcpReq;
     // First, so that a refused wait leaves no run behind.
     this.placeInWaits = deputy.call.beginWait();
-    const traceId = traceIdIn(meta?.traceparent) ?? deputy.call.traceId;
-    const { id } = await deputy.start(fields, { idempotencyKey, traceId });
+    const trace = traceContextIn(meta?.traceparent) ?? deputy.call.trace;
+    const { id } = await deputy.start(fields, { idempotencyKey, trace });
     const takesTasks = declaresTasksExtension(context);
     const standing = await this.wait(id, takesTasks ? WAIT_BEFORE_TASK_MS : MAX_WAIT_MS);
     if (isClosedState(standing.run.state)) return resultOfRun(standing);

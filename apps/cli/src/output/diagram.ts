@@ -1,0 +1,9 @@
+import type { Context } from '../action.js';
+import { stdout } from './terminal.js';
+
+/** With `--json`: `{ mermaid }`. */
+export function printDiagram({ print }: Pick<Context<object>, 'print'>, mermaid: string): void {
+  print({ mermaid }, () => {
+    for (const line of mermaid.trimEnd().split('\n')) stdout.line(line);
+  });
+}

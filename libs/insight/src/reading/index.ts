@@ -1,0 +1,13 @@
+export { BottleneckTally } from './bottlenecks.js';
+export { criticalPathOf } from './critical-path.js';
+export { explain } from './explain.js';
+export { HandoffTally } from './handoffs.js';
+export { handoffDiagram, WorkflowGraph } from './mermaid/flowcharts.js';
+export { sequenceDiagram } from './mermaid/sequence.js';
+export { Places } from './places.js';
+export { hadTrouble, Sampling } from './sampling.js';
+export { type SpanRecord, spansOf } from './spans.js';
+export { timingOf } from './timing.js';
+export { familyOf, type FindTrace, type StepRecord, Trace } from './trace.js';
+export { statementsOf } from './xapi/statements.js';
+export { Vocabulary } from './xapi/vocabulary.js';
