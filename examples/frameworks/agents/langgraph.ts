@@ -11,7 +11,8 @@ import { asTaskError, provider } from './provider.js';
 function buildGraph() {
   const { baseURL, model, apiKey } = provider();
   const tools = [tool(findOrder.run, findOrder)];
-  const chat = new ChatOpenAI({ model, apiKey, configuration: { baseURL }, streaming: true, maxRetries: 0 });
+  // Not `streaming: true`, with which it downloads a tokenizer to estimate usage. The graph's stream is enough.
+  const chat = new ChatOpenAI({ model, apiKey, configuration: { baseURL }, maxRetries: 0 });
   return new StateGraph(MessagesAnnotation)
     .addNode('model', async ({ messages }, config) => ({
       messages: [await chat.bindTools(tools).invoke([new SystemMessage(INSTRUCTIONS), ...messages], config)],
@@ -30,12 +31,15 @@ export default defineAgent({
   async run({ question }: { question: string }, task) {
     let answer = '';
     try {
-      const updates = await buildGraph().stream(
+      const stream = await buildGraph().stream(
         { messages: [new HumanMessage(question)] },
-        { streamMode: 'updates', signal: task.signal },
+        { streamMode: ['updates', 'messages'], signal: task.signal },
       );
-      for await (const update of updates) {
-        task.progress({ nodes: Object.keys(update) });
+      for await (const [mode, update] of stream) {
+        if (mode === 'messages') {
+          if (update[0].text) task.progress({ text: update[0].text });
+          continue;
+        }
         // Spent as each node ends, so that a cancel or a failure loses none of it.
         for (const message of update.model?.messages ?? []) {
           if (!AIMessage.isInstance(message)) continue;
