@@ -121,6 +121,13 @@ export default {
     ),
     restrictImports('libs/sdk/src/nest/**', [acrossFolders, redis]),
     restrictImports('apps/**', [acrossFolders]),
+    restrictImports('apps/console/**', [
+      acrossFolders,
+      forbid(
+        `^#(${[...LAYERS.slice(1).flat(), ...APPS].join('|')})`,
+        'The console uses the public API alone.',
+      ),
+    ]),
     restrictImports('apps/agent-gateway/**', [acrossFolders, redis]),
     {
       files: ['apps/**', 'libs/**'],
@@ -140,7 +147,7 @@ export default {
       },
     },
     {
-      files: ['libs/clock/**', ...TESTS],
+      files: ['libs/clock/**', 'apps/console/**', ...TESTS],
       rules: setAll(['no-restricted-globals', 'no-restricted-properties'], 'off'),
     },
     { files: TESTS, rules: setAll(['no-restricted-imports'], 'off') },

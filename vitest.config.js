@@ -9,8 +9,16 @@ const entries = Object.entries(exports).map(([path, built]) => [name + path.slic
 const alias = [...Object.entries(imports), ...entries]
   .filter(([, built]) => built.endsWith('.js'))
   .map(([specifier, built]) => ({
-    find: new RegExp(`^${specifier}$`),
-    replacement: fileURLToPath(new URL(built.replace('dist/', '').replace(/js$/, 'ts'), import.meta.url)),
+    find: new RegExp(`^${specifier.replace('*', '(.*)')}$`),
+    replacement: fileURLToPath(
+      new URL(
+        built
+          .replace('dist/', '')
+          .replace('*', () => '$1')
+          .replace(/js$/, 'ts'),
+        import.meta.url,
+      ),
+    ),
   }));
 
 export default {

@@ -1,4 +1,4 @@
-import { type Role, ROLES } from './authority.js';
+import type { Role } from './authority.js';
 import { type ErrorCode, Refusal } from './errors.js';
 
 /** In a list of namespaces: every one, and what belongs to the whole fleet. */
@@ -102,17 +102,6 @@ export class Denied extends Refusal {
     super(code, message);
   }
 }
-
-const INCLUDED: Record<Role, readonly Role[]> = {
-  submitter: ['submitter'],
-  viewer: ['viewer'],
-  reviewer: ['viewer', 'reviewer'],
-  operator: ['submitter', 'viewer', 'reviewer', 'operator'],
-  admin: ROLES,
-};
-
-export const hasRole = ({ roles }: Pick<Rights, 'roles'>, role: Role): boolean =>
-  roles.some((held) => INCLUDED[held].includes(role));
 
 /** Asked about `ALL_NAMESPACES`, it tells whether the rights span the fleet. */
 export const reaches = ({ namespaces }: Pick<Rights, 'namespaces'>, namespace: string): boolean =>

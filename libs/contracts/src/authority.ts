@@ -30,3 +30,14 @@ export const brokerUserOf = (namespace: string, agent: string): string =>
 
 export const isAgentsBrokerUser = (user: string): boolean =>
   /^muster\.[a-z0-9-]+\.agent\.[a-z0-9-]+$/.test(user);
+
+const INCLUDED: Record<Role, readonly Role[]> = {
+  submitter: ['submitter'],
+  viewer: ['viewer'],
+  reviewer: ['viewer', 'reviewer'],
+  operator: ['submitter', 'viewer', 'reviewer', 'operator'],
+  admin: ROLES,
+};
+
+export const hasRole = ({ roles }: { roles: readonly Role[] }, role: Role): boolean =>
+  roles.some((held) => INCLUDED[held].includes(role));

@@ -38,11 +38,12 @@ async function dev(path: string | undefined, options: DevOptions): Promise<void>
   await exit(0);
 }
 
-function greet({ url, dataFolder, project: { agents, workflows } }: Fleet): void {
+function greet({ url, token, namespace, dataFolder, project: { agents, workflows } }: Fleet): void {
   const names = agents.map(({ name }) => name);
   stdout.line(green('Muster is ready'), ' at ', bold(url));
   stdout.line();
   printFields({
+    '  Console': `${url}/#/sign-in?${new URLSearchParams({ token, namespace }).toString()}`,
     '  Agents': listed(names) ?? 'none: name a folder of modules that export defineAgent({ … })',
     '  Workflows': listed(workflows),
     '  Data': dataFolder === undefined ? 'in memory' : shortest(dataFolder),

@@ -28,6 +28,7 @@ export interface DevOptions extends GlobalOptions {
 export interface Fleet extends Pick<Backing, 'amqpUrls' | 'redisUrl'> {
   url: string;
   token: string;
+  namespace: string;
   project: Project;
   /** Undefined in memory. */
   dataFolder: string | undefined;
@@ -117,7 +118,7 @@ export async function startFleet(
     (takeBack) => takeBack?.(),
   );
   if (!isFindable) stderr.line(yellow(`Other commands can't find this fleet: give them --url and --token.`));
-  return { url, token, amqpUrls, redisUrl, project, dataFolder };
+  return { url, token, namespace, amqpUrls, redisUrl, project, dataFolder };
 }
 
 /** The coordinator would find this out too, but only after the servers have taken seconds to start. */

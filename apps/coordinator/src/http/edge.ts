@@ -7,6 +7,7 @@ import type { Coordinator } from '#control';
 import type { AccessControl } from '../access/access-control.js';
 import { HttpMetrics } from '../metrics/http-metrics.js';
 import { BodyReader } from './body-reader.js';
+import { asksForConsole, ConsoleFiles } from './console-files.js';
 import { Holds, MAX_OPEN_STREAMS, MAX_OPEN_TRANSFERS, MAX_OPEN_WAITS, stopping } from './holds.js';
 import { answerPreflight, isFromPage, shareWithOrigin } from './page-access.js';
 import { pathOf, ProblemFilter, refusalToShow, sendProblem } from './problems.js';
@@ -32,6 +33,7 @@ export class Edge {
   readonly waits = new Holds('wait', MAX_OPEN_WAITS);
   readonly streams = new Holds('stream', MAX_OPEN_STREAMS);
   readonly transfers = new Holds('transfer', MAX_OPEN_TRANSFERS);
+  private readonly console = new ConsoleFiles();
   private readonly metrics: HttpMetrics;
   private underWay = 0;
   /** Set once the service is stopping, and aborted when no request is left. */
@@ -71,6 +73,7 @@ export class Edge {
         this.track(response, undefined);
         sendProblem(response, refusal);
       } else if (isPage && request.method === 'OPTIONS') answerPreflight(response);
+      else if (asksForConsole(request)) void this.console.send(request, response);
       else fastify.routing(request, response);
     });
   }

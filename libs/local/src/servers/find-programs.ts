@@ -62,7 +62,7 @@ class Search<Program extends { version: string }> {
     this.env = options.env ?? process.env;
     this.bins = [...folders(this.env.PATH), ...(options.systemBins ?? DEBIAN_BINS)];
     this.cache = resolve(this.env.XDG_CACHE_HOME || join(this.env.HOME || homedir(), '.cache'), 'muster');
-    this.prefix = join(this.cache, `${wanted.name}-${wanted.condaVersion}`);
+    this.prefix = join(this.cache, `${wanted.name}-${wanted.condaVersion ?? ''}`);
   }
 
   async run(): Promise<Program> {
@@ -106,8 +106,9 @@ class Search<Program extends { version: string }> {
 
   private async fromConda(): Promise<Program | undefined> {
     const micromamba = findExecutable('micromamba', this.bins);
-    if (!micromamba) return undefined;
-    const { title, name, condaVersion, condaPackages = [`${name}=${condaVersion}`] } = this.wanted;
+    const { title, name, condaVersion } = this.wanted;
+    if (!micromamba || condaVersion === undefined) return undefined;
+    const { condaPackages = [`${name}=${condaVersion}`] } = this.wanted;
     this.announce(`Installing ${title} ${condaVersion} from conda-forge into ${this.prefix}`);
     await this.attempt(() => installFromConda(micromamba, condaPackages, this.prefix, this.env));
     return this.find();

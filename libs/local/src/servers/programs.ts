@@ -23,7 +23,8 @@ export interface Package<Program extends { version: string }> {
   /** Debian, conda-forge and the program itself all use this name. */
   name: string;
   oldestVersion: string;
-  condaVersion: string;
+  /** Absent if conda-forge doesn't have it. */
+  condaVersion?: string;
   /** What to ask conda-forge for, where that is not just `name` at `condaVersion`. */
   condaPackages?: string[];
   homebrewName: string;

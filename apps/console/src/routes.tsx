@@ -1,0 +1,20 @@
+import type { ComponentType } from 'react';
+import type { RouteObject } from 'react-router';
+import { Broken, NotFound } from './shell/dead-ends.js';
+import { Shell } from './shell/shell.js';
+import { Loading } from './ui/index.js';
+
+/** A page is loaded when it is first visited. */
+const page = (path: string, load: () => Promise<{ default: ComponentType }>): RouteObject => ({
+  path,
+  lazy: async () => ({ Component: (await load()).default }),
+  ErrorBoundary: Broken,
+  hydrateFallbackElement: <Loading what="the page" />,
+});
+
+export const ROUTES: RouteObject[] = [
+  {
+    Component: Shell,
+    children: [page('*', () => Promise.resolve({ default: NotFound }))],
+  },
+];
