@@ -21,7 +21,7 @@ import {
   SKIPPED,
 } from './run.js';
 import { pushed } from './table.js';
-import { descentFrom } from './trace-context.js';
+import { descentFrom, noteClosing } from './trace-context.js';
 
 const NO_INPUT = Payload.of(null);
 
@@ -126,6 +126,7 @@ function evolveTree(run: Run, event: RunEvent): void {
       break;
     case 'step-closed':
       closeNode(run, nodeAt(run, event.node), event.data, event.at);
+      noteClosing(run, nodeAt(run, event.node));
       break;
     case 'run-closed': {
       const root = run.nodes.get(ROOT);
@@ -233,7 +234,6 @@ function closeNode(run: Run, node: Node, outcome: NonNullable<Node['outcome']>, 
   if (!parent) return;
   parent.closed += 1;
   if (isCompleted) parent.completed += 1;
-  if (outcome.state !== 'skipped' && outcome.state !== 'canceled') parent.lastClosed = node;
 }
 
 function setNeedsPerson(run: Run, node: Node, needsPerson: boolean, at: number): void {

@@ -94,7 +94,7 @@ export interface Node<S extends Step = Step> {
   opened: number;
   closed: number;
   completed: number;
-  /** Of those that came to an end of their own. */
+  /** Of those that began. */
   lastClosed: Pick<Node, 'path' | 'openedSeq' | 'depth'> | undefined;
   /** Used by all within it. */
   tokens: number;

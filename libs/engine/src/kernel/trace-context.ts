@@ -1,5 +1,5 @@
 import type { TraceContext, ActionPlace } from '#contracts';
-import { type Node, ROOT, type Run } from './run.js';
+import { type Node, parentOf, ROOT, type Run } from './run.js';
 
 /** The `seq` that stands for the run itself, and for its root node. */
 const RUN_ACTION = 1;
@@ -38,7 +38,14 @@ export function placeOf(run: Run, node?: Node): ActionPlace {
   };
 }
 
-/** For a new node. It keeps only numbers, so that a long chain is no chain of objects. */
+/** The steps that a graph gives up in order to undo its work did not lead to that: the one that failed did. */
+export function noteClosing(run: Run, node: Node): void {
+  const parent = parentOf(run, node);
+  const isGivenUp = parent?.step.kind === 'graph' && parent.state !== undefined;
+  if (parent && !isGivenUp) parent.lastClosed = node;
+}
+
+/** For a new node. */
 export function descentFrom(parent: Node | undefined): Pick<Node, 'ledBy' | 'depth'> {
   if (!parent) return { ledBy: undefined, depth: 0 };
   const { path, openedSeq, depth } = leaderWithin(parent);
