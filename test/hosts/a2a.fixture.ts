@@ -20,7 +20,7 @@ export async function a2aAgent(elsewhere = '') {
   const canceled: string[] = [];
   /** By the remote task's id: lets one that `hangs` go on. */
   const waiting = new Map<string, { contextId: string; goOn: () => void }>();
-  const intercepts: ((heard: Heard) => Response | undefined)[] = [];
+  const intercepts: ((heard: Heard) => Response | Promise<undefined> | undefined)[] = [];
 
   const executor: AgentExecutor = {
     async execute({ taskId, contextId, userMessage, task, context }, bus) {
@@ -91,7 +91,8 @@ export async function a2aAgent(elsewhere = '') {
     const { path, body, headers } = heard;
     if (path.endsWith('/.well-known/agent-card.json')) return Response.json(cardAt(path));
     const intercepted = intercepts[0]?.(heard);
-    if (intercepted) return intercepts.shift() && intercepted;
+    if (intercepted) intercepts.shift();
+    if (await intercepted) return intercepted as Response;
     const context = new ServerCallContext({ requestedVersion: headers['a2a-version'] });
     context.state.set('traceparent', headers.traceparent);
     const answer: any = await rpc.handle(body, context);
@@ -108,7 +109,7 @@ export async function a2aAgent(elsewhere = '') {
     ...web,
     canceled,
     waiting,
-    /** Each answers one request in the agent's place: the first for which it gives a response. */
+    /** Each answers one request in the agent's place: the first for which it gives a response. A promise only delays it. */
     intercepts,
     calls: (run: { id: string }, method: string) => web.of(run).filter(({ body }) => body?.method === method),
   };

@@ -11,7 +11,11 @@ export function toolServer(note) {
   const tool = (name, shape, run) =>
     server.registerTool(
       name,
-      { description: `Does ${name}.`, inputSchema: z.looseObject(shape) },
+      {
+        description: `Does ${name}.`,
+        inputSchema: z.looseObject(shape),
+        annotations: { readOnlyHint: name === 'add' },
+      },
       (args, { mcpReq }) => {
         note({ tool: name, args, meta: mcpReq._meta });
         return run(args, mcpReq);

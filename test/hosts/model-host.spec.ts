@@ -1,4 +1,5 @@
 import { type Hosting, hosting } from '../fleet/hosts.fixture.js';
+import { eventually } from '../support/eventually.js';
 import { type RealFleet, realFleet } from '../support/real-fleet.js';
 import { mcpServer } from './mcp.fixture.js';
 import { modelServer, type Move, TOKENS } from './model.fixture.js';
@@ -55,6 +56,8 @@ beforeAll(async () => {
       structuredOutput: false,
       options: { seed: 7 },
     },
+    planner: { ...openai, output: 'plan' },
+    shade: { ...openai, ...tools },
     tree: openai,
     untold: openai,
     lead: { ...openai, ...tools },
@@ -84,11 +87,31 @@ beforeAll(async () => {
       agent('untold', { serves: ['triage@1'] }),
       agent('billing', { description: 'Knows invoices.' }),
       agent('senior'),
+      { kind: 'Contract', name: 'any', version: '1.0.0' },
+      agent('real', { serves: ['any@1'] }),
+      agent('shade', { model: 'small', serves: ['any@1'] }),
+      {
+        kind: 'Route',
+        name: 'any',
+        contract: 'any@1',
+        weights: { real: 1 },
+        shadow: { agent: 'shade', share: 1 },
+      },
+      { kind: 'Workflow', name: 'routed', steps: { work: { contract: 'any@1' } } },
+      {
+        kind: 'Workflow',
+        name: 'cycle',
+        steps: { work: { cycle: { planner: 'planner', roster: ['billing'] } } },
+      },
       agent('lead', { roster: ['openai-tools', 'billing'], advisor: 'senior' }),
       { kind: 'Workflow', name: 'crew', steps: { help: { crew: { members: ['openai', 'billing'] } } } },
     ]),
   );
-  await hosts.space.serve({ billing: (input) => ({ billed: input }), senior: () => 'Go on.' });
+  await hosts.space.serve({
+    billing: (input) => ({ billed: input }),
+    senior: () => 'Go on.',
+    real: () => null,
+  });
 }, 120_000);
 afterAll(async () => {
   await fleet.stop();
@@ -292,4 +315,30 @@ it('hands off in a crew, and is told of a wrong name', async () => {
     parameters: { properties: { to: { enum: ['billing'] } } },
   });
   expect(toolResults(second)).toEqual([expect.stringContaining('Did you mean "billing"?')]);
+});
+
+it('plans for a cycle, knowing its roster', async () => {
+  model.will(
+    { says: '{"tasks":[{"key":"a","agent":"billing","input":7}]}' },
+    { says: '{"output":"Billed."}' },
+  );
+  const run = await hosts.space.finish((await hosts.space.start({ workflow: 'cycle', input: 'Bill.' })).id);
+  expect(run.output).toEqual({ work: 'Billed.' });
+  const [, { tools, messages }] = bodiesOf(run);
+  expect(tools).toBeUndefined();
+  expect(messages[1].content).toMatch(/Knows invoices.*"billed":7/s);
+});
+
+it('as a shadow, calls only the tools that change nothing', async () => {
+  const callsBefore = mcp.notes.length;
+  let last: any;
+  model.will({ calls: [...add.calls!, ['reply', {}]] }, (heard) => {
+    last = heard;
+    return { says: 'Done.' };
+  });
+  await hosts.space.start({ workflow: 'routed', input: 'Go.' });
+  await eventually(() => expect(last).toBeDefined());
+  expect(last.headers['muster-shadow']).toBe('true');
+  expect(toolResults(last.body)).toEqual(['{"sum":3}', expect.stringContaining('not marked as read-only')]);
+  expect(mcp.notes.slice(callsBefore).map(({ tool }) => tool)).toEqual(['add']);
 });

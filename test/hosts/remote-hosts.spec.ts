@@ -260,6 +260,39 @@ describe('an A2A agent', () => {
     expect(await hosts.progressOf(run)).toContainEqual({ text: 'Done.' });
   });
 
+  const rpcError =
+    (method: string, code: number) =>
+    ({ body }: Heard) =>
+      body.method === method
+        ? Response.json({ jsonrpc: '2.0', id: body.id, error: { code, message: 'No.' } })
+        : undefined;
+
+  it('is asked again after a fault, and not after a refusal', async () => {
+    a2a.intercepts.push(rpcError('SendMessage', -32603), rpcError('SendMessage', -32602));
+    expect(await hosts.run('a2a', 'Hi.')).toMatchObject({ attempts: 2, error: { code: 'a2a-rejected' } });
+    a2a.intercepts.push(rpcError('SendMessage', -32005));
+    expect(await hosts.run('a2a', 'Hi.')).toMatchObject({ attempts: 1, error: { code: 'a2a-rejected' } });
+  });
+
+  it('is given the work anew if it has forgotten its task', async () => {
+    a2a.intercepts.push(rpcError('GetTask', -32001), rpcError('GetTask', -32001));
+    const run = await hosts.run('texter', 'Hi.');
+    expect([run.output, a2a.calls(run, 'SendMessage').length]).toEqual(['Hi.', 2]);
+  });
+
+  it('has its task canceled even if the attempt ended before its id was known', async () => {
+    const ended = new EventTarget();
+    a2a.intercepts.push(() => once(ended, 'run').then(() => undefined));
+    const run = await hosts.startWith({ timeout: '1s' }, 'a2a', { hangs: true });
+    expect((await hosts.space.finish(run.id)).error.code).toBe('timeout');
+    ended.dispatchEvent(new Event('run'));
+    // On a machine so slow that nothing was sent in time, there is nothing to cancel.
+    await eventually(() =>
+      expect(a2a.calls(run, 'CancelTask').length).toBe(a2a.calls(run, 'SendMessage').length),
+    );
+    a2a.intercepts.length = 0;
+  });
+
   it('has its question put to a person, and gets the answer in the same task', async () => {
     const decide = async (decision: object) => {
       const run = await hosts.run('a2a', { asks: 'Which city?' });

@@ -69,7 +69,7 @@ it.each([
   [`${MODEL}api: antropic`, 5, 'Did you mean "anthropic"?'],
   [`${MODEL}price: { input: 3 }`, 5, 'The key "output" is missing.'],
   [`${MODEL}output: { type: objet }`, 5, 'Invalid schema'],
-  [`${MODEL}output: verdic`, 5, 'a JSON Schema, or "verdict"'],
+  [`${MODEL}output: verdic`, 5, 'Did you mean "verdict"?'],
   [`${MODEL}mcp: { web: { command: [cat], tool: a } }`, 5, 'Did you mean "tools"?'],
 ])('names the line and the cause, once, in %j', async (text, line, cause) => {
   const message = await mistakesIn({ 'gateway.yaml': text });

@@ -6,7 +6,7 @@ import type { Variables } from './variables.js';
 const KEY = /^[a-z\d_.-]{1,255}$/i;
 /** Muster's and HTTP's own. */
 const RESERVED_KEY =
-  /^(?:muster-(?:hlc|timeout-ms)|traceparent|te|host|content-(?:type|length)|connection|expect|keep-alive|proxy-connection|transfer-encoding|upgrade)$/i;
+  /^(?:muster-(?:hlc|timeout-ms|shadow)|traceparent|te|host|content-(?:type|length)|connection|expect|keep-alive|proxy-connection|transfer-encoding|upgrade)$/i;
 const VALUE = /^[ -~]{0,8192}$/;
 
 /** Its messages never repeat the value. */
@@ -31,9 +31,10 @@ export function fixedHeaders(field: Field, variables: Variables, reserved?: RegE
   );
 }
 
-/** The attempt's trace, clock and timeout. */
-export const contextHeaders = ({ traceparent, hlc, timeoutMs }: Task): Record<string, string> => ({
+/** The attempt's trace, clock and timeout, and whether it is a shadow. */
+export const contextHeaders = ({ traceparent, hlc, timeoutMs, shadow }: Task): Record<string, string> => ({
   ...(traceparent && { [HEADERS.traceparent]: traceparent }),
   ...(hlc && { [HEADERS.hlc]: hlc }),
+  ...(shadow && { 'muster-shadow': 'true' }),
   'muster-timeout-ms': String(timeoutMs),
 });

@@ -6,13 +6,30 @@ import {
   TaskState,
 } from '@a2a-js/sdk';
 import type { Client } from '@a2a-js/sdk/client';
+import {
+  ContentTypeNotSupportedError,
+  ExtensionSupportRequiredError,
+  RequestMalformedError,
+  UnsupportedOperationError,
+  VersionNotSupportedError,
+} from '@a2a-js/sdk/errors';
 import { sleep, systemClock as clock } from '#clock';
+import { messageOf, TaskError } from '#contracts';
 import type { Task } from '#sdk';
 import { type Letter, requestOf, textIn } from './messages.js';
 
 const POLL = { firstMs: 50, longestMs: 2000 };
 /** How long a call that cleans up may outlive its attempt. */
 const PARTING_MS = 5000;
+
+/** The same message would get these again. */
+const REFUSALS = [
+  ContentTypeNotSupportedError,
+  ExtensionSupportRequiredError,
+  RequestMalformedError,
+  UnsupportedOperationError,
+  VersionNotSupportedError,
+];
 
 const UNDER_WAY = [
   TaskState.TASK_STATE_UNSPECIFIED,
@@ -34,9 +51,19 @@ export class Remote {
   ) {}
 
   /** It outlasts a cancel by a little, to learn the id of the task that must then be canceled. */
-  send(letter: Letter): Promise<RemoteTask | Message> {
+  async send(letter: Letter): Promise<RemoteTask | Message> {
     this.task.signal.throwIfAborted();
-    return this.outlasting((signal) => this.client.sendMessage(requestOf(letter, this.card), { signal }));
+    try {
+      return await this.outlasting((signal) =>
+        this.client.sendMessage(requestOf(letter, this.card), { signal }),
+      );
+    } catch (error) {
+      if (!REFUSALS.some((kind) => error instanceof kind)) throw error;
+      throw new TaskError(`The agent refused the message: ${messageOf(error)}`, {
+        code: 'a2a-rejected',
+        retryable: false,
+      });
+    }
   }
 
   get(id: string): Promise<RemoteTask> {

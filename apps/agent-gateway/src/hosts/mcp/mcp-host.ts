@@ -1,22 +1,11 @@
-import { INTERNAL_ERROR, ProtocolError, type Tool } from '@modelcontextprotocol/client';
-import { didYouMean, isObject, quoted, TaskError } from '#contracts';
-import { read } from '#definitions';
+import { INTERNAL_ERROR, ProtocolError } from '@modelcontextprotocol/client';
+import { isObject, TaskError } from '#contracts';
 import type { Task } from '#sdk';
 import { withTaskErrors } from '../failure.js';
 import type { Host } from '../host.js';
 import { McpServer } from './server.js';
 import { textIn, valueOf } from './session.js';
-
-export const toolName = read.matching(/^[^\s\p{Cc}]{1,128}$/u, "a tool's name");
-
-export function unknownTool(name: string, tools: Tool[]): TaskError {
-  const names = tools.map((tool) => tool.name);
-  const hint = didYouMean(name, names) || ` It has ${names.slice(0, 20).join(', ') || 'none'}.`;
-  return new TaskError(`The MCP server has no tool ${quoted(name)}.${hint}`, {
-    code: 'unknown-tool',
-    retryable: false,
-  });
-}
+import { reasonNotToCall, toolName, toolNamed } from './tools.js';
 
 /** `kind: McpTool`: calls one tool for each attempt, with the task's input as its arguments. */
 export const host: Host = (keys, site) => {
@@ -32,8 +21,8 @@ export const host: Host = (keys, site) => {
     const session = await server.connect(task);
     try {
       // The SDK also learns from the list which arguments go in headers, and what a result must look like.
-      const tools = await session.tools();
-      if (!tools.some((tool) => tool.name === name)) throw unknownTool(name, tools);
+      const objection = reasonNotToCall(toolNamed(name, await session.tools()), task);
+      if (objection) throw new TaskError(objection, { code: 'not-allowed', retryable: false });
       const result = await session.call(name, args, task.idempotencyKey);
       if (result.isError)
         throw new TaskError(textIn(result) || 'The tool gave no reason.', { code: 'tool-failed' });

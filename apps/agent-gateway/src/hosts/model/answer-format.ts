@@ -10,21 +10,9 @@ const CONFIDENCE = {
   description: 'How likely it is that the answer is right.',
 };
 
-/** What a verifier answers. */
-export const VERDICT: Json = {
-  type: 'object',
-  required: ['score', 'pass'],
-  properties: {
-    feedback: { type: 'string', description: 'What is wrong with the artefact, if anything.' },
-    failed: {
-      type: 'array',
-      items: { type: 'integer' },
-      description: 'The checks that it fails, counted from 0.',
-    },
-    score: { type: 'number', minimum: 0, maximum: 1 },
-    pass: { type: 'boolean', description: 'Whether it meets the objective and every check.' },
-  },
-};
+/** Whether a schema says anything, and is therefore worth telling a model. */
+export const isTelling = (schema: Json | undefined): schema is JsonObject =>
+  isObject(schema) && Object.keys(schema).length > 0;
 
 export interface AnswerFormat {
   /** What the model is asked for. Undefined for free text. */
@@ -34,8 +22,7 @@ export interface AnswerFormat {
 }
 
 /** Providers take only the schema of an object. Any other answer, and one that comes with a confidence, is wrapped. */
-export function formatFor(wanted: Json | undefined, withConfidence: boolean): AnswerFormat {
-  const given = isObject(wanted) && Object.keys(wanted).length > 0 ? wanted : undefined;
+export function formatFor(given: JsonObject | undefined, withConfidence: boolean): AnswerFormat {
   if (!given && !withConfidence) return { schema: undefined, read: (text) => ({ output: text }) };
   const { $schema, $id, ...schema } = given ?? { type: 'string' };
   const isObjectAlone =

@@ -53,7 +53,7 @@ const handoff = (task: Task, others: Colleague[]): ModelTool => ({
 });
 
 const delegate = (task: Task): ModelTool => ({
-  description: `Has another agent do a subtask, and gives its answer. The agents:${introduced(task.roster)}`,
+  description: 'Has an agent of your roster do a subtask, and gives its answer.',
   inputSchema: fields({ agent: oneOf(task.roster), ...BRIEF }),
   call(key, args) {
     // Only what was offered: a model has no say in threads, grants or time limits. The coordinator checks the rest.

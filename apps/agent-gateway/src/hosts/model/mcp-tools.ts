@@ -4,9 +4,9 @@ import { cutMessage, type JsonObject, messageOf, quoted, TaskError } from '#cont
 import { type Keys, map, read } from '#definitions';
 import type { Task } from '#sdk';
 import type { Site } from '../host.js';
-import { toolName, unknownTool } from '../mcp/mcp-host.js';
 import { McpServer } from '../mcp/server.js';
 import { type Session, textIn, valueOf } from '../mcp/session.js';
+import { reasonNotToCall, toolName, toolNamed } from '../mcp/tools.js';
 import { textOfValue, valueOfText } from '../text.js';
 import type { ModelTool, ModelTools, ToolOutcome } from './tools.js';
 
@@ -71,43 +71,41 @@ export class McpTools {
     const session = await server.connect(this.task);
     this.sessions.push(session);
     const listed = await session.tools();
-    const missing = allowed?.find((name) => !listed.some((tool) => tool.name === name));
-    if (missing !== undefined) throw unknownTool(missing, listed);
-    return listed
-      .filter(({ name }) => allowed?.includes(name) ?? true)
-      .map((tool) => [tool.name, source, this.offer(session, tool)]);
+    const chosen = allowed?.map((name) => toolNamed(name, listed)) ?? listed;
+    return chosen.map((tool) => [tool.name, source, this.offer(session, tool)]);
   }
 
-  private offer(session: Session, { name, description, inputSchema }: Tool): ModelTool {
+  private offer(session: Session, tool: Tool): ModelTool {
     const { task } = this;
-    const callAndRecord = async (key: string, args: JsonObject): Promise<ToolOutcome> => {
-      task.progress({ tool: name });
-      const startedAtMs = clock.now();
-      const record = ({ result, error }: ToolOutcome): void => {
-        const ending = error === undefined ? { result } : { error: { message: cutMessage(error) } };
-        void task.recordTool({
-          tool: name,
-          args,
-          ...ending,
-          durationMs: Math.max(0, clock.now() - startedAtMs),
-        });
-      };
-      const outcome = await this.call(session, name, args, key).catch((error: unknown) => {
-        record({ error: this.fit(messageOf(error)) });
-        throw error;
-      });
-      record(outcome);
-      return outcome;
-    };
+    const error = reasonNotToCall(tool, task);
     return {
-      description,
-      inputSchema: inputSchema as JsonObject,
-      call: (key, args) => task.step(key, () => callAndRecord(key, args)),
+      description: tool.description,
+      inputSchema: tool.inputSchema as JsonObject,
+      call: (key, args) =>
+        error
+          ? Promise.resolve({ error })
+          : task.step(key, () => this.recorded(tool.name, args, this.call(session, tool.name, args, key))),
     };
+  }
+
+  private recorded(tool: string, args: JsonObject, call: Promise<ToolOutcome>): Promise<ToolOutcome> {
+    const startedAtMs = clock.now();
+    const record = ({ result, error }: ToolOutcome): void => {
+      const ending = error === undefined ? { result } : { error: { message: cutMessage(error) } };
+      void this.task.recordTool({
+        tool,
+        args,
+        ...ending,
+        durationMs: Math.max(0, clock.now() - startedAtMs),
+      });
+    };
+    void call.then(record, (thrown: unknown) => record({ error: this.fit(messageOf(thrown)) }));
+    return call;
   }
 
   private async call(session: Session, name: string, args: JsonObject, key: string): Promise<ToolOutcome> {
     const { task } = this;
+    task.progress({ tool: name });
     try {
       const result = await session.call(name, args, `${task.idempotencyKey}/${key}`);
       if (result.isError) return { error: this.fit(textIn(result) || 'The tool gave no reason.') };

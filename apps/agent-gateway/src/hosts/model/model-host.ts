@@ -1,24 +1,23 @@
 import { systemClock } from '#clock';
-import { isObject, type Json, type JsonObject, TaskError } from '#contracts';
+import { type Json, type JsonObject, TaskError } from '#contracts';
 import { misfitOf, read, type Reader, readSchema } from '#definitions';
 import type { Task } from '#sdk';
 import { withTaskErrors } from '../failure.js';
 import type { Host } from '../host.js';
-import { formatFor, VERDICT } from './answer-format.js';
+import { formatFor, isTelling } from './answer-format.js';
 import { colleagueTools } from './colleague-tools.js';
 import { McpTools, readToolSources } from './mcp-tools.js';
 import { systemPrompt, userPrompt } from './prompt.js';
 import { readProvider } from './provider.js';
+import { ROLE_SCHEMAS } from './role-schemas.js';
 import { converse } from './tool-loop.js';
 
 const CALLS = { default: 20, max: 100 };
 const DEFAULT_VALIDITY_MS = 60 * 60_000;
 
 const longText = read.matching(/\S/, 'text');
-const outputSchema: Reader<Json> = (field) => {
-  if (field.isMap) return readSchema(field);
-  return field.value === 'verdict' ? VERDICT : field.expected('a JSON Schema, or "verdict"', null);
-};
+const outputSchema: Reader<Json> = (field) =>
+  typeof field.value === 'string' ? ROLE_SCHEMAS[read.oneOf('verdict', 'plan')(field)] : readSchema(field);
 
 /** `kind: Model`: has a language model do each task, with the tools that the file and the task give it. */
 export const host: Host = (keys, site) => {
@@ -36,14 +35,14 @@ export const host: Host = (keys, site) => {
       const message = `The model can't be told the schema of ${contract}. Add "model: ${provider.model}" to the Agent "${site.name}".`;
       throw new TaskError(message, { code: 'invalid-definition', retryable: false });
     }
-    const heldTo = promised?.output ?? (isObject(brief?.outputFormat) ? brief.outputFormat : undefined);
+    const schema = [promised?.output, brief?.outputFormat, ownSchema].find(isTelling);
     const { required, minConfidence } = promised?.declaration ?? {};
     const mustDeclare = required === true || minConfidence !== undefined;
-    const format = formatFor(heldTo ?? ownSchema, mustDeclare);
+    const format = formatFor(schema, mustDeclare);
     const { output, confidence } = format.read(await answer(input, task, format.schema));
 
     // The coordinator checks only what a contract or a brief demands.
-    const misfit = heldTo === undefined && ownSchema !== undefined && misfitOf(ownSchema, output, 'output');
+    const misfit = schema && schema === ownSchema && misfitOf(schema, output, 'output');
     if (misfit)
       throw new TaskError(`The model's answer does not fit: ${misfit.message}`, { code: 'invalid-reply' });
     if (mustDeclare) {
@@ -55,6 +54,8 @@ export const host: Host = (keys, site) => {
 
   async function answer(input: unknown, task: Task, schema: JsonObject | undefined): Promise<string> {
     const tools = colleagueTools(task, site.name);
+    // A planner's roster is its cycle's, which gives the tasks out.
+    if (ownSchema === ROLE_SCHEMAS.plan) tools.delete('delegate');
     const mcp = new McpTools(task, site);
     try {
       await mcp.addTo(tools, sources);

@@ -7,6 +7,7 @@ import { textOfValue } from '../text.js';
 const HEADINGS = {
   history: 'Earlier tasks in this thread, oldest first',
   crew: 'Your crew',
+  roster: 'Your roster: the agents that you can give work to',
   needs: 'Results that this task builds on',
   mail: 'Your unread mail',
   topics: 'Unread messages on your topics',
@@ -16,7 +17,7 @@ const HEADINGS = {
   instructions: 'Instructions from a person, oldest first. They come before all of the above',
 };
 
-/** Only what the gateway's file and the contract say. Nothing that a user or another agent wrote gets this weight. */
+/** No input, mail or result gets the weight of a system prompt. */
 export function systemPrompt(own: string | undefined, schema: JsonObject | undefined): string | undefined {
   // Not every server shows the model the schema that it enforces.
   const format =
