@@ -235,8 +235,13 @@ it('has a model with no structured output of its own answer through a tool', asy
   expect((await hosts.run('older')).output).toEqual({ priority: 'low' });
 });
 
-it("checks the file's own schema, and can leave it to the prompt", async () => {
-  model.will({ says: '{"score":1}' }, { says: '{"score":1,"pass":true}' });
+it("checks the file's own schema, with one repair in each attempt, and can leave it to the prompt", async () => {
+  model.will(
+    { says: 'Fine.' },
+    { says: 'Fine!' },
+    { says: '{"score":1}' },
+    { says: '{"score":1,"pass":true}' },
+  );
   const run = await hosts.run('keyless');
   expect(run).toMatchObject({ output: { score: 1, pass: true }, attempts: 2 });
   const [{ path, headers, body }] = model.of(run) as any;
@@ -247,6 +252,7 @@ it("checks the file's own schema, and can leave it to the prompt", async () => {
     7,
   ]);
   expect(body.messages[0].content).toContain('"required":["score","pass"]');
+  expect(bodiesOf(run)[3].messages.at(-1).content).toMatch(/\{"score":1\}.*does not fit.*pass/s);
 });
 
 it('says what to do when the schema of its contract was not sent', async () => {

@@ -45,7 +45,13 @@ beforeAll(async () => {
   const headers = { Authorization: { env: 'TOOL_KEY', prefix: 'Bearer ' } };
   const remote = (tool: string, path = '/mcp') => ({ kind: 'McpTool', url: mcp.url + path, headers, tool });
   const local = (tool: string) => ({ kind: 'McpTool', command: MCP_COMMAND, env: ['TOOL_KEY'], tool });
+  const otherFleet = {
+    url: fleet.coordinators[0]!.url,
+    headers: { authorization: `Bearer ${fleet.processes.token}` },
+  };
   const hosted = {
+    'fleet-by-a2a': { kind: 'A2a', ...otherFleet, skill: 'double' },
+    'fleet-by-mcp': { kind: 'McpTool', ...otherFleet, url: `${otherFleet.url}/mcp`, tool: 'double' },
     http: { kind: 'Http', url: web.url, headers },
     envelope: { kind: 'Http', url: web.url, mode: 'envelope', method: 'PUT' },
     ...Object.fromEntries(['add', 'reply', 'letters', 'relay', 'ad'].map((tool) => [tool, remote(tool)])),
@@ -317,4 +323,16 @@ describe('an A2A agent', () => {
     expect(neighbour.requests).toEqual([]);
     expect((await hosts.run('trusted', 'Hi.')).output).toBe('Hi.');
   });
+});
+
+it("calls another fleet's workflow, by A2A and by MCP", async () => {
+  const double = {
+    kind: 'Workflow',
+    name: 'double',
+    input: { type: 'object' },
+    steps: { twice: { script: '${{ input.n * 2 }}' } },
+  };
+  await fleet.namespace(JSON.stringify(double), 'default');
+  for (const agent of ['fleet-by-a2a', 'fleet-by-mcp'])
+    expect(await hosts.run(agent, { n: 21 })).toMatchObject({ output: { twice: 42 } });
 });

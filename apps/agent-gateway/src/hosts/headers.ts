@@ -31,10 +31,14 @@ export function fixedHeaders(field: Field, variables: Variables, reserved?: RegE
   );
 }
 
-/** The attempt's trace, clock and timeout, and whether it is a shadow. */
-export const contextHeaders = ({ traceparent, hlc, timeoutMs, shadow }: Task): Record<string, string> => ({
+/** For any server: the attempt's trace, and whether it is a shadow. */
+export const traceHeaders = ({ traceparent, shadow }: Task): Record<string, string> => ({
   ...(traceparent && { [HEADERS.traceparent]: traceparent }),
-  ...(hlc && { [HEADERS.hlc]: hlc }),
   ...(shadow && { 'muster-shadow': 'true' }),
+});
+
+/** Only for a server that may have been written for Muster. Another fleet's API would refuse them. */
+export const timeHeaders = ({ hlc, timeoutMs }: Task): Record<string, string> => ({
+  ...(hlc && { [HEADERS.hlc]: hlc }),
   'muster-timeout-ms': String(timeoutMs),
 });

@@ -1,7 +1,7 @@
 import { Metadata } from '@grpc/grpc-js';
 import type { Field } from '#definitions';
 import type { Task } from '#sdk';
-import { contextHeaders, fixedHeaders } from '../headers.js';
+import { fixedHeaders, timeHeaders, traceHeaders } from '../headers.js';
 import type { Variables } from '../variables.js';
 
 /** gRPC's own, and those that take bytes. */
@@ -12,6 +12,7 @@ export const fixedMetadata = (field: Field, variables: Variables): Record<string
 
 export function metadataFor(task: Task, fixed: Record<string, string>): Metadata {
   const metadata = new Metadata();
-  for (const [key, value] of Object.entries({ ...fixed, ...contextHeaders(task) })) metadata.set(key, value);
+  for (const [key, value] of Object.entries({ ...fixed, ...traceHeaders(task), ...timeHeaders(task) }))
+    metadata.set(key, value);
   return metadata;
 }

@@ -3,7 +3,7 @@ import { messageOf, TaskError } from '#contracts';
 import type { Field, Keys } from '#definitions';
 import type { Task } from '#sdk';
 import { maxAnswerBytes } from '../answer.js';
-import { contextHeaders, fixedHeaders } from '../headers.js';
+import { fixedHeaders, traceHeaders } from '../headers.js';
 import type { Site } from '../host.js';
 import type { Variables } from '../variables.js';
 import { failureOfStatus } from './status.js';
@@ -56,7 +56,7 @@ export class Endpoint {
   fetchFor(task: Task, { overhead = 1, passes }: FetchRules = {}): typeof fetch {
     return async (target, init = {}) => {
       const headers = new Headers(init.headers);
-      for (const [name, value] of Object.entries({ ...this.#headers, ...contextHeaders(task) }))
+      for (const [name, value] of Object.entries({ ...this.#headers, ...traceHeaders(task) }))
         headers.set(name, value);
       const url = new URL(target instanceof Request ? target.url : target);
       const response = await this.#follow(url, { ...init, headers });

@@ -4,6 +4,7 @@ import type { Task } from '#sdk';
 import { settle } from '../answer.js';
 import { flatTask } from '../describe-task.js';
 import { withTaskErrors } from '../failure.js';
+import { timeHeaders } from '../headers.js';
 import type { Host } from '../host.js';
 import { parseAnswerBytes } from '../text.js';
 import { Endpoint } from './endpoint.js';
@@ -18,6 +19,7 @@ export const host: Host = (keys, site) => {
     const response = await endpoint.fetchFor(task)(endpoint.url, {
       method,
       headers: {
+        ...timeHeaders(task),
         accept: 'application/json',
         'content-type': 'application/json',
         // A step's path can hold what a header can't.

@@ -14,6 +14,9 @@ import { failureOfStatus } from '../http/status.js';
 import { Narrator } from './narrator.js';
 import type { Provider } from './provider.js';
 import type { ModelTools } from './tools.js';
+import { warnOnce } from './warnings.js';
+
+globalThis.AI_SDK_LOG_WARNINGS ??= warnOnce;
 
 /** What stays the same through one attempt's requests. */
 export interface Setting {

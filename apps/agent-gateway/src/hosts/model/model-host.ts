@@ -1,5 +1,5 @@
 import { systemClock } from '#clock';
-import { type Json, type JsonObject, TaskError } from '#contracts';
+import { type Feedback, type Json, type JsonObject, TaskError } from '#contracts';
 import { misfitOf, read, type Reader, readSchema } from '#definitions';
 import type { Task } from '#sdk';
 import { withTaskErrors } from '../failure.js';
@@ -10,7 +10,7 @@ import { McpTools, readToolSources } from './mcp-tools.js';
 import { systemPrompt, userPrompt } from './prompt.js';
 import { readProvider } from './provider.js';
 import { ROLE_SCHEMAS } from './role-schemas.js';
-import { converse } from './tool-loop.js';
+import { type Assignment, converse } from './tool-loop.js';
 
 const CALLS = { default: 20, max: 100 };
 const DEFAULT_VALIDITY_MS = 60 * 60_000;
@@ -39,12 +39,24 @@ export const host: Host = (keys, site) => {
     const { required, minConfidence } = promised?.declaration ?? {};
     const mustDeclare = required === true || minConfidence !== undefined;
     const format = formatFor(schema, mustDeclare);
-    const { output, confidence } = format.read(await answer(input, task, format.schema));
+    const flawIn = (text: string): Feedback | undefined => {
+      const { output } = format.read(text);
+      // The coordinator checks only what a contract or a brief demands.
+      const misfit = schema && schema === ownSchema ? misfitOf(schema, output, 'output') : undefined;
+      return (
+        misfit && {
+          code: 'invalid-reply',
+          message: `The answer does not fit its schema: ${misfit.message}`,
+          output,
+        }
+      );
+    };
+    const callBudget = Math.min(maxCalls, brief?.callBudget ?? maxCalls);
+    const text = await answer(task, format.schema, { prompt: userPrompt(input, task), callBudget, flawIn });
+    const flaw = flawIn(text);
+    if (flaw) throw new TaskError(flaw.message, { code: flaw.code });
 
-    // The coordinator checks only what a contract or a brief demands.
-    const misfit = schema && schema === ownSchema && misfitOf(schema, output, 'output');
-    if (misfit)
-      throw new TaskError(`The model's answer does not fit: ${misfit.message}`, { code: 'invalid-reply' });
+    const { output, confidence } = format.read(text);
     if (mustDeclare) {
       const expirationTimestamp = new Date(systemClock.now() + validForMs).toISOString();
       task.declare({ confidenceScore: confidence, sourceVersion: provider.model, expirationTimestamp });
@@ -52,7 +64,7 @@ export const host: Host = (keys, site) => {
     return output;
   }
 
-  async function answer(input: unknown, task: Task, schema: JsonObject | undefined): Promise<string> {
+  async function answer(task: Task, schema: JsonObject | undefined, assignment: Assignment): Promise<string> {
     const tools = colleagueTools(task, site.name);
     // A planner's roster is its cycle's, which gives the tasks out.
     if (ownSchema === ROLE_SCHEMAS.plan) tools.delete('delegate');
@@ -62,11 +74,7 @@ export const host: Host = (keys, site) => {
       const model = await provider.connect(task);
       const system = systemPrompt(prompt, schema);
       const setting = { task, provider, model, system, schema: isEnforced ? schema : undefined, tools };
-      return await converse(
-        setting,
-        userPrompt(input, task),
-        Math.min(maxCalls, task.brief?.callBudget ?? maxCalls),
-      );
+      return await converse(setting, assignment);
     } finally {
       mcp.close();
     }

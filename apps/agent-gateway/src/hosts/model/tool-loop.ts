@@ -1,5 +1,5 @@
 import type { ModelMessage, ToolResultPart } from 'ai';
-import { didYouMean, quoted } from '#contracts';
+import { didYouMean, type Feedback, quoted } from '#contracts';
 import { stepUnless } from '../step-unless.js';
 import { askModel, budgetSpent, type Reply, type Setting, type ToolCall } from './ask-model.js';
 import { repairPrompt } from './prompt.js';
@@ -9,13 +9,23 @@ import type { ModelTools, ToolOutcome } from './tools.js';
 const BUDGET_SPENT = 'Your call budget is spent. Call no more tools, and answer with what you have.';
 const OVER_BUDGET = { error: 'Not called: your call budget is spent.' };
 
+export interface Assignment {
+  prompt: string;
+  callBudget: number;
+  /** Finds what the coordinator won't. The model gets one chance to mend it. */
+  flawIn: (answer: string) => Feedback | undefined;
+}
+
 /**
  * Asks the model, and makes the calls that it wants, until it answers. Gives that answer's text.
  *
  * Each reply that has calls is checkpointed, and so is each call's outcome. A later turn, after a delegation, a 429, a
  * breach or a crash, rebuilds the conversation from them, and pays for no token and makes no call a second time.
  */
-export async function converse(setting: Setting, prompt: string, callBudget: number): Promise<string> {
+export async function converse(
+  setting: Setting,
+  { prompt, callBudget, flawIn }: Assignment,
+): Promise<string> {
   const { task, tools } = setting;
   const messages: ModelMessage[] = [{ role: 'user', content: prompt }];
   let { feedback } = task;
@@ -30,9 +40,15 @@ export async function converse(setting: Setting, prompt: string, callBudget: num
     return askModel(setting, [...messages, { role: 'user', content: BUDGET_SPENT }], false);
   };
 
-  for (let round = 1; ; round++) {
+  for (let round = 1, mayMend = true; ;) {
     const reply = await stepUnless(task, `reply-${round}`, ask, ({ calls }) => !calls);
-    if (!reply.calls) return reply.text;
+    if (!reply.calls) {
+      feedback = mayMend ? flawIn(reply.text) : undefined;
+      if (!feedback) return reply.text;
+      mayMend = false;
+      continue;
+    }
+    round += 1;
     if (callsMade >= callBudget) throw budgetSpent();
     const results = reply.calls.map(async (call) => {
       const number = ++callsMade;
