@@ -57,14 +57,25 @@ const DEFINITIONS = `
 
 export type Fleet = Awaited<ReturnType<typeof startFleet>>;
 
-/** All three services in this process, on a Redis and a vhost of their own, with the definitions above. */
-export async function startFleet() {
+interface FleetOptions {
+  agents?: Parameters<typeof startGateway>[0]['agents'];
+  definitions?: string;
+  settings?: Environment;
+}
+
+/** All three services in this process, on a Redis and a vhost of their own, by default with the agents above. */
+export async function startFleet({
+  agents = AGENTS,
+  definitions = DEFINITIONS,
+  settings = {},
+}: FleetOptions = {}) {
   const [redis, vhost] = await Promise.all([freshRedis(), freshVhost()]);
   const env = {
     MUSTER_AMQP_URL: vhost.url,
     MUSTER_REDIS_URL: redis.url,
     MUSTER_TOKEN: TOKEN,
     MUSTER_PORT: '0',
+    ...settings,
   };
   const logger = silentLogger;
   const services: Service[] = [];
@@ -89,11 +100,9 @@ export async function startFleet() {
 
   const coordinator = await addCoordinator();
   await coordinator.ready();
-  await coordinator.apply(DEFINITIONS);
+  await coordinator.apply(definitions);
   const watchdog = await reach(startWatchdog({ settings: readSettings('watchdog', env), logger }));
-  const gateway = await reach(
-    startGateway({ settings: readSettings('gateway', env), agents: AGENTS, logger }),
-  );
+  const gateway = await reach(startGateway({ settings: readSettings('gateway', env), agents, logger }));
   await gateway.ready();
 
   return {

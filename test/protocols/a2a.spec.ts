@@ -189,6 +189,30 @@ describe('a message', () => {
     expect((await fleet.one.post('/a2a', '{')).body.error.code).toBe(-32700);
   });
 
+  it('keeps its data as it is, whatever the keys', async () => {
+    const data = JSON.parse('{"constructor":1,"toString":[],"__proto__":{"a":1}}');
+    expect(JSON.stringify(outputOf(await admin.start('echo', data)))).toBe(JSON.stringify(data));
+    const message = {
+      messageId: 'null',
+      role: 'ROLE_USER',
+      metadata: { skill: 'echo' },
+      parts: [{ data: null }],
+    };
+    expect(stateOf((await rpc('SendMessage', { message })).body.result.task)).toBe('COMPLETED');
+  });
+
+  it('is answered with the open task by a coordinator that stops', async () => {
+    const passing = await fleet.addCoordinator();
+    const waiting = (await peer(passing.url)).send({
+      contextId: 'stopping',
+      metadata: { skill: 'paused' },
+      parts: [{ text: '' }],
+    });
+    await eventually(async () => expect((await admin.list({ contextId: 'stopping' })).totalSize).toBe(1));
+    await passing.stop();
+    expect(stateOf(await waiting)).toBe('WORKING');
+  });
+
   it('meets the ceilings', async () => {
     await admin.start('scarce', {}, AT_ONCE);
     const { status, headers, body } = await rpc(
@@ -346,12 +370,20 @@ describe('push notifications', () => {
     expect(JSON.stringify(heard)).not.toContain(EMAIL);
     expect(await fleet.traceOf(id)).toContain('push-registered');
     expect(await fleet.traceOf(id)).not.toMatch(/its-token|its-password|kept/);
+    for (const format of ['xapi', 'snapshot']) {
+      const { status, body } = await fleet.one.get(`/v1/runs/${id}/export?format=${format}`);
+      expect([status, /its-token|its-password/.test(JSON.stringify(body))]).toEqual([200, false]);
+    }
     expect(await elsewhere.pushesOf(id)).toMatchObject([
       { url: config.url, authentication: { credentials: '' } },
     ]);
     expect(
       await (await peer(fleet.one.url, await fleet.tokenFor('onlooker', ['operator']))).pushesOf(id),
     ).toEqual([]);
+
+    await fleet.one.post('/v1/erasures', { subject: EMAIL, reason: 'Asked for.' });
+    expect(await elsewhere.pushesOf(id)).toEqual([]);
+    expect(outputOf(await elsewhere.get(id))).toBe('[erased]');
   });
 
   it('stop when deleted, and tell of a task that had finished already', async () => {

@@ -1,14 +1,9 @@
 import { once } from 'node:events';
-import { startGateway } from '#agent-gateway';
-import { silentLogger, TaskError } from '#contracts';
-import { startCoordinator } from '#coordinator';
+import { TaskError } from '#contracts';
 import { defineAgent } from '#sdk';
-import { type Environment, readSettings, type Service } from '#service';
-import { api } from '../support/api.js';
-import { eventually } from '../support/eventually.js';
-import { freshRedis, freshVhost } from '../support/services.js';
+import { startFleet as startServices } from '../api/fleet.fixture.js';
 
-export const TOKEN = 'a-token-for-the-protocol-specs';
+export { TOKEN } from '../api/fleet.fixture.js';
 export const TRACE_ID = '4bf92f3577b34da6a3ce929d0e0e4736';
 export const TRACEPARENT = `00-${TRACE_ID}-00f067aa0ba902b7-01`;
 export const EMAIL = 'private@example.com';
@@ -59,6 +54,11 @@ const DEFINITIONS = `
     twice: { script: "\${{ input * 2 }}" }
   output: \${{ steps.twice.output }}
 - kind: Workflow
+  name: verbatim
+  steps:
+    say: { agent: echo }
+  output: \${{ steps.say.output }}
+- kind: Workflow
   name: paused
   steps:
     pause: { wait: { signal: go } }
@@ -83,6 +83,7 @@ const DEFINITIONS = `
 - kind: Workflow
   name: personal
   sensitive: [input.email]
+  subject: \${{ input.email }}
   steps:
     check: { review: { actual: "\${{ input }}" } }
   output: \${{ steps.check.output }}
@@ -95,33 +96,20 @@ const DEFINITIONS = `
 
 export type Fleet = Awaited<ReturnType<typeof startFleet>>;
 
-/** Two coordinators and a gateway in this process. */
+/** With two coordinators, and a master key. */
 export async function startFleet() {
-  const [redis, vhost] = await Promise.all([freshRedis(), freshVhost()]);
-  const env = {
-    MUSTER_AMQP_URL: vhost.url,
-    MUSTER_REDIS_URL: redis.url,
-    MUSTER_TOKEN: TOKEN,
-    MUSTER_PORT: '0',
+  const settings = {
     MUSTER_SHUTDOWN_GRACE: '1s',
     MUSTER_PUSH_ALLOW: 'loopback',
     MUSTER_ENCRYPTION_KEYS: Buffer.alloc(32, 7).toString('base64'),
   };
-  const logger = silentLogger;
-  const services: Service[] = [];
-  async function reach(starting: Promise<Service>) {
-    const service = await starting;
-    services.push(service);
-    const client = api(service.url, TOKEN);
-    await eventually(async () => expect((await client.get('/readyz')).status).toBe(200));
-    return { ...client, stop: service.stop };
+  const services = await startServices({ agents: AGENTS, definitions: DEFINITIONS, settings });
+  async function addCoordinator(more = {}) {
+    const added = await services.addCoordinator(more);
+    await added.ready();
+    return added;
   }
-  const addCoordinator = (more: Environment = {}) =>
-    reach(startCoordinator({ settings: readSettings('coordinator', { ...env, ...more }), logger }));
-
-  const [one, other] = await Promise.all([addCoordinator(), addCoordinator()]);
-  await one.apply(DEFINITIONS);
-  await reach(startGateway({ settings: readSettings('gateway', env), agents: AGENTS, logger }));
+  const [one, other] = [services.coordinator, await addCoordinator()];
   return {
     one,
     other,
@@ -131,9 +119,6 @@ export async function startFleet() {
     actionsOn: async (target: string) => (await one.get(`/v1/actions?target=${target}`)).body.items,
     runOf: async (id: string) => (await one.get(`/v1/runs/${id}`)).body,
     traceOf: async (id: string) => JSON.stringify((await one.get(`/v1/runs/${id}/events`)).body),
-    async stop() {
-      for (const service of services.toReversed()) await service.stop();
-      await redis.stop();
-    },
+    stop: () => services.stop(),
   };
 }

@@ -132,6 +132,11 @@ describe('a tool', () => {
       ).toBe(1);
   });
 
+  it('is given its arguments as they are, whatever the keys', async () => {
+    const input = JSON.parse('{"constructor":1,"toString":[],"__proto__":{"a":1}}');
+    expect((await admin.call('verbatim', input)).content[0].text).toBe(JSON.stringify(input));
+  });
+
   it('that does not exist is an error of the protocol', async () => {
     await expect(admin.call('gret')).rejects.toMatchObject({
       code: -32602,

@@ -1,4 +1,3 @@
-import type { Readable, Writable } from 'node:stream';
 import {
   isJSONRPCErrorResponse,
   isJSONRPCRequest,
@@ -23,15 +22,13 @@ const MAX_MESSAGE_BYTES = 64 * 1024 * 1024;
  * Passes MCP between stdio and a coordinator, until the input ends. It knows no tool and no revision,
  * so stdio has exactly what HTTP has.
  */
-export async function relay(
-  { url, token, namespace }: Whereabouts,
-  input?: Readable,
-  output?: Writable,
-): Promise<void> {
+export async function relay({ url, token, namespace }: Whereabouts): Promise<void> {
   const headers = { authorization: `Bearer ${token}`, ...(namespace && { 'muster-namespace': namespace }) };
   const endpoint = new URL(`${url.replace(/\/$/, '')}/mcp`);
   const fleet = new StreamableHTTPClientTransport(endpoint, { requestInit: { headers } });
-  const client = new StdioServerTransport(input, output, { maxBufferSize: MAX_MESSAGE_BYTES });
+  const client = new StdioServerTransport(process.stdin, process.stdout, {
+    maxBufferSize: MAX_MESSAGE_BYTES,
+  });
   const unanswered = new Map<RequestId | undefined, { method: string; leaving: AbortController }>();
   const warn = (error: unknown): void => stderr.line(messageOf(error));
 

@@ -83,11 +83,22 @@ function askedBy(review: ReviewView): string {
 
 const MAX_QUOTED_LENGTH = 1000;
 
-export function describeReview({ id, step, reason, message: words, actual }: ReviewView): string {
-  const value = JSON.stringify(actual);
-  const shown =
-    value.length > MAX_QUOTED_LENGTH ? `${value.slice(0, MAX_QUOTED_LENGTH)}… (cut short)` : value;
-  return `The step ${step} waits for a person (${reason}, review ${id}).${words ? ` ${words}` : ''} Value: ${shown}.`;
+export function describeReview({ id, step, reason, message: words, actual, expected }: ReviewView): string {
+  return [
+    `The step ${step} waits for a person (${reason}, review ${id}).`,
+    words,
+    `Value: ${quote(actual)}.`,
+    expected !== undefined && `Expected: ${quote(expected)}.`,
+  ]
+    .filter(Boolean)
+    .join(' ');
+}
+
+function quote(value: Json): string {
+  const text = JSON.stringify(value);
+  return text.length > MAX_QUOTED_LENGTH
+    ? `${text.slice(0, MAX_QUOTED_LENGTH).replace(/\p{Cs}$/u, '')}… (cut short)`
+    : text;
 }
 
 /** Text stays text, and `{ $parts }` lets an agent choose its own, such as files. All else is data. */

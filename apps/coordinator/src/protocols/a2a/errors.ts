@@ -5,12 +5,10 @@ import {
   TaskNotFoundError,
   toJsonRpcError,
 } from '@a2a-js/sdk/errors';
-import type { Refusal } from '#contracts';
 import { problemOf, retryAfterMsOf } from '../../http/problems.js';
 import type { Deputy } from '../deputy.js';
+import { rpcCodeOf } from '../rpc-code.js';
 
-/** JSON-RPC's code for an error that the server defines. A2A has none for a denial or a ceiling. */
-const SERVER_ERROR = -32000;
 /** These keep their HTTP status, on which clients and proxies act. */
 const KEPT_STATUSES = new Set([403, 413, 429, 503]);
 
@@ -47,16 +45,13 @@ export function failureOf(deputy: Deputy, error: unknown): RpcFailure {
     domain: 'muster',
   };
   return {
-    error: { code: codeOf(refusal, status), message, data: [info] },
+    error: {
+      code: status === 415 ? A2A_ERROR_CODE.CONTENT_TYPE_NOT_SUPPORTED : rpcCodeOf(refusal),
+      message,
+      data: [info],
+    },
     outcome,
     status: KEPT_STATUSES.has(status) ? status : undefined,
     retryAfterMs: retryAfterMsOf(refusal),
   };
-}
-
-function codeOf({ code }: Refusal, status: number): number {
-  if (code === 'malformed-json') return A2A_ERROR_CODE.PARSE_ERROR;
-  if (code === 'unsupported-media-type') return A2A_ERROR_CODE.CONTENT_TYPE_NOT_SUPPORTED;
-  if (status >= 500) return A2A_ERROR_CODE.INTERNAL_ERROR;
-  return status === 400 || status === 404 ? A2A_ERROR_CODE.INVALID_PARAMS : SERVER_ERROR;
 }

@@ -12,7 +12,7 @@ import {
   taskStateToJSON,
 } from '@a2a-js/sdk';
 import { TaskNotCancelableError } from '@a2a-js/sdk/errors';
-import { hasRole, type JsonObject, ReasonShape, Refusal, rules, RUN_STATES } from '#contracts';
+import { hasRole, isObject, type JsonObject, ReasonShape, Refusal, rules, RUN_STATES } from '#contracts';
 import { a2aStateOf, type A2aTask, a2aTaskOf } from '#control';
 import { invalid } from '../../http/headers.js';
 import { checked, type Deputy, held, isAtRest } from '../deputy.js';
@@ -39,11 +39,21 @@ function read<Request>(codec: { fromJSON(params: unknown): Request }, params: Js
   }
 }
 
+/** The SDK's reader takes data that is null for no content. */
+function readMessage(params: JsonObject): SendMessageRequest {
+  const request = read(SendMessageRequest, params);
+  const given = isObject(params.message) && Array.isArray(params.message.parts) ? params.message.parts : [];
+  request.message?.parts.forEach((part, at) => {
+    if (isObject(given[at]) && given[at].data === null) part.content ??= { $case: 'data', value: null };
+  });
+  return request;
+}
+
 const taskIdIn = (place: string, id: string): string => held(place, id, rules.KEY);
 
 export const METHODS: Record<string, Method | undefined> = {
   async SendMessage(deputy, params) {
-    const request = read(SendMessageRequest, params);
+    const request = readMessage(params);
     // The place is taken first, so that a refused wait leaves no run behind.
     const signal = request.configuration?.returnImmediately ? undefined : deputy.call.beginWait();
     const standing = await receive(deputy, request);
@@ -94,7 +104,7 @@ export const METHODS: Record<string, Method | undefined> = {
 
 export const STREAMING_METHODS: Record<string, StreamingMethod | undefined> = {
   async *SendStreamingMessage(deputy, params, signal) {
-    yield* followMessage(deputy, await receive(deputy, read(SendMessageRequest, params)), signal);
+    yield* followMessage(deputy, await receive(deputy, readMessage(params)), signal);
   },
 
   SubscribeToTask: (deputy, params, signal) =>

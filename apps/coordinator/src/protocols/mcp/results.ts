@@ -1,11 +1,9 @@
-import { type CallToolResult, ProtocolError, ProtocolErrorCode } from '@modelcontextprotocol/server';
+import { type CallToolResult, ProtocolError } from '@modelcontextprotocol/server';
 import { isObject, type Json, type Refusal } from '#contracts';
 import { describeReview, type Standing } from '#control';
-import { problemOf, retryAfterMsOf } from '../../http/problems.js';
+import { retryAfterMsOf } from '../../http/problems.js';
 import type { Deputy } from '../deputy.js';
-
-/** JSON-RPC's code for an error that the server defines. */
-const SERVER_ERROR = -32000;
+import { rpcCodeOf } from '../rpc-code.js';
 
 export const textOf = (value: Json | object): string =>
   typeof value === 'string' ? value : JSON.stringify(value);
@@ -58,10 +56,4 @@ export async function served<Result>(
     deputy.count(method, refusal.code);
     throw new ProtocolError(rpcCodeOf(refusal), refusal.message, { code: refusal.code });
   }
-}
-
-function rpcCodeOf(refusal: Refusal): number {
-  const { status } = problemOf(refusal);
-  if (status >= 500) return ProtocolErrorCode.InternalError;
-  return status === 400 || status === 404 ? ProtocolErrorCode.InvalidParams : SERVER_ERROR;
 }

@@ -1,14 +1,12 @@
 import {
-  type CallToolRequestParams,
   type CallToolResult,
   type ListToolsResult,
   McpServer,
   ProtocolError,
   ProtocolErrorCode,
-  type ServerContext,
 } from '@modelcontextprotocol/server';
 import { TasksExtension } from '@modelcontextprotocol/server/ext/tasks';
-import { didYouMean, type Json, type JsonObject, quoted } from '#contracts';
+import { didYouMean, isObject, type Json, type JsonObject, quoted } from '#contracts';
 import type { Deputy } from '../deputy.js';
 import { VERSION } from '../version.js';
 import { FLEET_TOOLS } from './fleet-tools.js';
@@ -34,9 +32,15 @@ export function serverFor(deputy: Deputy, body: Json | undefined): McpServer {
   mcp.server.setRequestHandler('tools/list', ({ params }) =>
     served(deputy, 'tools/list', () => listTools(deputy, params?.cursor)),
   );
-  mcp.server.setRequestHandler('tools/call', ({ params }, context) => callTool(deputy, params, context));
+  mcp.server.setRequestHandler('tools/call', ({ params }, context) =>
+    callTool(new ToolCall(deputy, context), params.name, argumentsIn(body)),
+  );
   return mcp;
 }
+
+/** As they came, since the SDK's checked copy drops a key named `__proto__`. */
+const argumentsIn = (body: Json | undefined): JsonObject =>
+  isObject(body) && isObject(body.params) && isObject(body.params.arguments) ? body.params.arguments : {};
 
 /** Only what the caller may use. */
 async function listTools(deputy: Deputy, cursor = ''): Promise<ListToolsResult> {
@@ -52,17 +56,10 @@ async function listTools(deputy: Deputy, cursor = ''): Promise<ListToolsResult> 
 }
 
 /** A refusal is the tool's own error, so that a model can read it and do better. */
-async function callTool(
-  deputy: Deputy,
-  params: CallToolRequestParams,
-  context: ServerContext,
-): Promise<CallToolResult> {
+async function callTool(call: ToolCall, name: string, args: JsonObject): Promise<CallToolResult> {
+  const { deputy } = call;
   try {
-    const result = await use(
-      new ToolCall(deputy, context),
-      params.name,
-      (params.arguments ?? {}) as JsonObject,
-    );
+    const result = await use(call, name, args);
     deputy.count('tools/call', 'ok');
     return result;
   } catch (error) {
