@@ -59,6 +59,7 @@ const DEFINITIONS = `
 - kind: Workflow
   name: private
   sensitive: [input.ssn]
+  subject: \${{ input.ssn }}
   steps:
     draft:
       agent: lead
@@ -92,6 +93,7 @@ beforeAll(async () => {
     MUSTER_REDIS_URL: redis.url,
     MUSTER_TOKEN: TOKEN,
     MUSTER_PORT: '0',
+    MUSTER_ENCRYPTION_KEYS: randomBytes(32).toString('base64'),
     MUSTER_XAPI_BASE: 'https://example.com/xapi',
     MUSTER_XAPI_URL: `${receivers.url}/xapi`,
     MUSTER_XAPI_AUTH: 'key:secret',
@@ -243,7 +245,7 @@ it('records a wait at the gate, and only for the task that had one', async () =>
   expect(criticalPath.at(-1)!.toMs).toBe(durationMs);
 });
 
-it('lets no sensitive value and no held-out check into any reading or export', async () => {
+it('lets no sensitive value and no held-out check into any reading or export, nor anything erased', async () => {
   const { id, traceId, state } = await run('private', { ssn: SSN, topic: 'in-the-clear' });
   expect(state).toBe('completed');
   const routes = ['explain', 'timing', 'export?format=xapi', 'export?format=mermaid'];
@@ -255,6 +257,12 @@ it('lets no sensitive value and no held-out check into any reading or export', a
   expect([SSN, 'HIDDEN-CHECK', 'in-the-clear'].filter((text) => all.includes(text))).toEqual([
     'in-the-clear',
   ]);
+
+  expect((await http.post('/v1/erasures', { subject: SSN })).status).toBe(200);
+  const erased = await Promise.all(routes.map((route) => http.get(`/v1/runs/${id}/${route}`)));
+  expect(erased.map(({ status }) => status)).toEqual([200, 200, 200, 200]);
+  expect(objectionsTo(erased[2]!.body)).toEqual([]);
+  expect(JSON.stringify(erased)).not.toMatch(new RegExp(`${SSN}|in-the-clear`));
 });
 
 it('shows a submitter its own runs alone, and refuses what makes no sense', async () => {

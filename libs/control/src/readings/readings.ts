@@ -32,6 +32,8 @@ import { TraceLoader } from './trace-loader.js';
 /** For one run with those that it leads to, and for the runs of one sample. */
 const READING_LIMIT = { runs: 2000, bytes: 128 * 1024 * 1024 };
 const SAMPLE_SIZE = { default: 100, most: 1000 };
+/** A large run's statements take a second to make, and commits must go on meanwhile. */
+const STATEMENTS_PER_TURN = 500;
 
 /** What can be read from traces. Every method throws a refusal for what can't be done. */
 export class Readings {
@@ -52,9 +54,15 @@ export class Readings {
 
   async statements(id: string, withChildren = true): Promise<XapiStatement[]> {
     const vocabulary = new Vocabulary(this.xapiBase, this.space.name);
-    const parts: XapiStatement[][] = [];
-    for await (const trace of this.family(id, withChildren)) parts.push(statementsOf(trace, vocabulary));
-    return parts.flat();
+    const { clock } = this.space.commons.surroundings;
+    const statements: XapiStatement[] = [];
+    for await (const trace of this.family(id, withChildren)) {
+      for (const statement of statementsOf(trace, vocabulary)) {
+        const isTurnOver = statements.push(statement) % STATEMENTS_PER_TURN === 0;
+        if (isTurnOver) await new Promise<void>((resolve) => clock.defer(resolve));
+      }
+    }
+    return statements;
   }
 
   async diagram(id: string, diagram: Diagram = 'sequence', withChildren = true): Promise<string> {

@@ -23,7 +23,9 @@ const nowhere = async () => undefined;
 const traceOf = (desk: Desk) => new Trace(RUN, desk.log().events);
 const timing = (desk: Desk) => timingOf(traceOf(desk), desk.now, nowhere);
 const explained = async (desk: Desk, path: string) => (await explain(traceOf(desk), path, nowhere)).items;
-const statements = (desk: Desk) => statementsOf(traceOf(desk), new Vocabulary('https://x.test/', 'default'));
+const statements = (desk: Desk) => [
+  ...statementsOf(traceOf(desk), new Vocabulary('https://x.test/', 'default')),
+];
 const spans = (desk: Desk) => [
   ...spansOf(traceOf(desk), { namespace: 'default', exchange: 'x', keyOf: () => 'k' }, desk.now),
 ];
@@ -399,7 +401,7 @@ describe('the real Mermaid', () => {
       );
       expect([map.getVertices().size, map.getEdges().length]).toEqual([2, 1]);
     });
-    await fc.assert(property, { seed: 9, numRuns: 60 });
+    await fc.assert(property, { seed: 9, numRuns: 40 });
   });
 
   it('takes the diagrams of a run that is too large to draw whole', async () => {

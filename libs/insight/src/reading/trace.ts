@@ -1,5 +1,6 @@
-import { formatTime, type Json, type StepPlace, type StepState } from '#contracts';
+import { formatTime, type Json, MASK, type StepPlace, type StepState } from '#contracts';
 import {
+  childPath,
   type DataOf,
   type EventOf,
   eventView,
@@ -14,7 +15,6 @@ import {
   type Run,
   type RunEvent,
   runMachine,
-  childPath,
 } from '#engine';
 
 /** One generation of a step, with all that the trace says of it. */
@@ -154,6 +154,8 @@ export function* outwardsFrom(step: StepRecord): Generator<StepRecord> {
 export function labelOf({ trace, node: { path } }: StepRecord): string {
   const mask = (key: string, at: number): string => {
     if (isHeldOut(path.slice(0, at))) return `@${HELD_OUT}`;
+    // With its key gone, a private run can no longer tell which words were sensitive.
+    if (trace.run.terms.privacy && !trace.run.veil) return `@${MASK}`;
     const shown = lensOf(trace.run).field({ type: 'task-suspended', node: path }, 'key', key.slice(1));
     return `@${shown as string}`;
   };

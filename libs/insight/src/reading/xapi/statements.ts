@@ -23,12 +23,12 @@ interface Saying {
 const MUSTER = 'muster';
 
 /** One run's statements, in the order of its events. Each has the same id whenever it is exported. */
-export function statementsOf(trace: Trace, vocabulary: Vocabulary): XapiStatement[] {
+export function* statementsOf(trace: Trace, vocabulary: Vocabulary): Generator<XapiStatement> {
   const narrator = new Narrator(trace, vocabulary);
-  return trace.steps
+  const sayings = trace.steps
     .flatMap((step) => narrator.sayingsAbout(step).map((saying) => ({ step, saying })))
-    .sort((one, other) => one.saying.event.seq - other.saying.event.seq)
-    .map(({ step, saying }) => narrator.statement(step, saying));
+    .sort((one, other) => one.saying.event.seq - other.saying.event.seq);
+  for (const { step, saying } of sayings) yield narrator.statement(step, saying);
 }
 
 class Narrator {
