@@ -186,6 +186,18 @@ test('mail.md: answering a request', async () => {
   expect((await asking.wait()).output).toEqual({ refunded: true });
 });
 
+test('notes.md: a pointer that is handed on', async () => {
+  const { exports } = await runSample(sample('docs/notes.md', "task.note('why'"), {
+    findInvoices: () => ['I-1', 'I-2'],
+  });
+  const fleet = await createTestFleet({
+    agents: [exports.general, exports.billing],
+    yaml: '{ kind: Workflow, name: desk, steps: { help: { crew: { members: [general, billing] } } } }',
+  });
+  const { error, output } = await fleet.run({ workflow: 'desk', input: { customer: 'C-1' } });
+  expect([error, output]).toEqual([undefined, { help: { refunded: 'I-2' } }]);
+});
+
 test('patterns.md: a brief', async () => {
   const agents = [agentAround('lead', `${sample('docs/patterns.md', 'task.delegate')} return answer;`)];
   const fleet = await createTestFleet({
