@@ -86,7 +86,9 @@ test('it writes over nothing, and says what a file that it kept needs', async ()
   await user.write('My App/package.json', '{"name":"mine"}');
   await symlink(join(user.folder, 'elsewhere'), join(user.folder, 'My App/README.md'));
   const { stdout } = await user.muster(['init', 'My App']);
-  expect(stdout).toMatch(/kept +package\.json: it needs the dependency[^]*kept +README[^]*created +agents/);
+  expect(stdout).toMatch(
+    /kept +package\.json: it needs the scripts.*muster-bus[^]*kept +README[^]*created +agents/,
+  );
   expect([await read('My App/package.json'), await readdir(user.folder)]).toEqual([
     '{"name":"mine"}',
     ['My App'],

@@ -89,8 +89,8 @@ export function typescriptProject({ name, packageFolder }: Setting): Template {
     steps: STEPS,
     ifKept: {
       'package.json':
-        `it needs the dependency "muster-bus": ${JSON.stringify(manifest.dependencies['muster-bus'])}, ` +
-        `and the scripts ${JSON.stringify(manifest.scripts)}, for which tsx and typescript must be installed`,
+        `it needs the scripts ${JSON.stringify(manifest.scripts)}, with tsx and typescript for them, ` +
+        `and unless it has the dependency muster-bus, ${JSON.stringify(manifest.dependencies)}`,
     },
   };
 }
