@@ -29,6 +29,10 @@ await describeWith('the archive on a PostgreSQL server', findPostgres, (program)
 
   const archiveAt = (url: string) => new SqlArchive(new ServerDatabase(url, 'test'), silentLogger);
 
+  const aMinuteOn = () => ({
+    store: Object.assign(Object.create(fleet.store), { time: async () => (await fleet.store.time()) + 60_000 }),
+  });
+
   it('migrates once, however many services start together', async () => {
     const archives = [1, 2, 3].map(() => archiveAt(server.url));
     await Promise.all(archives.map((archive) => archive.reach().finally(() => archive.close())));
@@ -75,13 +79,10 @@ await describeWith('the archive on a PostgreSQL server', findPostgres, (program)
   });
 
   it('lets runs leave early only when the namespace or Redis is short of room', async () => {
-    const aMinuteOn = Object.assign(Object.create(fleet.store), {
-      time: async () => (await fleet.store.time()) + 60_000,
-    });
     const staysWith = async (limits: object) => {
       const id = await fleet.finish({ workflow: 'note' });
       await (
-        await fleet.watchdog(limits, { store: aMinuteOn })
+        await fleet.watchdog(limits, aMinuteOn())
       )('eviction');
       expect(await fleet.client.run(id)).toMatchObject({ state: 'completed' });
       return fleet.isInRedis(id);
@@ -121,6 +122,12 @@ await describeWith('the archive on a PostgreSQL server', findPostgres, (program)
   });
 
   archiveSuite(() => fleet);
+
+  it('has another watchdog take over from one that has fallen silent', async () => {
+    await fleet.evict(await fleet.finish({ workflow: 'note' }));
+    await fleet.finish({ workflow: 'note' });
+    expect(await (await fleet.watchdog({}, aMinuteOn()))('archive')).toBe(1);
+  });
 });
 
 describe('the embedded archive', () => {

@@ -27,10 +27,12 @@ export async function stayOf(beat: Beat): Promise<{ stayMs: number; retentionMs:
   return { stayMs: Math.min(limits.archiveAfterMs, retentionMs), retentionMs, maxBytes };
 }
 
-/** Several watchdogs could safely do the same work. This only spares them that. */
+/** Several watchdogs could safely do the same work. To spare them that, it falls to the first of those that lately asked. */
 export async function hasTurn({ namespace, surroundings }: Beat, duty: string): Promise<boolean> {
-  const { store, id } = surroundings;
-  return (await store.bind(`${duty}:${namespace}`, id, TURN_LASTS_MS)) === id;
+  const { store, clock, id } = surroundings;
+  const [group, now] = [`${duty}:${namespace}`, clock.now()];
+  await store.announce(group, id, '', now, now + TURN_LASTS_MS);
+  return [...(await store.present(group, now)).keys()].every((other) => id <= other);
 }
 
 /**
@@ -44,7 +46,6 @@ export function archivePatrol(beat: Beat, archive: Archive): Patrol {
   let commits = 0;
 
   async function copy(entries: IndexEntry[]): Promise<number> {
-    await archive.reach();
     const copies = await copier.copy(entries.map(({ member }) => member));
     const scores = new Map(entries.map(({ member, score }) => [member, score]));
     const nowMs = surroundings.clock.now();
@@ -90,7 +91,10 @@ export function archivePatrol(beat: Beat, archive: Archive): Patrol {
       surroundings.observer.archiveBacklog?.(namespace, { waiting, setAside });
       const isRetryDue = setAside > 0 && now >= retry.atMs;
       if (waiting === 0 && !isRetryDue) return 0;
-      if ((archive.isBlank && !(await isWorthMaking(now))) || !(await hasTurn(beat, 'archive'))) return 0;
+      if (archive.isBlank && !(await isWorthMaking(now))) return 0;
+      // First, so that a watchdog which is cut off leaves the turn to the others.
+      await archive.reach();
+      if (!(await hasTurn(beat, 'archive'))) return 0;
       return (await copyQueued()) + (isRetryDue ? await retrySetAside(now) : 0);
     },
   };

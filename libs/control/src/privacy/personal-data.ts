@@ -5,6 +5,7 @@ import {
   ERASURE,
   noSuchRun,
   openReviews,
+  type Run,
   runViewThrough,
   UNVEILED,
 } from '#engine';
@@ -73,9 +74,7 @@ export class PersonalData {
     const family = [id];
     for (const member of family) {
       await this.eraseAll([member], erased, actor);
-      const children = await this.runs.read(member, ({ nodes }) =>
-        [...nodes.keys()].flatMap((path) => nodes.get(path)?.child?.run ?? []),
-      );
+      const children = await this.runs.read(member, startedBy);
       const kept = await this.space.store.summaries(children);
       family.push(...children.filter((child, at) => kept[at] !== undefined && !family.includes(child)));
     }
@@ -130,3 +129,9 @@ export class PersonalData {
 }
 
 const countOf = (answers: boolean[]): number => answers.filter(Boolean).length;
+
+/** Its children and its shadows. */
+const startedBy = (run: Run): string[] => [
+  ...[...run.nodes.keys()].flatMap((path) => run.nodes.get(path)?.child?.run ?? []),
+  ...cancelsOfShadows(run, ERASURE.message).map(({ log }) => log),
+];

@@ -8,7 +8,7 @@ const NEWEST = 2000;
 /**
  * What is common is found soonest by walking the runs from the newest, and what is rare by the index of terms.
  * The planner guesses badly which is which, and an embedded database gives it no statistics at all. So this
- * walks a short way first, and asks the index only if that doesn't fill the page.
+ * walks a short way first, asks the index only if that doesn't fill the page, and leaves the planner no choice.
  */
 export async function findRuns(
   session: Session,
@@ -20,6 +20,7 @@ export async function findRuns(
   const { score, member } = after && after.score <= maxScore ? after : { score: maxScore + 1, member: '' };
 
   const [walk] = await session.read<{ walked: number; found: FoundRun[] | null }>(
+    sql`set local enable_sort = off`,
     sql`with newest as materialized (
         select score, run as member, summary, terms @@ ${query}::tsquery as matches from muster_runs
         where namespace = ${namespace} and score >= ${minScore} and (score, run) < (${score}::bigint, ${member})
@@ -32,8 +33,10 @@ export async function findRuns(
   const found = walk?.found ?? [];
   if (!walk || walk.walked < NEWEST || found.length === limit) return found;
 
-  // The namespace is among the terms. Naming its column too would tempt the planner to walk on.
+  // The namespace is among the terms. Naming its column too would tempt the planner with the other indexes.
   return session.read<FoundRun>(
+    sql`set local enable_seqscan = off`,
+    sql`set local enable_indexscan = off`,
     sql`select score::float8, member, summary from (
         select score, run as member, summary from muster_runs
         where terms @@ ${query}::tsquery and score >= ${minScore} and (score, run) < (${score}::bigint, ${member})

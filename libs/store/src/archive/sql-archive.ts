@@ -49,8 +49,8 @@ export class SqlArchive implements Archive, Session {
     return this.database.close();
   }
 
-  read<Shape>(statement: Statement): Promise<Shape[]> {
-    return this.isBlank ? Promise.resolve([]) : this.run([statement], TIMEOUT_MS.reading);
+  read<Shape>(...statements: Statement[]): Promise<Shape[]> {
+    return this.isBlank ? Promise.resolve([]) : this.run(statements, TIMEOUT_MS.reading);
   }
 
   write<Shape>(...statements: Statement[]): Promise<Shape[]> {

@@ -14,10 +14,9 @@ import { findRuns } from './find-runs.js';
 import { putting } from './put-runs.js';
 import { SqlVectors } from './sql-vectors.js';
 
-/** The caller vouches for the shape of the rows. */
+/** Each call is one transaction, and answers the rows of its last statement. The caller vouches for their shape. */
 export interface Session {
-  read<Shape>(statement: Statement): Promise<Shape[]>;
-  /** In one transaction. Answers the rows of the last. */
+  read<Shape>(...statements: Statement[]): Promise<Shape[]>;
   write<Shape>(...statements: Statement[]): Promise<Shape[]>;
 }
 

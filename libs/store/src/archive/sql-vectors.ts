@@ -17,6 +17,7 @@ export class SqlVectors implements VectorIndex {
   pending(model: string, limit: number): Promise<PendingPassage[]> {
     // No index serves `<>`.
     return this.session.read(
+      sql`set local enable_sort = off`,
       sql`(select id::text, text from muster_passages
           where namespace = ${this.namespace} and model < ${model} order by model limit ${limit})
         union all (select id::text, text from muster_passages
