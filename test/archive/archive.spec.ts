@@ -30,7 +30,9 @@ await describeWith('the archive on a PostgreSQL server', findPostgres, (program)
   const archiveAt = (url: string) => new SqlArchive(new ServerDatabase(url, 'test'), silentLogger);
 
   const aMinuteOn = () => ({
-    store: Object.assign(Object.create(fleet.store), { time: async () => (await fleet.store.time()) + 60_000 }),
+    store: Object.assign(Object.create(fleet.store), {
+      time: async () => (await fleet.store.time()) + 60_000,
+    }),
   });
 
   it('migrates once, however many services start together', async () => {

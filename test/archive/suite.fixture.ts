@@ -3,6 +3,11 @@ import { sql } from '#store';
 import { eventually } from '../support/eventually.js';
 import { type Fleet, NEW_KEY, OLD_KEY } from './archive.fixture.js';
 
+const READINGS = [
+  ...['', '/tasks', '/events', '/events?after=2&limit=2', '/timing'],
+  ...['snapshot', 'mermaid', 'xapi'].map((format) => `/export?format=${format}`),
+];
+
 const person = (id: string, more = {}) => ({
   workflow: 'onboard',
   input: { id, email: `${id}@example.org`, wish: 'a quiet room', ...more },
@@ -25,18 +30,16 @@ export function archiveSuite(get: () => Fleet): void {
 
   it('shows a run the same once only the archive has it', async () => {
     const ids = [await fleet.finish({ workflow: 'outer', input: 'é😀' }), await fleet.finish(person('ann'))];
+    const read = async (path: string, headers = {}) => {
+      const { status, body } = await fleet.http.get(`/v1/runs/${path}`, headers);
+      return { status, body };
+    };
     const readings = () =>
-      Promise.all(
-        ids.flatMap((id) =>
-          ['', '/tasks', '/events', '/events?after=2&limit=2', '/export?format=snapshot'].map(
-            async (route) => {
-              const { status, body } = await fleet.http.get(`/v1/runs/${id}${route}`);
-              const stream = await fleet.http.get(`/v1/runs/${id}/events`, { accept: 'text/event-stream' });
-              return { status, body, stream: stream.body };
-            },
-          ),
-        ),
-      );
+      Promise.all([
+        ...ids.flatMap((id) => READINGS.map((route) => read(id + route))),
+        read(`${ids[0]}/explain?step=inner`),
+        read(`${ids[0]}/events`, { accept: 'text/event-stream' }),
+      ]);
     const before = await readings();
     expect(new Set(before.map(({ status }) => status))).toEqual(new Set([200]));
     await fleet.evict(...ids);

@@ -59,7 +59,7 @@ export const PLACES: Record<string, (scene: Scene) => Promise<string> | string> 
   threads: ({ http }) => readEach(http, '/v1/agents/parrot/threads', 'name'),
   'parked messages': ({ http }) => readEach(http, '/v1/parked', 'id'),
   'the CLI': async ({ cli, runs: [run = ''] }) =>
-    (await Promise.all([cli('show', run), cli('trace', run)])).join(),
+    (await Promise.all([cli('show', run), cli('trace', run), cli('search', '--passages', 'control')])).join(),
 };
 
 /** Every row of every table, by its name less `muster_`. */

@@ -230,6 +230,8 @@ it('erases the subject, counts that, and still prints the trace', async () => {
   });
   const [trace, keys] = await Promise.all([scene.cli('trace', run), scene.cli('keys', 'rotate')]);
   expect(trace).toMatch(/\[erased\][^]*revealed by admin[^]*erased by admin/);
+  expect(await scene.cli('trace', run, '--verify')).toMatch(/^In Redis: intact/);
+  await expect(scene.cli('trace', run, '--head', '1:other')).rejects.toMatchObject({ code: 1 });
   expect(keys).toContain('wraps new keys');
   expect(metric(await scene.http.metrics(), 'muster_private_runs_total', { change: 'erased' })).toBe(4);
 }, 30_000);

@@ -14,7 +14,7 @@ import {
   times,
   Writer,
 } from './store.fixture.js';
-import type { IndexEntry, NamespaceStore } from './store.js';
+import { ARCHIVED_HEAD, type IndexEntry, type NamespaceStore } from './store.js';
 
 const ODD_TEXTS = ['', 'a\0b', '\\u0000', '\\ud800', '😀', 'שלום', '"}]', '{x}', 'a b\r\n', '__proto__'];
 const index = (member: string, score = 1, name = 'open'): Effect => ({
@@ -380,6 +380,21 @@ describeTwins((store) => {
     expect(await namespace.prune(['r2'], ['open'])).toBe(1);
     expect(await namespace.count('open')).toBe(0);
     expect(await namespace.totals()).toEqual({ bytes: 0, timers: 0, leases: 0, outbox: 0 });
+  });
+
+  it('evicts a log only at the given head, and can keep its id taken', async () => {
+    await writer.commit(['gone', 'taken', 'moved'].map((log) => created(log)));
+    const evictions = [
+      { log: 'gone', head: 'gone', reservesId: false },
+      { log: 'taken', head: 'taken', reservesId: true },
+      { log: 'moved', head: 'earlier', reservesId: true },
+    ];
+    expect(await namespace.evict(evictions, [])).toBe(2);
+    const heads = async () =>
+      Promise.all(evictions.map(async ({ log }) => (await namespace.read(log, 0)).head));
+    expect(await heads()).toEqual(['', ARCHIVED_HEAD, 'moved']);
+    await namespace.evict([{ log: 'taken', head: ARCHIVED_HEAD, reservesId: false }], []);
+    expect(await heads()).toEqual(['', '', 'moved']);
   });
 
   it('meets every member that stays while a scan goes on', async () => {
