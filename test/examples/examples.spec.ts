@@ -171,3 +171,9 @@ describe('refund', () => {
     expect(await ledgerOf('O-1003')).toEqual([]);
   });
 });
+
+test('none of these runs has a leak', async () => {
+  const { items, examined } = await shell.client.leaks.audit();
+  expect(examined).toBeGreaterThan(5);
+  expect(items).toEqual([]);
+});

@@ -38,7 +38,7 @@ const HOSTED = {
     cwd: 'tools',
     env: ['API_KEY', 'UNSET'],
   }),
-  envelope: command([process.execPath, 'envelope.cjs'], { mode: 'envelope' }),
+  envelope: command([process.execPath, 'envelope.cjs'], { mode: 'envelope', env: 'API_KEY' }),
   family,
   deaf: command(['echo', '1']),
   windows: command(['printf', '\\357\\273\\277[1]\\r\\n']),
@@ -124,6 +124,20 @@ describe('a command with an envelope', () => {
     const run = await answering({ output: null, error: null, usage: { inputTokens: 5 }, declaration });
     expect(run).toMatchObject({ state: 'completed', usage: { inputTokens: 5 } });
     expect(await hosts.declarationOf(run.id)).toEqual(declaration);
+  });
+
+  it("gives tool calls and notes, even with an error, and without the gateway's secrets", async () => {
+    const toolCalls = [{ tool: 'get', args: { [SECRET]: `key=${SECRET}` }, result: 7 }];
+    const [failed, bad] = await Promise.all([
+      answering({ error: { retryable: false }, toolCalls, notes: ['A dead end.'] }),
+      answering({ output: 1, toolCalls: [{ name: 'get' }] }),
+    ]);
+    const records = (await hosts.space.events(failed.id)).filter(({ type }) => /^(tool|note)-/.test(type));
+    expect(records.map(({ data }) => data)).toMatchObject([
+      { tool: 'get', args: { $API_KEY: 'key=$API_KEY' }, result: 7 },
+      { note: 'A dead end.' },
+    ]);
+    expect(bad.error).toMatchObject({ code: 'invalid-reply', message: expect.stringContaining('toolCalls[0]') });
   });
 
   it('gives a world model, which must be well formed', async () => {
