@@ -137,7 +137,10 @@ describe('a command with an envelope', () => {
       { tool: 'get', args: { $API_KEY: 'key=$API_KEY' }, result: 7 },
       { note: 'A dead end.' },
     ]);
-    expect(bad.error).toMatchObject({ code: 'invalid-reply', message: expect.stringContaining('toolCalls[0]') });
+    expect(bad.error).toMatchObject({
+      code: 'invalid-reply',
+      message: expect.stringContaining('toolCalls[0]'),
+    });
   });
 
   it('gives a world model, which must be well formed', async () => {

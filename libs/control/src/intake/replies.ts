@@ -21,7 +21,7 @@ import { type Attempt, callerOf, isHeldOut, parseAttemptId, pointerMadeBy, unkno
 import { blobAddressOf } from '../blobs/blobs.js';
 import type { Commons, Space } from '../commit/space.js';
 import type { Spaces } from '../commit/spaces.js';
-import { readTrace } from '../notes/read-trace.js';
+import { PUT_OFF, readTrace } from '../notes/read-trace.js';
 import { type Summons, Worlds } from '../operations/worlds.js';
 import { type Discretion, storedProgress } from '../privacy/progress.js';
 import { isUnavailable } from '../routines.js';
@@ -85,7 +85,9 @@ export class Replies {
     const isAnswered = replyTo?.startsWith(DIRECT_REPLY_TO) === true;
     if (isAnswered) {
       busOf(bus, sender.vhostOf).publishVerdicts(replyTo, {
-        body: Buffer.from(JSON.stringify(verdicts.filter(isFinal))),
+        body: Buffer.from(
+          JSON.stringify(verdicts.filter((one, index) => isFinal(one) && !isPutOff(items[index], one))),
+        ),
         headers: { [HEADERS.hlc]: hlc.tick() },
       });
     }
@@ -185,6 +187,9 @@ export class Replies {
 }
 
 const isReading = (item: Item): boolean => item.type === 'call' && isReadOp(item.op);
+
+const isPutOff = (item: Item | undefined, { error }: Verdict): boolean =>
+  error?.code === PUT_OFF && item !== undefined && isReading(item);
 
 /** A missing master key is no reason for a `stop`. An ack that gets no answer comes again. */
 const isFinal = ({ type, error }: Verdict): boolean => type !== 'ack' || error?.code !== 'key-unavailable';

@@ -225,4 +225,5 @@ it('holds each item to the baseline by itself, leaves retries out, and takes a p
   expect(await fleet.done(fleet.leaks.of(dear))).toEqual([]);
   expect(await fleet.done(fleet.leaks.of(dear, baseline))).toHaveLength(1);
   await expect(fleet.done(fleet.leaks.audit({ baseline, agent: 'a' }))).rejects.toThrow("can't be compared");
+  await expect(fleet.done(fleet.leaks.audit({ workflow: 'v' }))).rejects.toThrow('There is no workflow');
 });

@@ -1,22 +1,25 @@
 import {
+  didYouMean,
   type EventView,
   formatTime,
   type Leak,
   type LeakQuery,
   type LeakReport,
+  quoted,
   Refusal,
   type RunSummary,
 } from '#contracts';
-import { eventView, noSuchRun, UNVEILED } from '#engine';
+import { eventView, noSuchRun, unknownAgent, UNVEILED } from '#engine';
 import { baselineFrom, type Cost, costsOf, findLeaks } from '#insight';
 import type { Space } from '../commit/space.js';
 import { TraceReader } from '../logs/trace-reader.js';
 import { MAX_PAGE_SIZE } from '../operations/paging.js';
-import { RunLists } from '../operations/run-lists.js';
 import { checkRunId } from '../operations/runs.js';
+import { RunSearch } from '../search/run-search.js';
 
 const EXAMINED = { byDefault: 100, most: 500 };
 const BASELINE_RUNS = 30;
+const MAX_SCANNED = 2000;
 
 /** What a workflow's healthy runs have cost, oldest first. */
 type History = Cost[][];
@@ -39,6 +42,7 @@ export class Leaks {
   async audit(query: LeakQuery): Promise<LeakReport> {
     const pinned = query.baseline === undefined ? undefined : await this.summary(query.baseline);
     if (pinned && (query.workflow ?? query.agent) !== undefined) checkComparable(pinned, query);
+    await this.checkKnown(query);
     const limit = Math.min(query.limit ?? EXAMINED.byDefault, EXAMINED.most);
     const runs = await this.latest(pinned ?? query, limit);
     const histories = new Map<string, History>();
@@ -93,8 +97,21 @@ export class Leaks {
 
   /** Newest first. */
   private async *closed({ workflow, agent }: LeakQuery, until?: string): AsyncGenerator<RunSummary> {
-    const { items } = await new RunLists(this.space).list({ workflow, agent, limit: MAX_PAGE_SIZE });
-    yield* items.filter(({ closedAt, createdAt }) => closedAt && (until === undefined || createdAt < until));
+    let scanned = 0;
+    for await (const run of new RunSearch(this.space).closed({ workflow, agent, until })) {
+      // The search also finds the workflows in which the agent had a part.
+      if (agent === undefined || run.agent === agent) yield run;
+      if (++scanned === MAX_SCANNED) return;
+    }
+  }
+
+  /** A mistyped name must not pass for one with no leaks. */
+  private async checkKnown({ workflow, agent }: LeakQuery): Promise<void> {
+    const { catalog } = await this.space.policy();
+    if (agent !== undefined && !catalog.Agent.has(agent)) throw unknownAgent(catalog, agent);
+    if (workflow === undefined || catalog.Workflow.has(workflow)) return;
+    const hint = didYouMean(workflow, catalog.Workflow.keys());
+    throw new Refusal('unknown-workflow', `There is no workflow ${quoted(workflow)}.${hint}`);
   }
 
   private async summary(id: string): Promise<RunSummary> {

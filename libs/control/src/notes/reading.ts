@@ -19,11 +19,14 @@ export class Reading {
     return new Reading(space, reach);
   }
 
+  /** Whether it is the task's own run or one that started it, which are open and so in Redis. */
+  isNear(id: string): boolean {
+    return id === this.reach.run || this.reach.ancestors.includes(id);
+  }
+
   /** Undefined for a run that is out of reach, as for one that doesn't exist. The view must take what it needs at once. */
   async open<View>(id: string, view: (run: Run) => View): Promise<View | undefined> {
-    const { run: own, ancestors } = this.reach;
-    const reach =
-      id === own || ancestors.includes(id) ? this.reach : { ...this.reach, roots: await this.roots() };
+    const reach = this.isNear(id) ? this.reach : { ...this.reach, roots: await this.roots() };
     return this.read(id, (run) => (reachesRun(reach, run) ? view(run) : undefined));
   }
 
@@ -42,6 +45,6 @@ export class Reading {
   }
 
   private read<View>(id: string, view: (run: Run) => View): Promise<View | undefined> {
-    return this.space.loop.execute(id, undefined, ({ log: { run } }) => run && view(run));
+    return this.space.runLogs.execute(id, undefined, ({ log: { run } }) => run && view(run));
   }
 }

@@ -1,58 +1,71 @@
 import { MASK, READ_RUNS_GRANT, Refusal, type TraceHit, type TraceSearch } from '#contracts';
 import { lensOf, type Passage, passagesOf, type Reach, reasonToWithhold, type Run, textsIn } from '#engine';
 import { RunLists } from '../operations/run-lists.js';
+import { wordsIn } from '../search/passages.js';
+import { RunSearch, wordsAskedIn } from '../search/run-search.js';
 import type { Reading } from './reading.js';
 
-const DEFAULT_HITS = 10;
-/** Of a namespace's latest runs, this many are searched, open or closed. */
-const LATEST_RUNS = 40;
+export const DEFAULT_HITS = 10;
+
+/** Of a namespace's runs, so many of the latest are searched, and so many of the closed ones that have the words. */
+const OTHER_RUNS = 40;
 const EXCERPT = { before: 80, length: 240 };
 
 /** Only masked text is searched, so that no search can confirm a guess at what is sensitive. */
-export async function search(reading: Reading, query: TraceSearch): Promise<TraceHit[]> {
-  const { text, by = 'text', limit = DEFAULT_HITS } = query;
-  if (by === 'vector')
-    throw new Refusal('invalid-request', 'A search by vector needs MUSTER_EMBEDDINGS_URL.');
-  const words = [...new Set(text.toLowerCase().split(/\s+/).filter(Boolean))];
+export async function searchByText(reading: Reading, query: TraceSearch): Promise<TraceHit[]> {
+  const { text, scope, limit = DEFAULT_HITS } = query;
+  const words = wordsAskedIn(text);
   const hits: TraceHit[] = [];
-  for (const id of await runsIn(reading, query)) {
-    if (hits.length >= limit) break;
-    hits.push(
-      ...((await reading.open(id, (run) => hitsIn(run, reading.reach, words, limit - hits.length))) ?? []),
-    );
+  const searched = new Set<string>();
+  const searchIn = async (ids: string[]): Promise<void> => {
+    for (const id of ids) {
+      if (hits.length === limit || searched.has(id)) continue;
+      searched.add(id);
+      hits.push(
+        ...((await reading.open(id, (run) => hitsIn(run, reading.reach, words, limit - hits.length))) ?? []),
+      );
+    }
+  };
+  await searchIn(await nearbyRuns(reading, query));
+  if (scope === 'runs' && hits.length < limit) {
+    const { items } = await new RunSearch(reading.space).closedPage({ text, limit: OTHER_RUNS });
+    await searchIn(items.map(({ id }) => id));
   }
   return hits;
 }
 
 /** The task's own run first. */
-async function runsIn({ space, reach }: Reading, { scope }: TraceSearch): Promise<Set<string>> {
+export async function nearbyRuns({ space, reach }: Reading, { scope }: TraceSearch): Promise<string[]> {
   const own = [reach.run, ...reach.ancestors.toReversed()];
-  if (scope !== 'runs') return new Set(own);
+  if (scope !== 'runs') return own;
   if (reach.submitter === undefined)
     throw new Refusal('forbidden', `To search other runs, a task needs ${READ_RUNS_GRANT} among its grants.`);
-  const latest = await new RunLists(space).list({ limit: LATEST_RUNS });
-  return new Set([...own, ...latest.items.flatMap(({ id, sensitive }) => (sensitive ? [] : id))]);
+  const latest = await new RunLists(space).list({ limit: OTHER_RUNS });
+  return [...new Set([...own, ...latest.items.map(({ id }) => id)])];
 }
 
 /** Newest first. */
+export const readablePassages = (run: Run, reach: Reach): Passage[] =>
+  [...passagesOf(run)]
+    .filter((passage) => !reasonToWithhold(reach, run, passage))
+    .sort((a, b) => b.seq - a.seq);
+
 function hitsIn(run: Run, reach: Reach, words: string[], limit: number): TraceHit[] {
   const hits: TraceHit[] = [];
-  for (const passage of [...passagesOf(run)].sort((a, b) => b.seq - a.seq)) {
-    if (hits.length === limit) break;
-    if (reasonToWithhold(reach, run, passage)) continue;
+  for (const passage of readablePassages(run, reach)) {
     const text = textOf(run, passage);
-    const lower = text.toLowerCase();
-    if (!words.every((word) => lower.includes(word))) continue;
-    hits.push({ ...passage.source, excerpt: excerptOf(text, lower.indexOf(words[0] ?? '')) });
+    const own = new Set(wordsIn(text));
+    if (words.every((word) => own.has(word)) && hits.push(hitOn(passage, text, words[0])) === limit) break;
   }
   return hits;
 }
 
-const textOf = (run: Run, { valueThrough }: Passage): string =>
+export const textOf = (run: Run, { valueThrough }: Passage): string =>
   [...textsIn(valueThrough(lensOf(run)))].filter((text) => text !== MASK).join(' · ');
 
-function excerptOf(text: string, at: number): string {
-  const start = Math.max(0, at - EXCERPT.before);
+export function hitOn({ source }: Passage, text: string, word = ''): TraceHit {
+  const start = Math.max(0, text.toLowerCase().indexOf(word) - EXCERPT.before);
   const end = start + EXCERPT.length;
-  return `${start > 0 ? '…' : ''}${text.slice(start, end).replace(/\p{Cs}/gu, '')}${end < text.length ? '…' : ''}`;
+  const excerpt = text.slice(start, end).replace(/\p{Cs}/gu, '');
+  return { ...source, excerpt: `${start > 0 ? '…' : ''}${excerpt}${end < text.length ? '…' : ''}` };
 }
