@@ -22,6 +22,16 @@ const AGENTS = [
   defineAgent({ name: 'echo', concurrency: 16, run: (input) => input }),
   defineAgent({ name: 'quoter', worldModel: () => ({ sources: { prices: 'v1' } }), run: () => 42 }),
   defineAgent({
+    name: 'librarian',
+    async run({ note, text, by }: any, task) {
+      if (note) return task.note('note', note);
+      const [hit] = await task.trace
+        .search(text, { by, scope: 'runs', limit: 2 })
+        .then((hits) => hits.filter(({ run }) => run !== task.run));
+      return (await task.trace.resolve(hit!.pointer)).value;
+    },
+  }),
+  defineAgent({
     name: 'broken',
     run(input: string) {
       throw new TaskError(`It broke on ${input}.`, { code: 'no-stock', retryable: false });
@@ -34,6 +44,7 @@ const DEFINITIONS = `
 - { kind: Agent, name: quoter }
 - { kind: Agent, name: broken }
 - { kind: Agent, name: idle }
+- { kind: Agent, name: librarian, grants: ['trace:read'] }
 - { kind: Workflow, name: note, steps: { keep: { script: "\${{ input }}" } } }
 - { kind: Workflow, name: quote, steps: { read: { agent: echo }, price: { agent: quoter, needs: [read] } } }
 - { kind: Workflow, name: outer, steps: { inner: { workflow: quote } } }

@@ -204,6 +204,19 @@ export function archiveSuite(get: () => Fleet): void {
     expect(fleet.embeddings.requests[0]).toMatchObject({ authorization: 'Bearer a-key' });
   });
 
+  it('lets an agent find an archived note by its words or its meaning, and resolve it', async () => {
+    const id = await fleet.finish({ agent: 'librarian', input: { note: 'She forgot her password.' } });
+    await fleet.evict(id);
+    await eventually(async () => expect(await fleet.pass('embeddings')).toBe(0));
+    const ask = async (input: any) => {
+      const asking = await fleet.finish({ agent: 'librarian', input });
+      return JSON.stringify((await fleet.client.run(asking)).output);
+    };
+    expect(await ask({ text: 'log in', by: 'vector' })).toContain('She forgot her password.');
+    expect(await ask({ text: 'forgot password' })).toContain('She forgot her password.');
+    expect((await fleet.client.leaks.of(id)).items).toEqual([]);
+  });
+
   const FORGERIES: Record<string, (entries: string[]) => string[]> = {
     altered: (entries) => entries.map((entry) => entry.replace('honest', 'forged')),
     dropped: (entries) => entries.toSpliced(2, 1),

@@ -32,6 +32,8 @@ const ROUTES = [
   '/v1/topics',
   '/v1/subscriptions/greeter/rejected',
   '/v1/agents/parrot/threads',
+  '/v1/audit/leaks',
+  '/v1/audit/tools',
   '/v1/parked',
   '/metrics',
 ];

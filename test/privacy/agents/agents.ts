@@ -11,7 +11,9 @@ export const parrot = defineAgent({
     await task.mail.send('copy', { to: '@client', body: email });
     await task.topics.publish('announce', 'people.seen', { email });
     const pointer = await task.note(`why ${email}`, { thought: `${email} seems known.` });
-    await task.tool(`find ${email}`, { email }, () => ({ account: email }));
+    // Often enough to be a leak.
+    for (let times = 0; times < 3; times++)
+      await task.tool(`find ${email}`, { email }, () => ({ account: email }));
     await task.recordTool({ tool: 'call', args: email, error: { message: `${email} is away.` } });
     // What it reads comes back masked, and is repeated too.
     task.progress([await task.trace.resolve(pointer), await task.trace.search(email)]);

@@ -1,4 +1,5 @@
 import { type Failure, MAX_RECORDS } from '#contracts';
+import { runSample, sample } from '../../../../test/docs/samples.fixture.js';
 import { agents, fakeFleet } from '../fleet.fixture.js';
 
 type Fleet = Awaited<ReturnType<typeof fakeFleet>>;
@@ -26,6 +27,19 @@ const brief = (more: object) => ({
 });
 
 describe('pointers', () => {
+  it('work as docs/notes.md shows', async () => {
+    const { exports } = await runSample(sample('docs/notes.md', 'defineAgent'), {
+      findInvoices: () => ['i-1', 'i-2'],
+    });
+    const fleet = await fakeFleet(
+      `${agents('general', 'billing')}{ kind: Workflow, name: w, steps: { help: { crew: { members: [general, billing] } } } }`,
+    );
+    fleet.memory.serve([exports.general, exports.billing]);
+    expect((await run(fleet, { workflow: 'w', input: { customer: 'c' } })).output).toEqual({
+      help: { refunded: 'i-2' },
+    });
+  });
+
   it('give the receiver of a handoff exactly what was noted, once in all attempts', async () => {
     const fleet = await fakeFleet(
       `${agents('a', 'b')}kind: Workflow\nname: w\nsteps: { help: { crew: { members: [a, b] } } }`,
@@ -244,6 +258,63 @@ steps: { decide: { vote: { agents: [a, b] } }, after: { agent: c, needs: [decide
     });
     await run(fleet, { workflow: 'w' });
     expect(found).toEqual([0, 1]);
+  });
+});
+
+describe('a search by vector', () => {
+  /** Texts about parcels point one way, and all others another. */
+  function withEmbedder(fleet: Fleet, before: () => unknown = () => undefined) {
+    const sent: string[] = [];
+    (fleet.memory.coordinator as any).commons.surroundings.embedder = {
+      async embed(texts: string[]) {
+        sent.push(...texts);
+        await before();
+        return texts.map((text) => (/parcel|delivery/.test(text) ? [1, 0] : [0, 1]));
+      },
+      close: () => undefined,
+    };
+    return sent;
+  }
+
+  it('finds a note of an open run by its meaning, and sends nothing sensitive for an embedding', async () => {
+    const fleet = await fakeFleet(
+      `${agents('a')}{ kind: Workflow, name: w, sensitive: [input], steps: { s: { agent: a } } }`,
+    );
+    await fleet.serve({
+      async a(email, task) {
+        await task.note('one', 'The parcel is late.');
+        await task.note('two', `A parcel for ${email}`);
+        await task.note('three', 'It rains.');
+        const search = (text: string) => tried(task.trace.search(text, { by: 'vector', limit: 1 }));
+        return [await search('delivery'), await search(`Who is ${email}?`)];
+      },
+    });
+    const ask = async () => (await run(fleet, { workflow: 'w', input: 'ada@example.org' })).output.s;
+    expect((await ask())[0]).toBe('invalid-request');
+    const sent = withEmbedder(fleet);
+    expect(await ask()).toMatchObject([[{ kind: 'note', excerpt: 'The parcel is late.' }], 'not-allowed']);
+    expect(sent.join()).not.toContain('ada@');
+  });
+
+  it('keeps no other run waiting while the endpoint hangs, however many are made', async () => {
+    const fleet = await fakeFleet(agents('seeker', 'echo'));
+    let release!: () => void;
+    const released = new Promise<void>((resolve) => (release = resolve));
+    withEmbedder(fleet, () => released);
+    const seeker = async (wait: number, task: any) => {
+      await fleet.nap(wait);
+      await task.trace.search('parcel', { by: 'vector' });
+    };
+    await fleet.serve({ seeker, echo: (input) => input }, 100);
+    const seekers = await fleet.startAll(70, (index) => ({ agent: 'seeker', input: index }));
+    await fleet.clock.advance(500);
+    expect((await run(fleet, { agent: 'echo', input: 1 })).output).toBe(1);
+    release();
+    for (const id of seekers)
+      expect(await fleet.finish(id)).toMatchObject({
+        state: 'completed',
+        steps: { seeker: { attempts: 1 } },
+      });
   });
 });
 
