@@ -11,6 +11,7 @@ export const COMMANDS: Record<string, Entry[]> = {
     ['init', 'Make a project, in TypeScript or Python', () => import('./commands/init.js')],
     ['dev', 'Run the whole fleet here, with the agents in a folder', () => import('./commands/dev.js')],
     ['apply', 'Apply definitions: all of them or none', () => import('./commands/apply.js')],
+    ['conform', "Check an agent's consumer against the protocol", () => import('./commands/conform.js')],
     ['check', 'Check definitions and contracts, with no server', () => import('./commands/check.js')],
     ['contracts', 'List versions of contracts, and who uses them', () => import('./commands/contracts.js')],
     ['types', 'Write TypeScript types for the contracts', () => import('./commands/types.js')],
