@@ -1,5 +1,11 @@
 import { writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
+import { setTimeout as pause } from 'node:timers/promises';
+import { systemClock as clock, systemRandom as random } from '#clock';
+import { Examination } from '../../apps/cli/src/conform/examination.js';
+import { StandIn } from '../../apps/cli/src/conform/stand-in.js';
+import { User } from '../cli/cli.fixture.js';
+import { sample } from '../docs/samples.fixture.js';
 import { eventually } from '../support/eventually.js';
 import { describeWith } from '../support/further-programs.js';
 import { startProxy } from '../support/proxy.js';
@@ -10,7 +16,11 @@ import { freshFolder } from '../support/services.js';
 type Space = Awaited<ReturnType<RealFleet['namespace']>>;
 type Process = Awaited<ReturnType<typeof startPython>>;
 
-const DEFINITIONS = `${agents('echo', 'report', 'fail', 'block', 'wait', 'wait-async', 'resume', 'front-desk')}
+const DEFINITIONS = `${agents('echo', 'report', 'fail', 'block', 'wait', 'wait-async', 'resume', 'front-desk', 'researcher', 'shout')}
+- { kind: Agent, name: py }
+- { kind: Agent, name: ts }
+- { kind: Agent, name: late }
+- { kind: Agent, name: iced }
 - { kind: Agent, name: total, roster: [total] }
 - { kind: Agent, name: lead, roster: [echo] }
 - { kind: Agent, name: buyer, mailbox: true }
@@ -19,7 +29,7 @@ const DEFINITIONS = `${agents('echo', 'report', 'fail', 'block', 'wait', 'wait-a
 - { kind: Subscription, name: quotes, topic: quotes, agent: echo }
 - { kind: Workflow, name: desk, steps: { help: { crew: { members: [front-desk, echo], root: front-desk } } } }
 - { kind: Workflow, name: hurried, steps: { wait: { agent: wait, timeout: 500ms, retry: { attempts: 1 } } } }
-- { kind: Workflow, name: leased, steps: { block: { agent: block, lease: 1500ms } } }
+- { kind: Workflow, name: leased, steps: { block: { agent: block, lease: 3s } } }
 - { kind: Workflow, name: private, sensitive: [input], steps: { fail: { agent: fail, retry: { attempts: 1 } } } }`;
 
 const inTests = (file: string) => join(PYTHON_SDK, 'tests', file);
@@ -41,8 +51,24 @@ await describeWith('A Python worker', findPython, (python) => {
   const attemptsOf = async (id: string, where = space): Promise<any[]> =>
     (await where.read(`/v1/runs/${id}/tasks`)).items[0].attempts;
 
+  async function conform(...args: string[]) {
+    const env = { MUSTER_URL: space.url, MUSTER_TOKEN: fleet.processes.token, MUSTER_NAMESPACE: space.name };
+    return (await User.create()).muster(['conform', ...args], {
+      env: { ...env, MUSTER_AMQP_URL: fleet.amqpUrl },
+    });
+  }
+  async function expectToConform(agent: string) {
+    const { code, stdout } = await conform(agent, '--input', '3200');
+    expect([code, stdout]).toEqual([0, expect.stringMatching(/^(ok .*\n){11}$/)]);
+  }
+
   beforeAll(async () => {
-    const env = { MUSTER_LEASE: '3s', MUSTER_BACKOFF: '0s', MUSTER_BREAKER_FAILURES: '50' };
+    const env = {
+      MUSTER_BLOB_STORE: await freshFolder(),
+      MUSTER_LEASE: '6s',
+      MUSTER_BACKOFF: '0s',
+      MUSTER_BREAKER_FAILURES: '50',
+    };
     fleet = await realFleet({
       env: { ...env, MUSTER_ENCRYPTION_KEYS: Buffer.alloc(32, 7).toString('base64') },
     });
@@ -137,6 +163,16 @@ await describeWith('A Python worker', findPython, (python) => {
     expect((await space.read('/v1/subscriptions')).items).toMatchObject([{ unread: 1 }]);
   });
 
+  it('records its tool calls and notes, and reads the trace', async () => {
+    const { id, output } = await run({ agent: 'researcher' });
+    expect(output).toEqual([5_000_000, null, { says: 'quokkas are small' }, ['note']]);
+    const calls = (await space.events(id)).filter(({ type }) => type === 'tool-called');
+    expect(calls.map(({ data }) => data)).toMatchObject([
+      { tool: 'divide', args: { by: 0 }, error: { message: 'ZeroDivisionError: division by zero' } },
+      { tool: 'fetch', result: { $digest: expect.stringMatching(/^sha256:/), bytes: 5_000_002 } },
+    ]);
+  });
+
   it('reloads when its result is stale', async () => {
     expect((await space.post('/v1/sources', { name: 'tax', version: '2' })).status).toBeLessThan(300);
     expect((await run({ agent: 'assistant' })).output).toEqual({ tax: '2' });
@@ -159,13 +195,78 @@ await describeWith('A Python worker', findPython, (python) => {
       events: 'run-closed',
       lastReport: 99,
       listed: 2,
+      files: [true, 'hash-mismatch'],
       refusal: [404, 'unknown-agent', expect.stringContaining('Did you mean "echo"?')],
     });
   });
 
+  it('runs the samples of its page', async () => {
+    const docs = await fleet.namespace(
+      `${agents('summarise')}{ kind: Agent, name: editor, roster: [summarise] }`,
+    );
+    const folder = await freshFolder();
+    await writeFile(join(folder, 'agents.py'), sample('docs/python.md', 'def summarise'));
+    await writeFile(join(folder, 'editing.py'), sample('docs/python.md', 'def editor'));
+    const env = {
+      MUSTER_AMQP_URL: fleet.amqpUrl,
+      MUSTER_URL: docs.url,
+      MUSTER_TOKEN: fleet.processes.token,
+      MUSTER_NAMESPACE: docs.name,
+    };
+    workers.push(await startPython(python, ['-m', 'muster_bus', 'agents.py', 'editing'], env, folder));
+    expect(await runPython(python, ['-c', sample('docs/python.md', 'Client()')], env)).toEqual({
+      code: 0,
+      output: "['Ice is cold.', 'Tea is hot.']\n",
+    });
+  });
+
   describe('over time', () => {
+    it.concurrent('passes `muster conform`', async () => {
+      const env = { MUSTER_AMQP_URL: fleet.amqpUrl, MUSTER_NAMESPACE: space.name };
+      const source =
+        'from muster_bus import *; serve(Agent(lambda ms, task: task.stopped.wait(ms / 1000), name="py"))';
+      workers.push(await startPython(python, ['-c', source], env));
+      await eventually(async () => expect((await space.read('/v1/agents/py')).queue.consumers).toBe(1));
+      await expectToConform('py');
+    });
+
+    it.concurrent('as does one in TypeScript, beside real work that the check leaves alone', async () => {
+      await space.serve({ ts: (ms, { signal }) => pause(ms, 'done', { signal }) });
+      const checked = expectToConform('ts');
+      const probes = () => space.callsTo('ts').filter(({ task }) => task.run === 'conform');
+      await eventually(() => expect(probes()).not.toEqual([]), { timeoutMs: 50_000 });
+      const runs = await times(5, () => run({ agent: 'ts', input: 1 }));
+      await checked;
+      expect(runs).toMatchObject(Array(5).fill({ output: 'done', steps: { ts: { attempts: 1 } } }));
+      expect(probes().map(({ task }) => task.authority.grants)).toEqual([[], []]);
+      expect((await space.read('/v1/runs?agent=ts')).items).toHaveLength(5);
+      expect((await space.read('/v1/parked')).items).toEqual([]);
+    });
+
+    it.concurrent('is stopped by the coordinator if it takes a task after the check has given up', async () => {
+      const connect = StandIn.open.bind(StandIn, {
+        amqpUrls: [fleet.amqpUrl],
+        namespace: space.name,
+        agent: 'late',
+      });
+      const terms = { input: null, leaseMs: 3000, timeoutMs: 100, patienceMs: 100, hasHandshake: true };
+      const examination = new Examination({ ...terms, agent: 'late', connect, clock, random });
+      await expect(examination.run()).rejects.toMatchObject({ code: 'no-reply' });
+      await space.serve({ late: () => 'free' }, { concurrency: 1 });
+      expect((await run({ agent: 'late' })).output).toBe('free');
+      expect(space.callsTo('late')).toHaveLength(1);
+    });
+
+    it.concurrent('is given nothing by the check while it is frozen', async () => {
+      await space.post('/v1/agents/iced/freeze', { reason: 'Suspect.' });
+      expect(await conform('iced')).toMatchObject({
+        code: 1,
+        stderr: expect.stringContaining('iced is frozen'),
+      });
+    });
+
     it.concurrent('keeps its lease while a handler blocks the event loop', async () => {
-      expect((await run({ workflow: 'leased', input: 2.5 })).output).toEqual({ block: 1 });
+      expect((await run({ workflow: 'leased', input: 4 })).output).toEqual({ block: 1 });
     });
 
     it.concurrent.each(['wait', 'wait-async'])('tells %s of a cancel', async (agent) => {

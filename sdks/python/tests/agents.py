@@ -4,6 +4,7 @@ import asyncio
 import sys
 import threading
 import time
+from contextlib import suppress
 from typing import Any
 
 from muster_bus import AsyncTask, Stopped, Subtask, Task, TaskError, WorldModel, agent
@@ -149,3 +150,20 @@ async def seller(input: object, task: AsyncTask) -> int:
 @agent(world_model=lambda: believed, on_reload=believed.update)
 def assistant(input: object, task: Task) -> Any:
     return believed["sources"]
+
+
+@agent
+def researcher(input: object, task: Task) -> object:
+    with suppress(ZeroDivisionError):
+        task.tool("divide", {"by": 0}, lambda: 1 / 0)
+    size = len(task.tool("fetch", {"unwritable"}, lambda: "x" * 5_000_000))
+    refused = task.record_tool("", {})
+    pointer = task.note("finding", {"says": "quokkas are small"})
+    return [size, refused, task.resolve(pointer)["value"], [hit["kind"] for hit in task.search("quokkas")]]
+
+
+@agent
+async def shout(file: dict[str, Any], task: AsyncTask) -> object:
+    blobs = await task.blobs()
+    pieces = (piece.upper() for piece in blobs.read(file))
+    return await task.tool("upper", {}, lambda: asyncio.to_thread(blobs.write, pieces))

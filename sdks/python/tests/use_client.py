@@ -23,6 +23,12 @@ paused = client.wait(run.id)
 client.decide(review["id"], "approve")
 events = list(client.follow_events(run.id))
 canceled = client.cancel(client.start(workflow="approval").id, "No longer needed.")
+file = client.blobs.write(b"quiet" * 20_000 for _ in range(30))
+shouted = client.wait(client.start(agent="shout", input=file).id).output
+try:
+    damaged = str(list(client.blobs.read({**client.blobs.write(b"x"), "sha256": file["sha256"]})))
+except MusterError as error:
+    damaged = error.code
 try:
     client.start(agent="ecoh")
 except MusterError as error:
@@ -36,6 +42,7 @@ seen = {
     "events": [event["seq"] for event in events] == list(range(1, len(events) + 1)) and events[-1]["type"],
     "lastReport": list(client.follow_progress(run.id))[-1]["data"],
     "listed": len(list(client.items("/v1/runs", workflow="approval", limit=1))),
+    "files": [b"".join(client.blobs.read(shouted)) == b"QUIET" * 600_000, damaged],
     "refusal": refusal,
 }
 print(json.dumps(seen))

@@ -2,10 +2,11 @@ import inspect
 from collections.abc import Awaitable, Callable
 from typing import Any, Generic, TypeVar, get_type_hints, overload
 
+from ._async_task import AsyncTask
 from ._messages import WorldModel
 from ._payloads import reader_for
 from ._settings import LABEL, NAME
-from ._task import AsyncTask, Task
+from ._task import Task
 
 Handler = Callable[[Any, Task], object] | Callable[[Any, AsyncTask], Awaitable[object]]
 H = TypeVar("H", bound=Handler)

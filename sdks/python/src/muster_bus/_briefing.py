@@ -45,6 +45,7 @@ class Briefing:
         self.feedback: JsonObject | None = message.get("feedback")
         self.instructions: list[Any] = message.get("instructions", [])
         self.history: list[JsonObject] = message.get("history", [])
+        self.retrospective: JsonObject | None = message.get("retrospective")
         self.mail: list[JsonObject] = message.get("mail", [])
         self.topics: list[JsonObject] = message.get("topics", [])
         self.stopped: threading.Event = turn.attempt.stopped

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 from urllib.parse import quote, urlencode
 
+from ._blobs import Blobs
 from ._errors import MusterError, SettingError, TaskError
 from ._http import MAX_ANSWER_BYTES, Headers, Transport
 from ._messages import JsonObject, Run, present
@@ -48,6 +49,7 @@ class Client:
             "Muster-Namespace": namespace or variable("MUSTER_NAMESPACE") or dev.get("namespace"),
         }
         self._transport = Transport(url, headers, timeout, retry_for)
+        self.blobs = Blobs(self._transport, "/v1/blobs")
         self._limits = read_limits()
 
     def apply(self, definitions: str) -> JsonObject:

@@ -9,10 +9,11 @@ from pathlib import Path
 from typing import Any
 
 from ._agent import Agent
+from ._async_task import AsyncTask
 from ._attempt import Attempt, failure_of
 from ._messages import JsonObject, WorldModel, present
 from ._payloads import Limits, to_payload
-from ._task import AsyncTask, Task
+from ._task import Task
 from ._threads import in_thread, is_async, on_loop, post, spawn
 from ._turn import Turn, misuse
 

@@ -5,7 +5,7 @@ import itertools
 import json
 import time
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from typing import Any, TypeVar
 from urllib.parse import urlsplit
 
@@ -21,7 +21,7 @@ Headers = Mapping[str, str | None]
 
 
 class Transport:
-    def __init__(self, url: str, headers: Headers, timeout: float, retry_for: float) -> None:
+    def __init__(self, url: str, headers: Headers, timeout: float = 60, retry_for: float = 0) -> None:
         self._base = urlsplit(url)
         if self._base.scheme not in ("http", "https") or not self._base.hostname:
             raise SettingError("Muster's URL must look like http://HOST:PORT or https://HOST.")
@@ -44,7 +44,7 @@ class Transport:
                     raise
             time.sleep(pause)
 
-    def json(self, method: str, path: str, body: bytes | None, headers: Headers, held: float = 0) -> Any:
+    def json(self, method: str, path: str, body: Any, headers: Headers, held: float = 0) -> Any:
         with self.open(method, path, body, headers, held) as response:
             return None if response.status == 204 else self.parse(response.read(MAX_ANSWER_BYTES), response)
 
@@ -58,7 +58,9 @@ class Transport:
         fields = {name: _field(name, value) for name, value in {**self._headers, **headers}.items() if value}
         with closing(connect(self._address, timeout=self._timeout + held)) as connection:
             try:
-                connection.request(method, self._base.path.rstrip("/") + path, body, fields)
+                # A server that refuses a body hangs up on the rest of it, and its answer says why.
+                with suppress(BrokenPipeError, ConnectionResetError):
+                    connection.request(method, self._base.path.rstrip("/") + path, body, fields)
                 response = connection.getresponse()
                 if response.status >= 300:
                     raise self._problem(response)

@@ -1,6 +1,8 @@
 """One call of a handler. On the handlers' loop, it keeps steps, calls, suspends and handoffs apart."""
 
 import asyncio
+import itertools
+import logging
 from collections.abc import Awaitable, Callable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
@@ -11,6 +13,8 @@ from ._errors import TaskError
 from ._messages import Answer, Failure, JsonObject, WorldModel, present
 from ._payloads import Limits, encode, to_payload
 from ._threads import on_loop, spawn
+
+log = logging.getLogger("muster_bus")
 
 MAX_KEY_LENGTH = 255
 
@@ -31,6 +35,8 @@ class Turn:
         self._keys: set[tuple[str, str]] = set()
         self._steps: set[str] = set()
         self._calls = 0
+        self._numbers = itertools.count(1)
+        self._has_lost_record = False
         self._requests: dict[str, tuple[object, asyncio.Future[JsonObject | None]]] = {}
         self._suspender: asyncio.Task[None] | None = None
         self._is_departing = False
@@ -80,6 +86,21 @@ class Turn:
     async def call(self, key: str, op: str, args: JsonObject) -> Any:
         with self._claimed(key):
             return await self.send_call(key, op, args)
+
+    async def call_afresh(self, op: str, args: JsonObject) -> Any:
+        """For a call that each attempt makes anew, and that so needs no key from the handler."""
+        return await self.send_call(f"#{op}-{next(self._numbers)}", op, args)
+
+    async def record_tool(self, record: JsonObject) -> JsonObject | None:
+        """A record that is refused must not fail the task."""
+        try:
+            pointer: JsonObject = await self.call_afresh("tool.record", record)
+        except TaskError as refusal:
+            if not self._has_lost_record:
+                log.warning("A tool call of %s was not recorded: %s", self.attempt, refusal.code)
+            self._has_lost_record = True
+            return None
+        return pointer
 
     async def send_call(self, key: str, op: str, args: JsonObject) -> Any:
         payload = to_payload(args, f"{op}({key!r})", self.limits)
