@@ -19,6 +19,7 @@ import { RewindsController } from './routes/rewinds.controller.js';
 import { RoutesController } from './routes/routes.controller.js';
 import { RunsController } from './routes/runs.controller.js';
 import { SearchController } from './routes/search.controller.js';
+import { SchemasController } from './routes/schemas.controller.js';
 import { ThreadsController } from './routes/threads.controller.js';
 import { TopicsController } from './routes/topics.controller.js';
 import { TracesController } from './routes/traces.controller.js';
@@ -48,6 +49,7 @@ import { WorldsController } from './routes/worlds.controller.js';
     ParkedController,
     AccessController,
     PersonalDataController,
+    SchemasController,
     IntakeController,
   ],
 })

@@ -62,6 +62,9 @@ function changes({ items }: Pick<Page<Applied>, 'items'>): ActionDetails {
 
 /** Every route of the API. A coordinator that has any other does not start. */
 export const ROUTE_RULES: Record<string, RouteRule | undefined> = {
+  // They are the same for every fleet, and editors have no token.
+  'GET /v1/schemas/:name': { role: 'open' },
+
   'GET /v1/whoami': { role: 'none' },
   'GET /v1/tokens': { role: 'admin' },
   'POST /v1/tokens': {
