@@ -70,7 +70,7 @@ class Agents(unittest.TestCase):
         with self.assertRaises(TaskError) as raised:
             triage_all.read_input([{"text": "Help", "openedAt": "a secret"}])
         self.assertEqual((raised.exception.code, raised.exception.retryable), ("invalid-input", False))
-        self.assertRegex(str(raised.exception), r"^input\..*0\.openedAt: ")
+        self.assertRegex(str(raised.exception), r"^input\.0\.openedAt: ")
         self.assertNotIn("secret", str(raised.exception))
 
     def test_leaves_other_inputs_as_they_are(self) -> None:

@@ -87,4 +87,4 @@ def agent(handler: Handler | None = None, /, **options: Any) -> object:
         world_model: What it believes. A function must be quick: it is called on the heartbeats' thread.
         on_reload: Brings it up to the world model that it is given.
     """
-    return Agent(handler) if handler else lambda handler: Agent(handler, **options)
+    return Agent(handler, **options) if handler else lambda handler: Agent(handler, **options)

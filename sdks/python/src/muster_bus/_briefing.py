@@ -35,6 +35,8 @@ class Briefing:
         self.hlc: str | None = headers.get("muster-hlc")
         self.sensitive: bool = message.get("sensitive", False)
         """It belongs to a private run, so log nothing of it."""
+        self.shadow: bool = message.get("shadow", False)
+        """Its result is only compared with another agent's, so it must have no side effects."""
         self.contract: str | None = message.get("contract")
         self.authority: JsonObject | None = message.get("authority")
         self.brief: JsonObject | None = message.get("brief")
@@ -45,6 +47,7 @@ class Briefing:
         self.feedback: JsonObject | None = message.get("feedback")
         self.instructions: list[Any] = message.get("instructions", [])
         self.history: list[JsonObject] = message.get("history", [])
+        self.promised: JsonObject | None = message.get("promised")
         self.retrospective: JsonObject | None = message.get("retrospective")
         self.mail: list[JsonObject] = message.get("mail", [])
         self.topics: list[JsonObject] = message.get("topics", [])

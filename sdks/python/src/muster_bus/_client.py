@@ -74,6 +74,7 @@ class Client:
         budget: Mapping[str, float] | None = None,
         thread: str | None = None,
         affinity: str | None = None,
+        labels: Mapping[str, str] | None = None,
     ) -> Run:
         """Starts a workflow or an agent, and returns once the run is on disk. A retry starts no other."""
         request = present(
@@ -88,6 +89,7 @@ class Client:
             budget=self._payload(budget, "budget"),
             thread=thread,
             affinity=affinity,
+            labels=self._payload(labels, "labels"),
         )
         headers = {"Idempotency-Key": idempotency_key or str(uuid.uuid4()), "traceparent": traceparent}
         return Run.of(self._repeat("POST", "/v1/runs", encode(request), headers))

@@ -110,9 +110,13 @@ def reader_for(annotation: object, place: str) -> Callable[[object], Any]:
         except pydantic.ValidationError as error:
             # Not the error's own text, which quotes the value.
             mistakes = [
-                f"{'.'.join(map(str, (place, *mistake['loc'])))}: {mistake['msg']}"
+                f"{_path(place, mistake['loc'])}: {mistake['msg']}"
                 for mistake in error.errors()[:MAX_MISTAKES]
             ]
             raise TaskError("; ".join(mistakes), code="invalid-input", retryable=False) from None
 
     return read
+
+
+def _path(place: str, keys: tuple[object, ...]) -> str:
+    return ".".join([place, *(str(key) for key in keys if key != "__root__")])
