@@ -238,7 +238,7 @@ await describeWith('A Python worker', findPython, (python) => {
       const runs = await times(5, () => run({ agent: 'ts', input: 1 }));
       await checked;
       expect(runs).toMatchObject(Array(5).fill({ output: 'done', steps: { ts: { attempts: 1 } } }));
-      expect(probes().map(({ task }) => task.authority.grants)).toEqual([[], []]);
+      expect(probes()).toMatchObject(Array(2).fill({ task: { shadow: true, authority: { grants: [] } } }));
       expect((await space.read('/v1/runs?agent=ts')).items).toHaveLength(5);
       expect((await space.read('/v1/parked')).items).toEqual([]);
     });

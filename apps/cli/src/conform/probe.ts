@@ -45,7 +45,7 @@ export class Probe {
   ) {
     const authority = { chain: ['muster conform'], grants: [] };
     const about = { id, token, run: 'conform', step: 'conform', attempt: 1, idempotencyKey: id, authority };
-    const task: TaskMessage = { ...about, ...terms };
+    const task: TaskMessage = { ...about, ...terms, shadow: true };
     // A consumer must ignore fields that it doesn't know. The spaces and the escape show up one that hashes
     // its own writing of the JSON, and the accent one that hashes text in another encoding.
     this.body = Buffer.from(`{ "futureField": "é\\u00e9", ${JSON.stringify(task).slice(1)}`);
