@@ -1,5 +1,5 @@
 import { Controller, Get, Inject, Param, Post } from '@nestjs/common';
-import { type EventView, Optional, type Page, parseDuration, rules, type StreamToken } from '#contracts';
+import { Optional, type Page, parseDuration, rules, type StreamToken, type TracedEvent } from '#contracts';
 import { Coordinator } from '#control';
 import { type Call, Checked } from '../http/call.js';
 import { EventsQuery, StreamQuery } from '../http/queries.js';
@@ -16,7 +16,7 @@ export class TracesController {
   events(
     @Checked(EventsQuery) call: Call<EventsQuery>,
     @Param('id') id: string,
-  ): Promise<Page<EventView>> | Promise<void> {
+  ): Promise<Page<TracedEvent>> | Promise<void> {
     const { traces } = call.namespace;
     const reading = { heldOut: call.query.heldOut === 'true' };
     return call.wantsEventStream
