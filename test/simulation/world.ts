@@ -29,6 +29,7 @@ export type Pattern =
   | 'contract'
   | 'expiry'
   | 'critical'
+  | 'route'
   | 'freeze'
   | 'drift'
   | 'rewind';

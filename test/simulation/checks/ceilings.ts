@@ -78,8 +78,10 @@ export class CeilingCheck implements Check {
 
   private checkOpenRuns(): void {
     const { namespace, workflows } = this.scenario;
-    // Child runs count against their root, and Muster's own questions against nothing.
-    const counted = [...this.ledger.open].map(({ terms }) => terms).filter(({ isUncounted }) => !isUncounted);
+    // Child runs count against their root, shadows against a ceiling of their own, and Muster's own questions against nothing.
+    const counted = [...this.ledger.open]
+      .map(({ terms }) => terms)
+      .filter(({ isUncounted, shadowOf }) => !isUncounted && !shadowOf);
     for (const owner of [{ ...namespace, name: undefined }, ...workflows]) {
       const own = counted.filter(({ workflow }) => owner.name === undefined || workflow === owner.name);
       const what = `open runs of ${owner.name ?? 'the namespace'}`;

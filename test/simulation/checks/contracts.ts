@@ -1,6 +1,7 @@
 import type { Declaration } from '#contracts';
 import type { RunEvent } from '#engine';
 import { CORRECTION, CRITICAL, QUOTES } from '../scenario/quotes.js';
+import { servesQuotes } from '../scenario/routes.js';
 import type { World } from '../world.js';
 import type { Check } from './ledger.js';
 import { type Flaw, isSame } from './patterns/rules.js';
@@ -24,7 +25,7 @@ export class ContractCheck implements Check {
     const fail = (rule: 'contract' | 'expiry' | 'critical', flaw: Flaw): void => {
       if (flaw) this.world.fail(rule, `"${event.node}" of ${trace.id} ${flaw}, at event ${event.seq}.`);
     };
-    const isServed = agentAt(node) === QUOTES.agent;
+    const isServed = servesQuotes(agentAt(node));
     if (event.type === 'task-scheduled')
       fail(
         'contract',

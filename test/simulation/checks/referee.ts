@@ -28,6 +28,7 @@ import { RecordCheck } from './records.js';
 import { ReadingsCheck } from './readings.js';
 import { ReplyCheck } from './replies.js';
 import { RewindCheck } from './rewinds.js';
+import { RouteCheck } from './routes.js';
 import { Standing } from './standing.js';
 import { fieldsOf, sketchOfView, type Trace } from './trace.js';
 
@@ -84,7 +85,8 @@ export class Referee {
       new TopicCheck(world, this.ledger, scenario),
       new ThreadCheck(world, scenario),
     );
-    if (scenario.team?.hasContract) this.ledger.checks.push(new ContractCheck(world));
+    if (scenario.team?.hasContract)
+      this.ledger.checks.push(new ContractCheck(world), new RouteCheck(world, this.ledger));
   }
 
   /** For one life of one coordinator. */

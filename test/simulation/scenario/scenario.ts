@@ -4,6 +4,7 @@ import type { DriftAction } from '#definitions';
 import type { Dice } from '../dice.js';
 import { type Calibration, drawCalibration, drawCalibrationLimits, drawOnDrift } from './calibration.js';
 import { contractDocument, QUOTES } from './quotes.js';
+import { ROUTED, routeDocument, servesQuotes } from './routes.js';
 import {
   drawTeam,
   drawTeamLimits,
@@ -60,9 +61,11 @@ export function drawScenario(dice: Dice, theme: Theme | undefined): Scenario {
   const names = ['alpha', 'beta', 'gamma'].slice(0, dice.between(theme ? 2 : 1, 3));
   const team = theme && drawTeam(dice, theme, names);
   const calibration = drawCalibration(dice);
+  const hasRoute = team?.hasContract === true && dice.chance(0.7);
   const agents = [
     ...names.map((name) => drawAgent(dice, name, sharedRate, team && drawTies(dice, team, names))),
     ...(team ? VERIFIERS : []).map((name) => drawAgent(dice, name, sharedRate, { roster: names })),
+    ...(hasRoute ? Object.values(ROUTED) : []).map((name) => drawAgent(dice, name, undefined, {})),
   ].map((agent) => ({ ...agent, onDrift: drawOnDrift(dice, calibration, 0.8) }));
   const workflows = ['leaf', 'branch', 'trunk']
     .slice(0, dice.between(1, team ? 2 : 3))
@@ -79,9 +82,10 @@ export function drawScenario(dice: Dice, theme: Theme | undefined): Scenario {
     { kind: 'Namespace', name: DEFAULT_NAMESPACE, ...namespace, retention: `${retentionMs}ms` },
     { kind: 'RateLimit', ...sharedRate },
     ...(team?.hasContract ? [contractDocument()] : []),
+    ...(hasRoute ? [routeDocument(dice)] : []),
     ...agents.map((agent) => ({
       ...agentDocument(dice, agent),
-      serves: team?.hasContract && agent.name === QUOTES.agent ? [QUOTES.contract] : undefined,
+      serves: team?.hasContract && servesQuotes(agent.name) ? [QUOTES.contract] : undefined,
     })),
     ...workflows.map((workflow, index) => {
       const children = workflows.slice(0, index).map(({ name }) => name);

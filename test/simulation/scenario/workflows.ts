@@ -86,6 +86,8 @@ export class WorkflowWriter {
         ...dice.pick([{ agent: QUOTES.agent }, { contract: QUOTES.contract }]),
         ...this.taskOptions(),
       };
+    if (team?.theme === 'contracts' && dice.chance(0.25))
+      return { contract: QUOTES.contract, ...this.taskOptions() };
     if (team && source && dice.chance(0.2)) return using(dice, { script: {} }, source);
     const kind = this.kind(children, depth, visible);
     return team?.hasContract && source ? using(dice, kind, source) : kind;

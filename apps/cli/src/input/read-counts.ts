@@ -2,6 +2,7 @@ import { CsvError, parse } from 'csv-parse/sync';
 import { didYouMean, quoted, type Successes } from '#contracts';
 import type { RouteCounts } from '#insight';
 import { CliError } from '../errors.js';
+import { countIn, groupMarksIn } from './counts.js';
 
 const COLUMNS = [
   'route',
@@ -14,15 +15,9 @@ type Column = (typeof COLUMNS)[number];
 
 const DELIMITERS = [',', ';', '\t', '|'];
 const MAX_ROUTES = 10_000;
-const MAX_COUNT = 100_000_000;
 /** How far down a title and notes may have pushed the header. */
 const HEADER_WITHIN_LINES = 50;
 
-/** `1200`, `1200.00` and `1,200.0`. Three digits after a mark are a group, since a count has no fraction. */
-const COUNT = /^\+?(\d+|[1-9]\d{0,2}([,.'’\s])\d{3}(?:\2\d{3})*)(?:[.,](?:0{1,2}|0{4,}))?$/;
-/** `400.000` may be four hundred, shown with three decimals. */
-const AMBIGUOUS = /^\+?\d{1,3}[.,]000$/;
-const SCIENTIFIC = /^\d(?:[.,]\d+)?e\+?\d+$/i;
 const SUM_ROW = /^(?:grand )?totals?:?$|^sum$/i;
 
 const columnOf = (heading: string): string =>
@@ -60,6 +55,10 @@ class CountsFile {
     if (rows.length === 0) this.refuse(undefined, 'It has a header and no routes.');
     if (rows.length > MAX_ROUTES)
       this.refuse(undefined, `It has ${rows.length} routes, over the limit of ${MAX_ROUTES}.`);
+    const numbers = COLUMNS.slice(1).flatMap((column) =>
+      rows.map(({ cells }) => cells[headings.indexOf(column)] ?? ''),
+    );
+    const groupMarks = groupMarksIn(numbers);
     return rows.map(({ line, cells }) => {
       if (cells.slice(headings.length).some(Boolean))
         this.refuse(
@@ -75,8 +74,12 @@ class CountsFile {
       if (earlier) this.refuse(line, `The route ${quoted(route)} is on line ${earlier} too.`);
       linesOfRoutes.set(route, line);
       const side = (name: 'baseline' | 'candidate'): Successes => {
-        const count = (column: Column): number => this.count(cell(column), column, line);
-        const [successes, trials] = [count(`${name}_successes`), count(`${name}_trials`)];
+        const count = (column: Column, atLeast: number): number => {
+          const number = countIn(cell(column), groupMarks, atLeast);
+          return typeof number === 'number' ? number : this.refuse(line, `${column} ${number.flaw}`);
+        };
+        const successes = count(`${name}_successes`, 0);
+        const trials = count(`${name}_trials`, successes);
         if (successes > trials)
           this.refuse(line, `${name}_successes is ${successes}, more than its ${trials} trials.`);
         return { successes, trials };
@@ -123,23 +126,6 @@ class CountsFile {
       );
       return this.refuse(undefined, `${cause}.`);
     }
-  }
-
-  private count(text: string, column: Column, line: number): number {
-    if (AMBIGUOUS.test(text) && !text.startsWith('0'))
-      this.refuse(
-        line,
-        `${column} is ${quoted(text)}, which may be thousands or decimals. Write it in plain digits.`,
-      );
-    const digits = COUNT.exec(text)?.[1]?.replace(/\D/g, '');
-    if (digits === undefined && SCIENTIFIC.test(text))
-      this.refuse(
-        line,
-        `${column} is ${quoted(text)}, which may have been rounded. Format the column as a number.`,
-      );
-    if (digits === undefined || Number(digits) > MAX_COUNT)
-      this.refuse(line, `${column} must be a whole number from 0 to ${MAX_COUNT}, not ${quoted(text)}.`);
-    return Number(digits);
   }
 
   private refuse(line: number | undefined, cause: string): never {

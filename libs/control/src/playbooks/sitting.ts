@@ -1,5 +1,5 @@
 import { isClosedState, needsPerson, type Payload, type Principal, type ValidationCase } from '#contracts';
-import type { StartRun, Target } from '#engine';
+import type { Baselines, StartRun, Target } from '#engine';
 import type { CaseResult } from '#insight';
 import type { Patience } from '../operations/patience.js';
 import type { Runs } from '../operations/runs.js';
@@ -27,7 +27,8 @@ export class Sitting {
   readonly waiting: string[] = [];
   /** A workflow that did not stop once is given no more cases to spend on. */
   hasRunaway = false;
-  startedAtMs = Infinity;
+  /** When the first of its runs was submitted. */
+  began = '';
 
   constructor(
     private readonly runs: Runs,
@@ -47,10 +48,10 @@ export class Sitting {
     return this.hasRunaway || entries.every((entry) => this.closed.has(entry));
   }
 
-  async results(entries: Entry[]): Promise<CaseResult[]> {
+  async results(entries: Entry[], baselines?: Baselines): Promise<CaseResult[]> {
     const results: CaseResult[] = [];
     for (const entry of entries.filter((one) => this.closed.has(one)))
-      results.push(await this.examiner.examine(entry.id, entry.case));
+      results.push(await this.examiner.examine(entry.id, entry.case, baselines));
     return results;
   }
 
@@ -58,8 +59,8 @@ export class Sitting {
     const { ttlMs, principal, patience } = this.terms;
     const { id, target, input } = entry;
     const start: StartRun = { type: 'start', target, input, ttlMs, principal, isValidation: true };
-    const submittedAt = await this.runs.execute(id, start, principal.name, (run) => run.submitted.at);
-    this.startedAtMs = Math.min(this.startedAtMs, submittedAt);
+    const stamp = await this.runs.execute(id, start, principal.name, (run) => run.submitted.hlc);
+    if (this.began === '' || stamp < this.began) this.began = stamp;
     let { state } = await this.runs.waitWith(id, patience);
     if (needsPerson(state) && (await this.examiner.isEscalated(id)))
       ({ state } = await this.runs.cancel(id, ESCALATED, principal.name));

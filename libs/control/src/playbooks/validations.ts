@@ -14,6 +14,7 @@ import {
 } from '#contracts';
 import { checkInput, type WorkflowDefinition } from '#definitions';
 import {
+  type Baselines,
   derivedRunId,
   type Ground,
   groundOf,
@@ -22,7 +23,7 @@ import {
   unknownAgent,
   validationOf,
 } from '#engine';
-import { compareWithAgent, judgeStages, showingOf } from '#insight';
+import { baselinesOf, reportOn } from '#insight';
 import type { Space } from '../commit/space.js';
 import { instancesOf } from '../intake/presence.js';
 import { changePolicy } from '../operations/definitions.js';
@@ -40,6 +41,7 @@ interface Subject {
   workflow: WorkflowDefinition;
   ground: Ground;
   groundHash: string;
+  baselines: Baselines;
 }
 
 const targetChanged = (): Refusal =>
@@ -71,7 +73,7 @@ export class Validations {
     signal?: AbortSignal,
   ): Promise<ValidationProgress | ValidationReport> {
     const { clock, random } = this.space.commons.surroundings;
-    const { workflow, ground, groundHash } = await this.subjectOf(request);
+    const { workflow, ground, groundHash, baselines } = await this.subjectOf(request);
     const resume = given ?? `${randomHex(random, 16)}.${groundHash}`;
     if (!resume.endsWith(`.${groundHash}`)) throw targetChanged();
     const requestHash = sha256(canonicalJson(request));
@@ -104,15 +106,19 @@ export class Validations {
       return { state: 'running', resume, done: closed.size, total: ours.length + theirs.length, waiting };
     }
 
-    const report = await reportOn(request, sitting, ours, theirs);
+    // A limit that the caller names takes the place of the last pass, so that a dearer model can be accepted.
+    const hasLimit = (request.maxCostUsd ?? request.maxTokens) !== undefined;
+    const results = await sitting.results(ours, hasLimit ? undefined : baselines);
+    const report = reportOn(request, results, await sitting.results(theirs));
     if ((await this.subjectOf(request)).groundHash !== groundHash) throw targetChanged();
     const validation = {
       workflow: workflow.name,
       cases: report.cases,
       successes: report.successes,
       failedStage: report.stages.find(({ state }) => state === 'failed')?.stage,
+      baselines: report.state === 'passed' ? baselinesOf(results) : baselines,
       ground,
-      startedAtMs: sitting.startedAtMs,
+      began: sitting.began,
     };
     await changePolicy(this.space, { type: 'record-validation', validation }, principal.name);
     return report;
@@ -135,7 +141,12 @@ export class Validations {
       definitions,
       builds: Object.fromEntries(await Promise.all(Object.entries(noted).map(withPresent))),
     };
-    return { workflow, ground, groundHash: sha256(canonicalJson(ground)).slice(-24) };
+    return {
+      workflow,
+      ground,
+      baselines: policy.validations.get(name)?.baselines ?? {},
+      groundHash: sha256(canonicalJson(ground)).slice(-24),
+    };
   }
 
   /** A mistake in one case is told before any has run. */
@@ -156,26 +167,4 @@ export class Validations {
       return { input: input as Payload, case: one };
     });
   }
-}
-
-async function reportOn(
-  request: ValidationRequest,
-  sitting: Sitting,
-  ours: Entry[],
-  theirs: Entry[],
-): Promise<ValidationReport> {
-  const { workflow, against, cases } = request;
-  const results = await sitting.results(ours);
-  const stages = judgeStages(results, request);
-  return {
-    state: stages.every(({ state }) => state === 'passed') ? 'passed' : 'failed',
-    workflow,
-    cases: cases.length,
-    ...showingOf(results),
-    stages,
-    against:
-      against === undefined || sitting.hasRunaway
-        ? undefined
-        : compareWithAgent(results, against, await sitting.results(theirs)),
-  };
 }

@@ -7,7 +7,7 @@ import { compact, type Field, type Keys, map, type Reader } from './field.js';
 import { reference, share, whole, withinRoster } from './readers.js';
 
 const MAX_WEIGHT = 1_000_000;
-const SAMPLE_SIZE = whole(10, 10_000);
+const SAMPLE_SIZE = whole(2, 10_000);
 const DEFAULT_MARGIN = 0.05;
 
 const major: Reader<string> = (field) => {

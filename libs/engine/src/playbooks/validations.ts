@@ -1,4 +1,5 @@
-import { canonicalJson, formatTime, Refusal, sha256, type ValidationView } from '#contracts';
+import type { Stamp } from '#clock';
+import { type Baseline, canonicalJson, formatTime, Refusal, sha256, type ValidationView } from '#contracts';
 import { reachIn, routeFor, type WorkflowDefinition } from '#definitions';
 import type { Context, FactsOf } from '../machine.js';
 import type { Policy } from '../policy/policy.js';
@@ -12,9 +13,14 @@ export interface Ground {
   builds: Record<string, string[]>;
 }
 
+export type Baselines = Record<string, Baseline>;
+
 export interface Validation extends Omit<ValidationView, 'state' | 'changed'> {
   ground: Ground;
-  startedAtMs: number;
+  /** Of its first run. */
+  began: Stamp;
+  /** For it and its child workflows: what their steps cost in its latest validation that passed. */
+  baselines: Baselines;
 }
 
 /** Only the coordinator sends it, once it has judged the runs. */
@@ -67,7 +73,7 @@ export function validationOf(policy: Policy, name: string): ValidationView | und
   return views.get(name);
 }
 
-function viewOf({ ground, startedAtMs, ...view }: Validation, now: Ground): ValidationView {
+function viewOf({ ground, began, baselines, ...view }: Validation, now: Ground): ValidationView {
   if (view.failedStage) return { ...view, state: 'failed' };
   const changed = changesSince(ground, now);
   return changed.length > 0 ? { ...view, state: 'void', changed } : { ...view, state: 'passed' };
@@ -80,7 +86,7 @@ export function recordingValidation(
   { now, actor }: Context,
 ): ValidationFact[] {
   const standing = validations.get(validation.workflow);
-  if (standing && standing.startedAtMs >= validation.startedAtMs) return [];
+  if (standing && standing.began >= validation.began) return [];
   return [
     { type: 'workflow-validated', data: { validation: { ...validation, at: formatTime(now), by: actor } } },
   ];

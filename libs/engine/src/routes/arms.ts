@@ -7,8 +7,7 @@ export interface Moments {
   squares: number;
 }
 
-const MEASURES = ['costUsd', 'tokens', 'latencyMs'] as const;
-type Measure = (typeof MEASURES)[number];
+type Measure = 'costUsd' | 'tokens' | 'latencyMs';
 
 /** How one task went. A measure is absent where it is not known. */
 export type Observation = { isSuccess: boolean } & Partial<Record<Measure, number | undefined>>;
@@ -31,10 +30,13 @@ function withValue(before: Moments, value: number | undefined): Moments {
 }
 
 /** Only successes are measured, or an agent that fails at once would seem quick and cheap. */
-export function withObservation(arm: Arm, observation: Observation): Arm {
-  const next = { ...arm, trials: arm.trials + 1 };
-  if (!observation.isSuccess) return next;
-  next.successes += 1;
-  for (const measure of MEASURES) next[measure] = withValue(arm[measure], observation[measure]);
-  return next;
+export function withObservation(arm: Arm, { isSuccess, costUsd, tokens, latencyMs }: Observation): Arm {
+  if (!isSuccess) return { ...arm, trials: arm.trials + 1 };
+  return {
+    successes: arm.successes + 1,
+    trials: arm.trials + 1,
+    costUsd: withValue(arm.costUsd, costUsd),
+    tokens: withValue(arm.tokens, tokens),
+    latencyMs: withValue(arm.latencyMs, latencyMs),
+  };
 }

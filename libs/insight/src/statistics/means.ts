@@ -10,6 +10,9 @@ async function loadCephes() {
 
 let loading: ReturnType<typeof loadCephes> | undefined;
 
+/** Student's quantile is found by a search, and hardly moves within three digits of its degrees of freedom. */
+const criticals = new Map<number, number>();
+
 const varianceOfMean = ({ count, squares }: Moments): number => squares / (count - 1) / count;
 
 /** Welch's t-test, two-sided, with its interval. Each side needs at least two values. */
@@ -32,7 +35,9 @@ export async function compareMeans(
   const freedom = 1 / (part(baseline) + part(candidate));
   // Both tails of Student's t are the incomplete beta function at freedom / (freedom + t²).
   const { incbet, incbi } = await (loading ??= loadCephes());
-  const critical = Math.sqrt(freedom / incbi(freedom / 2, 0.5, ALPHA) - freedom);
+  const rounded = Number(freedom.toPrecision(3));
+  const critical = criticals.get(rounded) ?? Math.sqrt(rounded / incbi(rounded / 2, 0.5, ALPHA) - rounded);
+  criticals.set(rounded, critical);
   return {
     p: incbet(freedom / 2, 0.5, freedom / (freedom + difference ** 2 / variance)),
     effect: within(critical * Math.sqrt(variance)),

@@ -4,7 +4,9 @@ import type { EffectSize, Successes } from '#contracts';
 const Z = 1.959963984540054;
 /** Outcomes that are equally likely can differ by rounding. */
 const TIE = 1 + 1e-10;
-const NEGLIGIBLE = 1e-300;
+/** Of the observed outcome's own chance. */
+const NEGLIGIBLE = 1e-18;
+const UNDERFLOW = 1e-280;
 
 /**
  * The two-sided p-value of `observed`: the share of all outcomes that are no likelier than it. The distribution is
@@ -12,15 +14,24 @@ const NEGLIGIBLE = 1e-300;
  * logarithms lose digits as counts grow, and ends where the tails vanish.
  */
 function exactP(observed: number, mode: number, rise: (k: number) => number): number {
-  const weights = new Map([[mode, 1]]);
-  for (let k = mode, weight = rise(k); weight > NEGLIGIBLE; weight *= rise(k)) weights.set(++k, weight);
-  for (let k = mode - 1, weight = 1 / rise(k); weight > NEGLIGIBLE; weight /= rise(--k))
-    weights.set(k, weight);
-  const bound = (weights.get(observed) ?? 0) * TIE;
-  let [extreme, total] = [0, 0];
-  for (const weight of weights.values()) {
-    total += weight;
-    if (weight <= bound) extreme += weight;
+  const step = observed < mode ? -1 : 1;
+  const next = (weight: number, k: number, by: number): number =>
+    by > 0 ? weight * rise(k) : weight / rise(k - 1);
+  let own = 1;
+  for (let k = mode; k !== observed; k += step) {
+    own = next(own, k, step);
+    if (own < UNDERFLOW) return 0;
+  }
+  let [extreme, total] = [own * TIE >= 1 ? 1 : 0, 1];
+  for (const by of [-1, 1]) {
+    for (
+      let k = mode, weight = next(1, k, by);
+      weight > own * NEGLIGIBLE;
+      weight = next(weight, (k += by), by)
+    ) {
+      total += weight;
+      if (weight <= own * TIE) extreme += weight;
+    }
   }
   return extreme / total;
 }

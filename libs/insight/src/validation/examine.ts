@@ -61,16 +61,14 @@ function faultIn({ type, node, data }: EventView): [keyof Faults, string] | unde
 const stageOf = (code: string): keyof Faults =>
   RUNAWAY.has(code) ? 'termination' : BREACHES.has(code) ? 'protocol' : 'success';
 
-/** The usual reason why a first validation times out. */
-function absenteesIn(events: readonly EventView[]): string {
+/** The agents that never took a task, which is the usual reason why a first validation times out. */
+export function absenteesIn(events: readonly EventView[]): string[] {
   const waiting = new Map<string, string>();
   for (const { type, node, data } of events) {
     if (type === 'task-scheduled') waiting.set(node, textOf(data.agent));
     else if (type.startsWith('task-') && type !== 'task-canceled') waiting.delete(node);
   }
-  return waiting.size === 0
-    ? ''
-    : ` No instance took the task of ${[...new Set(waiting.values())].join(', ')}.`;
+  return [...waiting.values()];
 }
 
 /** Reads a closed run. The error of a child run is left to its parent, which may have recovered from it. */
@@ -80,13 +78,8 @@ export function faultsOf({ id: run, error, parent }: RunView, events: readonly E
     const [stage, message = ''] = faultIn(event) ?? [];
     if (stage) faults[stage].push({ run, message, events: [event.seq] });
   }
-  if (error && parent === undefined) {
-    const hint = error.code === 'ttl-expired' ? absenteesIn(events) : '';
-    faults[stageOf(error.code)].push({
-      run,
-      message: `It ended with ${error.code}: ${error.message}${hint}`,
-    });
-  }
+  if (error && parent === undefined)
+    faults[stageOf(error.code)].push({ run, message: `It ended with ${error.code}: ${error.message}` });
   return faults;
 }
 

@@ -5,10 +5,13 @@ import {
   type StageResult,
   type Usage,
   VALIDATION_STAGES,
+  type ValidationReport,
   type ValidationRequest,
   type ValidationStage,
 } from '#contracts';
-import { sumOfUsage, tokensOf } from '#engine';
+import { type Baselines, sumOfUsage, tokensOf } from '#engine';
+import { baselineFrom, type Cost } from '../leaks/index.js';
+import { grouped } from '../leaks/lines.js';
 import { mcnemarP } from '../statistics/index.js';
 import type { Fault } from './examine.js';
 
@@ -19,6 +22,7 @@ export interface CaseResult {
   name: string;
   run: string;
   faults: Record<ValidationStage, Fault[]>;
+  costs: (Cost & { workflow: string })[];
   isRight: boolean;
   usage: Required<Usage>;
   durationMs: number;
@@ -36,14 +40,14 @@ function overspending(
   ].flatMap((message) => (message ? { run, message } : []));
 }
 
-export const showingOf = (results: readonly CaseResult[]): Showing => ({
+const showingOf = (results: readonly CaseResult[]): Showing => ({
   successes: results.filter(({ isRight }) => isRight).length,
   usage: sumOfUsage(results.map(({ usage }) => usage)),
   meanDurationMs: Math.round(results.reduce((sum, { durationMs }) => sum + durationMs, 0) / results.length),
 });
 
 /** In order, up to the first that fails: right answers mean little from a workflow that may not stop. */
-export function judgeStages(results: readonly CaseResult[], bounds: Bounds): StageResult[] {
+function judgeStages(results: readonly CaseResult[], bounds: Bounds): StageResult[] {
   const isRightEnough = showingOf(results).successes / results.length >= (bounds.minSuccess ?? 1);
   let hasFailed = false;
   return VALIDATION_STAGES.map((stage) => {
@@ -65,7 +69,7 @@ function costRatio(workflow: Required<Usage>, agent: Required<Usage>): number | 
 }
 
 /** Both lists are of the same cases, in the same order. */
-export function compareWithAgent(
+function compareWithAgent(
   ours: readonly CaseResult[],
   agent: string,
   theirs: readonly CaseResult[],
@@ -86,4 +90,44 @@ export function compareWithAgent(
     finding: p > ALPHA ? undecided : onlyWorkflow > onlyAgent ? 'better' : 'worse',
     costRatio: costRatio(showingOf(ours).usage, showing.usage),
   };
+}
+
+/** `theirs` are the results of the agent that it is tried against, which gets no case if the workflow ran away. */
+export function reportOn(
+  request: ValidationRequest,
+  ours: readonly CaseResult[],
+  theirs: readonly CaseResult[],
+): ValidationReport {
+  const { workflow, against, cases } = request;
+  const stages = judgeStages(ours, request);
+  const isCompared = against !== undefined && theirs.length === cases.length;
+  return {
+    state: stages.every(({ state }) => state === 'passed') ? 'passed' : 'failed',
+    workflow,
+    cases: cases.length,
+    ...showingOf(ours),
+    stages,
+    against: isCompared ? compareWithAgent(ours, against, theirs) : undefined,
+  };
+}
+
+/** The dearest sample of a pass counts as usual, or one large case would fail the very cases that have just passed. */
+export function baselinesOf(results: readonly CaseResult[]): Baselines {
+  const byWorkflow = grouped(
+    results.flatMap(({ costs }) => costs),
+    ({ workflow }) => workflow,
+  );
+  return Object.fromEntries(
+    Array.from(byWorkflow, ([workflow, costs]) => {
+      const baseline = baselineFrom(costs);
+      const usuals = new Map(Object.entries(baseline));
+      for (const cost of costs) {
+        for (const measure of ['tokens', 'costUsd'] as const) {
+          const usual = usuals.get(cost.name)?.[measure];
+          if (usual) usual.high = Math.max(usual.high, cost[measure]);
+        }
+      }
+      return [workflow, baseline];
+    }),
+  );
 }
