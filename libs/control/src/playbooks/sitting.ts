@@ -29,6 +29,8 @@ export class Sitting {
   hasRunaway = false;
   /** When the first of its runs was submitted. */
   began = '';
+  /** What a case is to the workflow it must be to the lone agent too, which marks nothing by itself. */
+  private readonly discretion = new Map<ValidationCase, Pick<StartRun, 'privacy' | 'subjects'>>();
 
   constructor(
     private readonly runs: Runs,
@@ -58,8 +60,17 @@ export class Sitting {
   private async follow(entry: Entry): Promise<void> {
     const { ttlMs, principal, patience } = this.terms;
     const { id, target, input } = entry;
-    const start: StartRun = { type: 'start', target, input, ttlMs, principal, isValidation: true };
-    const stamp = await this.runs.execute(id, start, principal.name, (run) => run.submitted.hlc);
+    const start: StartRun = {
+      type: 'start',
+      target,
+      input,
+      ttlMs,
+      principal,
+      isValidation: true,
+      ...this.discretion.get(entry.case),
+    };
+    const { hlc: stamp, data } = await this.runs.execute(id, start, principal.name, (run) => run.submitted);
+    if (data.privacy) this.discretion.set(entry.case, { privacy: { isAll: true }, subjects: data.subjects });
     if (this.began === '' || stamp < this.began) this.began = stamp;
     let { state } = await this.runs.waitWith(id, patience);
     if (needsPerson(state) && (await this.examiner.isEscalated(id)))

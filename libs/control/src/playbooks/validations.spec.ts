@@ -131,10 +131,14 @@ test('a private run is judged by what it really holds, and the report quotes non
     `{ kind: Workflow, name: w, sensitive: all, steps: { s: { agent: solver } }, output: "\${{ steps.s.output }}" }`,
   );
   const report = await fleet.validate({
+    against: 'generalist',
     cases: [{ input: { n: 4_242_421 }, expect: { double: 8_484_842 } }],
   });
   expect(report).toMatchObject({ successes: 1, failedAt: 'cost' });
-  expect(JSON.stringify(report)).not.toMatch(/4242421|8484842/);
+  const { items } = await fleet.done(fleet.runLists.list({}));
+  const views = await Promise.all(items.map(({ id }) => fleet.get(id)));
+  expect(views).toHaveLength(2);
+  expect(JSON.stringify([report, views])).not.toMatch(/4242421|8484842/);
 });
 
 test('a case that the workflow would refuse is named before any is run', async () => {
@@ -181,6 +185,21 @@ describe('a namespace that demands a pass', () => {
         .loop.execute('policy', { type: 'note-build', agent: 'solver', build: 'v2' }, echo),
     );
     expect(await fleet.standing()).toMatchObject({ state: 'void', changed: ['Build v2 of solver'] });
+  });
+
+  it('keeps a pass through a shadow and its trial, loses it to the promotion, and not again to writing that down', async () => {
+    const route = (terms: string) => `{ kind: Route, name: r, contract: answer@1, ${terms} }`;
+    const fleet = await fleetWith(searching(1), `- ${route('weights: { solver: 3 }')}`);
+    await fleet.validate();
+    await fleet.apply(`
+- { kind: Agent, name: generalist, serves: [answer@1] }
+- ${route('weights: { solver: 3 }, shadow: { agent: generalist }, trial: { baseline: solver, candidate: generalist, sampleSize: 9 }')}`);
+    expect((await fleet.standing())!.state).toBe('passed');
+    await fleet.done(fleet.routes.promote('r', { override: true, reason: 'It is cheaper.' }));
+    expect((await fleet.standing())!.state).toBe('void');
+    await fleet.validate();
+    await fleet.apply(route('weights: { generalist: 1 }'));
+    expect((await fleet.standing())!.state).toBe('passed');
   });
 
   it('takes no pass that spans a change, and no old pass in place of a later failure', async () => {

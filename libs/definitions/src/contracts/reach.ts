@@ -18,8 +18,13 @@ const HELPERS = [
   ['mayHandOffTo', 'handed off to by'],
 ] as const;
 
-/** Throws `OutOfWork`. */
-export function reachOf(workflow: WorkflowDefinition, catalog: Catalog, meter: Meter): Reach {
+/** Throws `OutOfWork`. `agentsAt` can leave out agents that serve a step's contract and are given none of its tasks. */
+export function reachOf(
+  workflow: WorkflowDefinition,
+  catalog: Catalog,
+  meter: Meter,
+  agentsAt = agentsOf,
+): Reach {
   const { workflows, tasks }: Reach = { workflows: new Set([workflow]), tasks: [] };
   const agents = new Set<string>();
   const add = (agent: string, via: string, named?: string): void => {
@@ -35,7 +40,7 @@ export function reachOf(workflow: WorkflowDefinition, catalog: Catalog, meter: M
       if (child) workflows.add(child);
       if (!isWork(step)) continue;
       const via = one === workflow ? `step ${step.name}` : `step ${step.name} of ${one.name}`;
-      for (const agent of agentsOf(catalog, step)) add(agent, via, step.contract);
+      for (const agent of agentsAt(catalog, step)) add(agent, via, step.contract);
     }
   }
   for (const agent of agents) {

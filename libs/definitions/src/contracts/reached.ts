@@ -3,7 +3,7 @@ import { Meter } from '../meter.js';
 import { stepsWithin } from '../step.js';
 import { resolveContract } from './lookup.js';
 import { reachOf } from './reach.js';
-import { isWork } from './work.js';
+import { agentsOf, isWork } from './work.js';
 
 export interface Reached {
   workflows: WorkflowDefinition[];
@@ -14,8 +14,14 @@ export interface Reached {
 }
 
 /** The definitions that a run of an applied workflow may depend on, each once. */
-export function reachIn(catalog: Catalog, workflow: WorkflowDefinition): Reached {
-  const { workflows, tasks } = reachOf(workflow, catalog, new Meter());
+export function reachIn(
+  catalog: Catalog,
+  workflow: WorkflowDefinition,
+  isGivenWork: (agent: string, contract: string) => boolean = () => true,
+): Reached {
+  const { workflows, tasks } = reachOf(workflow, catalog, new Meter(), (_catalog, step) =>
+    agentsOf(catalog, step).filter((agent) => step.kind === 'task' || isGivenWork(agent, step.contract)),
+  );
   const work = [...workflows].flatMap(({ root }) => stepsWithin(root)).filter(isWork);
   const named = work.flatMap(({ contract }) => (contract && resolveContract(catalog, contract)) || []);
   return {

@@ -59,6 +59,8 @@ function compartmentOf(run: Run, node: Node): string {
 /** What a task reads it can repeat, so a private run is open only to those that share its key's fate. */
 export function reachesRun(reach: Reach, run: Run): boolean {
   if (run.id === reach.run) return true;
+  // A shadow's work must never reach a real run.
+  if (run.terms.shadowOf !== undefined) return false;
   if (run.erasedAt !== undefined || run.plan.definitions.some(computesChecks)) return false;
   if (reach.roots.includes(rootOf(run))) return true;
   return !run.terms.privacy && reach.submitter !== undefined && reach.submitter === submitterOf(run);

@@ -1,6 +1,6 @@
 import type { Stamp } from '#clock';
 import { type Baseline, canonicalJson, formatTime, Refusal, sha256, type ValidationView } from '#contracts';
-import { reachIn, routeFor, type WorkflowDefinition } from '#definitions';
+import { reachIn, type RouteDefinition, routeFor, weightOf, type WorkflowDefinition } from '#definitions';
 import type { Context, FactsOf } from '../machine.js';
 import type { Policy } from '../policy/policy.js';
 import { routeInForce } from '../routes/trials.js';
@@ -31,12 +31,26 @@ export interface RecordValidation {
 
 export type ValidationFact = FactsOf<{ 'workflow-validated': { validation: Validation } }>;
 
+/** As shares, so that writing down what a promotion has done changes nothing. */
+function sharesIn({ weights }: RouteDefinition): Record<string, number> {
+  const weighted = Object.entries(weights).filter(([, weight]) => weight > 0);
+  const total = weighted.reduce((sum, [, weight]) => sum + weight, 0);
+  return Object.fromEntries(weighted.map(([agent, weight]) => [agent, weight / total]));
+}
+
+/** A shadow is no part of it, or trying one could get real runs refused. */
 export function groundOf({ catalog, trials, worlds }: Policy, workflow: WorkflowDefinition): Ground {
-  const { workflows, contracts, agents, routed } = reachIn(catalog, workflow);
-  // A shadow or a trial changes nothing that a run gets.
+  const inForce = (contract: string): RouteDefinition | undefined => {
+    const route = routeFor(catalog, contract);
+    return route && routeInForce(route, trials);
+  };
+  const { workflows, contracts, agents, routed } = reachIn(catalog, workflow, (agent, contract) => {
+    const route = inForce(contract);
+    return !route || weightOf(route.weights, agent) > 0;
+  });
   const routes = routed
-    .flatMap((contract) => routeFor(catalog, contract) ?? [])
-    .map((route) => ({ kind: route.kind, name: route.name, weights: routeInForce(route, trials).weights }));
+    .flatMap((contract) => inForce(contract) ?? [])
+    .map((route) => ({ kind: route.kind, name: route.name, shares: sharesIn(route) }));
   return {
     definitions: Object.fromEntries(
       [...workflows, ...contracts, ...agents, ...routes].map((one) => [

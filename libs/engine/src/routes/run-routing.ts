@@ -81,8 +81,11 @@ export const hasRoutingNews = ({ routing }: Run, { seq }: RunEvent): boolean =>
 
 export function routingNews(run: Run, seq: number): Outgoing | undefined {
   const cast = run.routing?.casts.get(seq);
-  if (cast && run.erasedAt === undefined)
-    return { type: 'command', log: cast.event.data.run, command: startOfShadow(run, cast) };
+  if (cast && run.erasedAt === undefined) {
+    // At its ceiling a shadow is dropped. That is counted, and must not fill the log with a warning for each task.
+    const ifRefused = () => ({ type: 'tick' }) as const;
+    return { type: 'command', log: cast.event.data.run, command: startOfShadow(run, cast), ifRefused };
+  }
   const { trial, agent, attempts, result } = run.routing?.samples.get(seq) ?? {};
   if (trial === undefined || agent === undefined) return undefined;
   const id = `${run.id}-${attempts?.[0]?.seq ?? 0}`;

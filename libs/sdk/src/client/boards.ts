@@ -10,7 +10,7 @@ export interface SendOptions {
 }
 
 export abstract class Routes {
-  constructor(private readonly transport: Transport) {}
+  constructor(protected readonly transport: Transport) {}
 
   protected get<Body>(path: string, query: object = {}): Promise<Body> {
     return this.transport.json({ method: 'GET', path: withQuery(path, query) });

@@ -10,7 +10,6 @@ import type {
   ValidationView,
 } from '#contracts';
 import { Routes } from './boards.js';
-import type { Transport } from './transport.js';
 
 /** How long a coordinator may work on a validation before it answers. */
 const HELD_MS = 60_000;
@@ -33,10 +32,6 @@ export interface ValidateOptions {
 }
 
 export class ValidationRoutes extends Routes {
-  constructor(private readonly line: Transport) {
-    super(line);
-  }
-
   /** Each workflow's latest, and whether it still holds. */
   async list(query?: PageQuery): Promise<Page<ValidationView>> {
     return this.get('/v1/validations', query);
@@ -48,7 +43,7 @@ export class ValidationRoutes extends Routes {
     { onProgress, signal }: ValidateOptions = {},
   ): Promise<ValidationReport> {
     for (let resume: string | undefined; ;) {
-      const answer: ValidationProgress | ValidationReport = await this.line.json({
+      const answer: ValidationProgress | ValidationReport = await this.transport.json({
         method: 'POST',
         path: '/v1/validations',
         body: JSON.stringify({ ...request, resume }),
