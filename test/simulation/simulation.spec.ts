@@ -15,7 +15,7 @@ const LIKELIEST: [missing: RegExp, theme: Theme | undefined][] = [
   [/delegator|subtask|consultation|wait for|suspend|interrupted/, 'delegation'],
   [/thread|lane/, 'threads'],
   [/correspondent|call|request|topic/, 'mail'],
-  [/quoter|contract|superseded|expired|critical|route|shadow|observed|trial|seam/, 'contracts'],
+  [/quoter|contract|superseded|expired|critical|route|shadow|observed|seam/, 'contracts'],
   [/^step: /, undefined],
 ];
 

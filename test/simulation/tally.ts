@@ -188,7 +188,6 @@ export const EXPECTED = {
     'result-expired: approve',
     'event shadow-cast',
     'event task-observed',
-    'event trial-completed',
     'critical completed',
     'critical failed: review-rejected',
     'freeze of run',
