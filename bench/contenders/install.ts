@@ -52,7 +52,7 @@ export async function installTemporal(): Promise<{ file: string; version: string
     const micromamba = findExecutable('micromamba', (process.env.PATH ?? '').split(delimiter));
     if (!micromamba) throw new Error("Temporal's server is installed by micromamba, which is not on PATH.");
     console.error(`Installing Temporal's CLI from conda-forge into ${prefix}`);
-    const installing = installFromConda(micromamba, 'temporalio-cli', prefix, process.env);
+    const installing = installFromConda(micromamba, ['temporalio-cli'], prefix, process.env);
     await within('micromamba', installing, INSTALL_LIMIT_MS);
   });
   const file = join(prefix, 'bin', 'temporal');

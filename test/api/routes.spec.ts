@@ -41,7 +41,7 @@ describe('the token', () => {
   );
 
   test('is needed however the path is spelt, and for routes that do not exist', async () => {
-    for (const path of ['/%761/status', '/v1/nothing', '/healthz/x', '/']) {
+    for (const path of ['/%761/status', '/v1/nothing', '/healthz/x', '/index.html']) {
       expectProblem(await api(http.url).get(path), 401, 'unauthorized');
     }
   });

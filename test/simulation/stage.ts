@@ -1,5 +1,5 @@
 import { MemoryBroker, type Message, type MessageKind } from '#bus';
-import { MemoryStore } from '#store';
+import { MemoryBlobs, MemoryStore } from '#store';
 import { Minds } from './cast/minds/minds.js';
 import { Referee } from './checks/referee.js';
 import type { Scenario } from './scenario/scenario.js';
@@ -13,6 +13,7 @@ export const LONGEST_DELAY_MS = 3000;
 /** What the services stand on: the twins of Redis and RabbitMQ, and the referee who watches both. */
 export class Stage {
   readonly store: MemoryStore;
+  readonly blobs = new MemoryBlobs();
   readonly broker: MemoryBroker;
   readonly referee: Referee;
   readonly minds: Minds;

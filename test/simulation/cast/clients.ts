@@ -7,6 +7,7 @@ import { SCHEDULE } from '../scenario/scenario.js';
 import { SIGNAL } from '../scenario/workflows.js';
 import type { Stage } from '../stage.js';
 import type { Connection } from './connection.js';
+import { Filers } from './filers.js';
 import { Freezers } from './freezers.js';
 import { People } from './people.js';
 import { Rewinders } from './rewinders.js';
@@ -19,12 +20,14 @@ const TENANTS = ['ada', 'bob'];
 export class Clients {
   private signals = 0;
   private readonly people: People;
+  private readonly filers: Filers;
 
   constructor(
     private readonly stage: Stage,
     private readonly connection: Connection,
   ) {
     this.people = new People(stage, connection);
+    this.filers = new Filers(stage, connection);
   }
 
   async apply(): Promise<void> {
@@ -68,7 +71,7 @@ export class Clients {
   private async useRun(key: string): Promise<void> {
     const { world, scenario } = this.stage;
     const { clock, dice } = world;
-    const request = this.request();
+    const request = dice.chance(0.15) ? await this.filers.attach(this.request()) : this.request();
     await sleep(clock, dice.between(0, dice.pick([100, scenario.stormMs / 2])));
     // The same key twice at once is how two coordinators most often meet on one run.
     const starts = dice.pick([[key], [key], [key, key], [undefined]]).map((one) => this.start(request, one));

@@ -41,7 +41,9 @@ export class Fleet {
         const replies = stage.referee.replyCheck();
         const dependencies = this.dependencies(host, connection, replies);
         const cacheBytes = dice.maybe(0.2, 10_000);
-        return started(new Coordinator({ ...dependencies, cacheBytes, pace: COORDINATOR_PACE }));
+        return started(
+          new Coordinator({ ...dependencies, cacheBytes, blobs: stage.blobs, pace: COORDINATOR_PACE }),
+        );
       });
       this.keep(this.watchdogs, place, 'watchdog', (host, connection) =>
         started(new Watchdog({ ...this.dependencies(host, connection), pace: WATCHDOG_PACE })),

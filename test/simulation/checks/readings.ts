@@ -47,7 +47,10 @@ export class ReadingsCheck implements Check {
   private async read(reading: Reading, closedAt: number): Promise<void> {
     const { run, events } = reading;
     const flaw = (text: string): void => this.world.fail(7, `Of ${run.id}, ${text}`);
-    const [spans, statements] = [[...spansOf(reading, ROUTING, closedAt)], statementsOf(reading, VOCABULARY)];
+    const [spans, statements] = [
+      [...spansOf(reading, ROUTING, closedAt)],
+      [...statementsOf(reading, VOCABULARY)],
+    ];
     const spanIds = spans.map(({ spanId }) => spanId);
     if (!areDistinct(spanIds) || !areDistinct(statements.map(({ id }) => id))) flaw('an id comes twice.');
     if (spans.slice(1).some(({ parentSpanId = '' }) => !spanIds.includes(parentSpanId)))

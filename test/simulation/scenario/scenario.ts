@@ -121,6 +121,7 @@ export function drawScenario(dice: Dice, theme: Theme | undefined): Scenario {
     hasSchedule,
     limits: {
       ...DEFAULT_LIMITS,
+      blobTtlMs: 5000,
       leaseMs: 4000,
       breakerCooldownMs: 3000,
       runConcurrency: dice.pick([2, DEFAULT_LIMITS.runConcurrency]),

@@ -24,7 +24,7 @@ export class Sealer {
     private readonly maxBytes: number,
   ) {}
 
-  async *seal(file: Chunks): Chunks {
+  async *seal(file: Iterable<Uint8Array> | Chunks): Chunks {
     const cipher = cipherOf(this.id);
     for await (const chunk of file) {
       this.size += chunk.length;

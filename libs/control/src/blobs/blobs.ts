@@ -36,7 +36,7 @@ export class Blobs {
   ) {}
 
   /** @param run Holds the blob from the start. */
-  async write(file: AsyncIterable<Uint8Array>, run?: string): Promise<BlobRef> {
+  async write(file: Iterable<Uint8Array> | AsyncIterable<Uint8Array>, run?: string): Promise<BlobRef> {
     const { name, commons } = this.space;
     const { random, limits, observer } = commons.surroundings;
     const id = randomHex(random, 48);

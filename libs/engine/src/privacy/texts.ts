@@ -5,7 +5,7 @@ import { isObject, type Json } from '#contracts';
  * Any other field is taken to be able to quote one, so a new field is sealed and masked until it is listed.
  */
 const STRUCTURE = new Set(
-  `action actsFor affectedAgents agent ancestors authority believed blame boundary budget build by code
+  `action actsFor affectedAgents agent ancestors authority believed blame blobs boundary budget build by code
   contextId contract current errorType fairnessKey fallbackTriggered from grant grants handedOffTo hash instance
   keyStem name nonce of op origin path peer plan principal privacy reads run saving scope shadowOf state step stillStale
   parentAction tier traceId usage user verdict verifiers wanted webhooks within workflow`.split(/\s+/),
