@@ -58,6 +58,37 @@ export interface Comparison {
   changes: ChangeView[];
 }
 
+/** What people have done to a run, and what they can do next. Reading it records nothing. */
+export interface RunControls {
+  /** All that hold the run or a task of it. */
+  freezes: FreezeView[];
+  /** The latest that has held it, which may have ended. Its evidence has the same id. */
+  lastFreeze?: number | undefined;
+  /** While one is open. */
+  takeover?: { changes: Pick<ChangeView, 'step' | 'action'>[]; isCompared: boolean } | undefined;
+  /** The first 100 waits for a signal. */
+  signals: { step: string; name: string }[];
+  rewindOf?: { run: string; step: string } | undefined;
+  rewoundAs?: string | undefined;
+  /** Of the step that was asked about. */
+  step?: StepControls | undefined;
+}
+
+export interface StepControls {
+  /** What a takeover can do to it, once the run is frozen. A change can still be refused for its value or its maker. */
+  actions: TakeoverRequest['action'][];
+  /** Those that it can be reassigned to. */
+  agents: string[];
+  /** Only a step that has opened can be rewound to. */
+  hasOpened: boolean;
+  /** The signal that it waits for. */
+  signal?: string | undefined;
+  /** Of its open task. */
+  input?: Json | undefined;
+  /** Its result, or the one that a freeze holds. */
+  output?: Json | undefined;
+}
+
 export const EVIDENCE_FORMAT = 'muster-evidence/1';
 
 /** Stands in evidence for a value that is too large. Its size and hash are those of its canonical JSON. */
