@@ -76,8 +76,9 @@ test('dev registers the contract of a module, and apply, contracts and types kno
     /@deprecated Its sunset is on 2999-01-01\. \*\/\n +label: string;/,
   );
 
-  await user.write('agents/triage.ts', TRIAGE.replace('1.0.0', '1.0.1'));
-  const applied = await user.muster(['apply', 'agents', '--agents']);
+  // Elsewhere, or dev would apply it first.
+  await user.write('.next-version/triage.ts', TRIAGE.replace('1.0.0', '1.0.1'));
+  const applied = await user.muster(['apply', '.next-version', '--agents']);
   expect(applied.stdout).toMatch(/ticket\.triage@1\.0\.1 +created\nAgent +triage +updated/);
   expect(applied.stderr).toMatch(/^warning: .*deprecated/);
 });

@@ -64,6 +64,13 @@ export class ContractCheck implements Check {
     for (const [, mark = ''] of user.opening?.input.text.matchAll(/"quote":"([^"]+)"/g) ?? []) {
       const quote = this.quotes.get(trace)?.get(mark);
       if (!quote || quote.validUntilMs > nowMs) continue;
+      // A verifier judges the work as it is. The expiry passes on to whoever uses the verified result.
+      if (
+        user.parent?.step.kind === 'verify' &&
+        user.key.startsWith('check-') &&
+        !user.parent.opening?.input.text.includes(`"quote":"${mark}"`)
+      )
+        continue;
       // A pattern may show its own agents each other's work, however old.
       const meeting = lineageOf(quote.task).find((outer) => around.includes(outer));
       if (meeting?.step.kind === 'graph')
