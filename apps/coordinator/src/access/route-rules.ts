@@ -173,6 +173,7 @@ export const ROUTE_RULES: Record<string, RouteRule | undefined> = {
   'POST /v1/agents/:name/resume': resuming('agent'),
   'POST /v1/namespace/freeze': freezing('namespace'),
   'POST /v1/namespace/resume': resuming('namespace'),
+  'GET /v1/runs/:id/controls': VIEW_OWN,
   'POST /v1/runs/:id/takeover': {
     role: 'operator',
     action: 'take-over',

@@ -6,6 +6,7 @@ import {
   type FreezeView,
   type Page,
   ReasonShape,
+  type RunControls,
   type RunView,
   TakeoverShape,
   type WithFreezes,
@@ -13,6 +14,7 @@ import {
 import { type Call, Checked } from '../http/call.js';
 import { ListQuery } from '../http/queries.js';
 import { pageOf } from './page-of.js';
+import { ExplainQuery as StepQuery } from './readings.controller.js';
 
 const reasonIn = async (call: Call): Promise<string | undefined> => (await call.body(ReasonShape)).reason;
 
@@ -57,6 +59,15 @@ export class FreezesController {
   @HttpCode(200)
   async resumeNamespace(@Checked() call: Call): Promise<WithFreezes<{ namespace: string }>> {
     return call.namespace.freezes.resumeNamespace(await reasonIn(call), call.actor);
+  }
+
+  @Get('runs/:id/controls')
+  async controls(
+    @Checked(StepQuery) { namespace, query }: Call<StepQuery>,
+    @Param('id') id: string,
+  ): Promise<RunControls> {
+    const controls = await namespace.freezes.controls(id, query.step);
+    return { ...controls, rewoundAs: await namespace.rewinds.rewoundAs(id) };
   }
 
   @Post('runs/:id/takeover')

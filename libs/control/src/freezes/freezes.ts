@@ -8,6 +8,7 @@ import {
   parseDuration,
   Payload,
   Refusal,
+  type RunControls,
   type RunView,
   type TakeoverRequest,
   type WithFreezes,
@@ -15,6 +16,7 @@ import {
 import {
   childRunsOf,
   comparisonView,
+  controlsView,
   freezesHolding,
   freezesOverAgent,
   freezeView,
@@ -80,6 +82,12 @@ export class Freezes {
   async resumeNamespace(reason = '', actor?: string): Promise<Namespace> {
     await this.lift('namespace', '', reason, actor);
     return { namespace: this.space.name, freezes: await this.list() };
+  }
+
+  /** With `step`, also what can be done to that step. */
+  async controls(id: string, step?: string): Promise<RunControls> {
+    const policy = await this.space.policy();
+    return this.runs.read(id, (run) => controlsView(run, policy, step));
   }
 
   async takeOver(id: string, request: TakeoverRequest, actor?: string): Promise<RunView> {

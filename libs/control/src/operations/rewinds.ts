@@ -105,6 +105,10 @@ export class Rewinds {
     return { items: (await Promise.all(page.items.map(recallOne))).flat(), next: page.next };
   }
 
+  async rewoundAs(id: string): Promise<string | undefined> {
+    return (await this.isRewound(id)) ? this.successorOf(id) : undefined;
+  }
+
   /** A run can have only this one, so however rewinds cross, no two runs carry on its work. */
   private successorOf(id: string): string {
     return derivedRunId(this.space.name, 'rewind', id);

@@ -8,6 +8,7 @@ export function evolveFreeze(run: Run, event: RunEvent): void {
     case 'run-frozen': {
       const { freeze: id, scope, target, sinceMs, expiresAtMs } = event.data;
       run.wasFrozen = true;
+      run.lastFreeze = id;
       if (!run.freeze) pauseTtl(run, true, sinceMs);
       run.freeze = {
         ids: [...(run.freeze?.ids ?? []), id],
@@ -29,6 +30,7 @@ export function evolveFreeze(run: Run, event: RunEvent): void {
       break;
     case 'task-frozen':
       run.wasFrozen = true;
+      run.lastFreeze = event.data.freeze;
       if (!node().freeze) countFrozenTask(run, true, event.data.sinceMs);
       node().freeze = { id: event.data.freeze, expiresAtMs: event.data.expiresAtMs };
       node().pausedAt ??= event.data.sinceMs;

@@ -56,6 +56,7 @@ export function createRun(id: string, submitted: EventOf<'run-submitted'>): Run 
     freeze: undefined,
     frozenTasks: 0,
     wasFrozen: false,
+    lastFreeze: undefined,
     takeover: undefined,
     beliefs: new Map(),
     notices: new Map(),

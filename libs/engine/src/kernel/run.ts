@@ -225,6 +225,8 @@ export interface Run {
   freeze: { ids: number[]; own: number | undefined; expiresAtMs: number } | undefined;
   frozenTasks: number;
   wasFrozen: boolean;
+  /** The latest that has held the run or a task of it. */
+  lastFreeze: number | undefined;
   takeover: { changes: Change[]; isCompared: boolean } | undefined;
   /** By `beliefKey`: what the latest result that named it believed. */
   beliefs: Table<string, { agent: string; path: string; version: string; wasBehind: boolean }>;

@@ -1,5 +1,13 @@
 import { didYouMean, failure, isWritten, type Payload, quoted, Refusal } from '#contracts';
-import { contractFor, isGuarded, type Step, stepsWithin, versionServed } from '#definitions';
+import {
+  type Catalog,
+  contractFor,
+  isGuarded,
+  type Step,
+  stepsWithin,
+  type TaskStep,
+  versionServed,
+} from '#definitions';
 import type { CommandOf } from '../commands.js';
 import { leafOf } from '../leaves/index.js';
 import { breachOfSchema } from '../leaves/task-contract.js';
@@ -70,7 +78,7 @@ export function takeOver(tree: Tree, command: TakeOver): Refusal | undefined {
   return undefined;
 }
 
-function heldOutput(run: Run, node: Node): Payload | undefined {
+export function heldOutput(run: Run, node: Node): Payload | undefined {
   const task = soleTaskWithin(run, node);
   return node.held?.output ?? (task instanceof Refusal ? undefined : task.held?.output);
 }
@@ -139,7 +147,7 @@ function takeOverPending(turn: Turn, path: string, command: TakeOver): Refusal |
 }
 
 /** A person names the step, and needn't know what wraps its task. */
-function soleTaskWithin(run: Run, node: Node): Node | Refusal {
+export function soleTaskWithin(run: Run, node: Node): Node | Refusal {
   if (node.step.kind === 'task') return node;
   const tasks = openNodes(run).filter(
     ({ step, path, opening }) =>
@@ -201,16 +209,21 @@ function refusalOfPerson(turn: Turn, node: Node | undefined, step: Step): Refusa
   return step.kind === 'review' ? invalid('A review is decided, and not taken over.') : undefined;
 }
 
+export const isSkippable = (run: Run, node: Node): boolean => parentOf(run, node)?.step.kind === 'graph';
+
+export const isCriticalWork = (run: Run, node: Node): boolean =>
+  [...lineageOf(run, node)].some(({ step }) => step.kind === 'critical');
+
 function refusalOf(turn: Turn, node: Node, command: TakeOver): Refusal | undefined {
   const { run, context } = turn;
   const refusal = refusalOfPerson(turn, node, node.step);
   if (refusal) return refusal;
-  if (command.action === 'skip' && parentOf(run, node)?.step.kind !== 'graph') return invalid(NOT_SKIPPABLE);
+  if (command.action === 'skip' && !isSkippable(run, node)) return invalid(NOT_SKIPPABLE);
   if (command.action === 'supply') return refusalOfOutput(context, node, command.output);
   if (node.step.kind !== 'task') return undefined;
   const { catalog } = context.policy;
   if (command.action === 'edit') {
-    if ([...lineageOf(run, node)].some(({ step }) => step.kind === 'critical'))
+    if (isCriticalWork(run, node))
       return new Refusal(
         'forbidden',
         "This critical step's input is what its reviewers approved, and can't be edited.",
@@ -222,9 +235,19 @@ function refusalOf(turn: Turn, node: Node, command: TakeOver): Refusal | undefin
     );
     return breach && new Refusal('invalid-input', breach.message);
   }
-  if (command.action !== 'reassign') return undefined;
-  const { agent } = command;
-  const held = contractFor(catalog, node.step.agent, node.step.contract);
+  return command.action === 'reassign'
+    ? refusalOfAgent(run, catalog, node, node.step, command.agent)
+    : undefined;
+}
+
+export function refusalOfAgent(
+  run: Run,
+  catalog: Catalog,
+  node: Node,
+  step: TaskStep,
+  agent: string,
+): Refusal | undefined {
+  const held = contractFor(catalog, step.agent, step.contract);
   if (!catalog.Agent.has(agent)) return unknownAgent(catalog, agent);
   if (held && !versionServed(catalog, agent, held.name))
     return invalid(`${agent} does not serve ${held.name}.`);

@@ -38,6 +38,11 @@ export class FreezeRoutes extends Routes {
 }
 
 export class TakeoverRoutes extends Routes {
+  /** What holds the run and what people have changed in it. With `step`, what can be done to that step. */
+  async controls(id: string, step?: string): Promise<api.RunControls> {
+    return this.get(`${runRoute(id)}/controls`, { step });
+  }
+
   /** Changes one step of a frozen run. It takes effect when the run resumes. */
   async change(id: string, request: api.TakeoverRequest): Promise<api.RunView> {
     return this.post(`${runRoute(id)}/takeover`, request);
