@@ -228,3 +228,74 @@ describe('evidence', () => {
     await expect(done(evidence.get(String(freeze.id)))).rejects.toMatchObject({ code: 'not-found' });
   });
 });
+
+describe("a run's controls", () => {
+  const MORE = `
+---
+kind: Workflow
+name: mixed
+sensitive: [input.secret]
+steps:
+  one: { agent: a, input: "\${{ input }}" }
+  go: { wait: { signal: go } }
+  pay: { agent: b, critical: true }
+  check: { needs: [one], review: { actual: 1 } }
+  last: { agent: b, needs: [one] }`;
+
+  it('offer for each step just the changes that a takeover accepts, and mask its input', async () => {
+    const { start, done, freezes, reviews, pass } = await fleetOf({}, MORE);
+    const id = await start({ workflow: 'mixed', input: { secret: 'a secret', plain: 1 } });
+    await pass(10);
+    await done(reviews.decide((await done(reviews.list())).items[0]!.id, { verdict: 'approve' }));
+    await done(freezes.freezeRun(id, why));
+    expect(await done(freezes.controls(id, 'one'))).toMatchObject({
+      signals: [{ step: 'go', name: 'go' }],
+      step: { agents: ['b'], hasOpened: true, input: { secret: '[sensitive]', plain: 1 } },
+    });
+    for (const step of ['one', 'go', 'pay', 'check', 'last', 'unknown']) {
+      const { actions, agents: [agent = 'b'] } = (await done(freezes.controls(id, step))).step!;
+      const accepted = [];
+      for (const action of ['edit', 'reassign', 'retry', 'supply', 'skip'] as const) {
+        const change = freezes.takeOver(id, { step, action, agent });
+        if (await done(change.catch(() => undefined))) accepted.push(action);
+      }
+      expect([step, actions.toSorted()]).toEqual([step, accepted.toSorted()]);
+    }
+  });
+
+  it('never show what a verifier was given', async () => {
+    const verify = 'verify: { objective: x, artefact: y, verifiers: [b] }';
+    const flow = `\n---\nkind: Workflow\nname: checked\nsteps: { s: { agent: a, ${verify} } }`;
+    const { start, done, freezes, runs, serve, pass } = await fleetOf({}, flow);
+    await serve({ a: echo });
+    const id = await start({ workflow: 'checked' });
+    await pass(2000);
+    const verifying = (await done(runs.tasks(id))).find(({ agent }) => agent === 'b')!;
+    for (const step of ['s', verifying.path]) {
+      const { actions, input } = (await done(freezes.controls(id, step))).step!;
+      expect([actions.includes('retry'), input]).toEqual([true, undefined]);
+    }
+  });
+
+  it('show a takeover without comparing it, and keep the way to the evidence after a rewind', async () => {
+    const { start, done, freezes, rewinds, pass } = await fleetOf();
+    const id = await start({ agent: 'a' });
+    await pass(10);
+    const [freeze] = (await done(freezes.freezeRun(id, why))).freezes;
+    await done(freezes.takeOver(id, { step: 'a', action: 'supply', output: 7 }));
+    await done(freezes.controls(id));
+    expect(await done(freezes.controls(id, 'a'))).toMatchObject({
+      freezes: [freeze],
+      takeover: { changes: [{ step: 'a', action: 'supply' }], isCompared: false },
+      step: { output: 7 },
+    });
+    await done(freezes.compare(id));
+    await done(freezes.closeTakeover(id, 'Done.'));
+    expect(await done(rewinds.rewoundAs(id))).toBeUndefined();
+    const principal = { name: 'ann', roles: ['operator' as const] };
+    const next = await done(rewinds.rewind(id, { step: 'a', ...why }, { principal }));
+    expect(await done(rewinds.rewoundAs(id))).toBe(next.id);
+    expect(await done(freezes.controls(id))).toEqual({ freezes: [], signals: [], lastFreeze: freeze!.id });
+    expect((await done(freezes.controls(next.id))).rewindOf).toEqual({ run: id, step: 'a' });
+  });
+});
