@@ -18,6 +18,7 @@ export * from './logger.js';
 export * from './mail.js';
 export * from './names.js';
 export * from './notes.js';
+export type * from './outline.js';
 export * from './payload.js';
 export * from './playbook.js';
 export * from './privacy.js';

@@ -141,6 +141,9 @@ export const ROUTE_RULES: Record<string, RouteRule | undefined> = {
 
   'GET /v1/runs/:id/explain': VIEW_OWN,
   'GET /v1/runs/:id/timing': VIEW_OWN,
+  'GET /v1/runs/:id/outline': VIEW_OWN,
+  'GET /v1/runs/:id/step': VIEW_OWN,
+  'GET /v1/runs/:id/sequence': VIEW_OWN,
   'GET /v1/workflows/:name/bottlenecks': VIEW,
   'GET /v1/workflows/:name/graph': VIEW,
   'GET /v1/handoffs': VIEW,

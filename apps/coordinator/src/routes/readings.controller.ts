@@ -8,8 +8,11 @@ import {
   Optional,
   Required,
   rules,
+  type RunOutline,
+  type RunSequence,
   type RunTiming,
   type Snapshot,
+  type StepDetail,
   type XapiStatement,
 } from '#contracts';
 import { snapshotsOf } from '#engine';
@@ -28,6 +31,10 @@ export class ExportQuery {
 
 export class ExplainQuery {
   @Optional(rules.label(4096)) step?: string;
+}
+
+export class StepQuery {
+  @Required(rules.label(4096)) path!: string;
 }
 
 export class SampleQuery {
@@ -67,6 +74,24 @@ export class ReadingsController {
   @Get('runs/:id/timing')
   timing(@Checked() { namespace }: Call, @Param('id') id: string): Promise<RunTiming> {
     return namespace.readings.timing(id);
+  }
+
+  @Get('runs/:id/outline')
+  outline(@Checked() { namespace }: Call, @Param('id') id: string): Promise<RunOutline> {
+    return namespace.readings.outline(id);
+  }
+
+  @Get('runs/:id/step')
+  step(
+    @Checked(StepQuery) { namespace, query }: Call<StepQuery>,
+    @Param('id') id: string,
+  ): Promise<StepDetail> {
+    return namespace.readings.step(id, query.path);
+  }
+
+  @Get('runs/:id/sequence')
+  sequence(@Checked() { namespace }: Call, @Param('id') id: string): Promise<RunSequence> {
+    return namespace.readings.sequence(id);
   }
 
   @Get('workflows/:name/bottlenecks')

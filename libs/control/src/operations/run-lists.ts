@@ -1,34 +1,23 @@
 import {
   type BulkCancelRequest,
-  type GateBlock,
   isClosedState,
   OPEN_STATES,
   type Page,
   type PageQuery,
   parseDuration,
-  pointerTo,
   type RunFilter,
   type RunSummary,
   type StaleRun,
 } from '#contracts';
-import { creationScore, INDEX, type Wait, waitsOf } from '#engine';
+import { creationScore, INDEX, waitsOf } from '#engine';
 import type { IndexEntry, RangeQuery } from '#store';
 import type { Space } from '../commit/space.js';
 import { cursorAt, entryAt, MAX_PAGE_SIZE, pageSize } from './paging.js';
+import { locateWaits } from './waits.js';
 
 /** A filter that few runs match gives a short page with a `next`, rather than one long search. */
 const MAX_SCANNED_PER_PAGE = 10_000;
 const WAITS_SHOWN = 10;
-
-const BLOCKS: Record<GateBlock, string> = {
-  ceiling: 'is at its ceiling',
-  'key-ceiling': "is at its ceiling for the task's key",
-  capacity: 'has as many tasks as its instances can take',
-  rate: 'is at its rate limit',
-  'retry-budget': 'has spent its retry budget',
-  breaker: 'has a tripped breaker',
-  held: 'is held, by a freeze, by its boundary or by a reply that said "later"',
-};
 
 /** Finds runs, and acts on many at once. */
 export class RunLists {
@@ -47,9 +36,7 @@ export class RunLists {
       const waits = await this.space.loop.execute(summary.id, undefined, ({ log: { run } }) =>
         run ? waitsOf(run) : [],
       );
-      const located = await Promise.all(
-        waits.slice(0, WAITS_SHOWN).map((wait) => this.locate(summary.id, wait)),
-      );
+      const located = await locateWaits(this.space, summary.id, waits.slice(0, WAITS_SHOWN));
       return { ...summary, ageMs: now - Date.parse(summary.createdAt), waits: located };
     };
     return { items: await Promise.all(items.map(explain)), next };
@@ -114,15 +101,6 @@ export class RunLists {
   async summaries(ids: string[]): Promise<(RunSummary | undefined)[]> {
     const texts = ids.length > 0 ? await this.space.store.summaries(ids) : [];
     return texts.map((text) => (text === undefined ? undefined : (JSON.parse(text) as RunSummary)));
-  }
-
-  private async locate(run: string, { unbegun, ...wait }: Wait): Promise<StaleRun['waits'][number]> {
-    if (!unbegun) return wait;
-    const { store } = this.space;
-    const [place] = await store.locate(unbegun.agent, [pointerTo(run, unbegun.key)]);
-    if (place !== 'waiting') return wait;
-    const { blockedBy = 'ceiling' } = await store.gate(unbegun.agent);
-    return { ...wait, reason: 'gate', detail: `${unbegun.agent} ${BLOCKS[blockedBy]}.` };
   }
 }
 

@@ -6,19 +6,26 @@ import {
   type HandoffMap,
   quoted,
   Refusal,
+  type RunOutline,
+  type RunSequence,
   type RunTiming,
+  type StepDetail,
   type WorkflowSample,
   type XapiStatement,
 } from '#contracts';
 import type { WorkflowDefinition } from '#definitions';
+import { waitsOf } from '#engine';
 import {
   BottleneckTally,
   criticalPathOf,
+  detailOf,
   explain,
   familyOf,
   handoffDiagram,
   HandoffTally,
+  outlineOf,
   sequenceDiagram,
+  sequenceOf,
   statementsOf,
   timingOf,
   type Trace,
@@ -26,6 +33,7 @@ import {
   WorkflowGraph,
 } from '#insight';
 import type { Space } from '../commit/space.js';
+import { locateWaits } from '../operations/waits.js';
 import { RunSearch } from '../search/run-search.js';
 import { TraceLoader } from './trace-loader.js';
 
@@ -50,6 +58,20 @@ export class Readings {
   async timing(id: string): Promise<RunTiming> {
     const loader = this.loader();
     return timingOf(await loader.load(id), this.space.commons.surroundings.clock.now(), loader.find);
+  }
+
+  async outline(id: string): Promise<RunOutline> {
+    const trace = await this.loader().load(id);
+    const waits = await locateWaits(this.space, id, waitsOf(trace.run));
+    return outlineOf(trace, new Map(waits.map(({ node, ...wait }) => [node, wait])));
+  }
+
+  async step(id: string, path: string): Promise<StepDetail> {
+    return detailOf(await this.loader().load(id), path, this.space.name);
+  }
+
+  async sequence(id: string): Promise<RunSequence> {
+    return { run: id, items: sequenceOf(await this.loader().load(id)) };
   }
 
   async statements(id: string, withChildren = true): Promise<XapiStatement[]> {

@@ -134,6 +134,12 @@ export function taskViews(run: Run, namespace: string): TaskView[] {
   return [...tasks.values()];
 }
 
+/** The attempt that the event with this `seq` scheduled. */
+export function attemptViewAt(run: Run, namespace: string, seq: number): AttemptView | undefined {
+  const attempt = run.attempts.get(seq);
+  return attempt && attemptView(run, attemptId({ namespace, run: run.id, seq }), attempt);
+}
+
 function attemptView(run: Run, id: string, attempt: Attempt): AttemptView {
   const { path, terms, scheduledAt, beganAt, ack, end, usage } = attempt;
   const lens = lensOf(run);

@@ -3,7 +3,10 @@ import type {
   Diagram,
   Explanation,
   HandoffMap,
+  RunOutline,
+  RunSequence,
   RunTiming,
+  StepDetail,
   WorkflowSample,
   XapiStatement,
 } from '#contracts';
@@ -25,6 +28,21 @@ export class ReadingRoutes extends Routes {
   /** Each step's waits, and the run's critical path. */
   async timing(run: string): Promise<RunTiming> {
     return this.get(`${runRoute(run)}/timing`);
+  }
+
+  /** Every step with its state and what it waits for, and no payloads. */
+  async outline(run: string): Promise<RunOutline> {
+    return this.get(`${runRoute(run)}/outline`);
+  }
+
+  /** One step's events, attempts and parts. */
+  async step(run: string, path: string): Promise<StepDetail> {
+    return this.get(`${runRoute(run)}/step`, { path });
+  }
+
+  /** Who asked whom for what, and what came of it. */
+  async sequence(run: string): Promise<RunSequence> {
+    return this.get(`${runRoute(run)}/sequence`);
   }
 
   /** The steps that the workflow's latest runs waited for longest. */

@@ -1,129 +1,19 @@
-import { isObject, type Json } from '#contracts';
-import type { RunEvent } from '#engine';
-import { giverOfControl } from '../handoffs.js';
-import { agentOf, type StepRecord, titleOf, type Trace } from '../trace.js';
+import type { SequenceMessage } from '#contracts';
+import { MUSTER, PEOPLE, sequenceOf } from '../sequence.js';
+import type { Trace } from '../trace.js';
 import { Drawing, plain } from './text.js';
 
-const MUSTER = 'Muster';
-const PEOPLE = 'People';
+const ARROWS = { request: '->>', answer: '-->>', failure: '--x' };
 
-/** `arrow` is Mermaid's. Without one it is a note. */
-type Message = { from: string; text: string } & (
-  | { to: string; arrow: '->>' | '-->>' | '--x' }
-  | { arrow?: undefined }
-);
-
-/** Who asked whom for what in one run, and what came of it, in the order of its events. */
 export function sequenceDiagram(trace: Trace): string {
   const drawing = new Drawing('sequenceDiagram');
   const idOf = (name: string): string =>
     drawing.idOf(name, (id) => `${name === PEOPLE ? 'actor' : 'participant'} ${id} as ${plain(name)}`);
-  const draw = (message: Message): string =>
-    message.arrow
-      ? `${idOf(message.from)}${message.arrow}${idOf(message.to)}: ${plain(message.text)}`
-      : `Note over ${idOf(message.from)}: ${plain(message.text)}`;
-  const steps = new Map(trace.steps.flatMap((step) => step.events.map((event) => [event, step] as const)));
-  // Who had each task at the time, since a person can give it to another.
-  const agents = new Map<StepRecord, string>();
+  const draw = ({ kind, from, to = from, text }: Omit<SequenceMessage, 'seq' | 'at'>): string =>
+    kind === 'note'
+      ? `Note over ${idOf(from)}: ${plain(text)}`
+      : `${idOf(from)}${ARROWS[kind]}${idOf(to)}: ${plain(text)}`;
   idOf(MUSTER);
-  for (const event of trace.events) {
-    const step = steps.get(event);
-    if (step && event.type === 'task-scheduled') agents.set(step, event.data.agent);
-    const message =
-      aboutRun(trace, event) ??
-      (step && (aboutTask(step, event, agents.get(step)) ?? aboutOthers(step, event)));
-    if (message) drawing.add(() => draw(message));
-  }
-  return drawing.finish((text) => draw({ from: MUSTER, text }));
-}
-
-function wordsOf(value: Json | undefined): string {
-  if (isObject(value) && typeof value.code === 'string' && typeof value.message === 'string')
-    return `${value.code} - ${value.message}`;
-  return typeof value === 'string' ? value : value === undefined ? '' : JSON.stringify(value);
-}
-
-const sentence = (...parts: (string | false | undefined)[]): string => parts.filter(Boolean).join(', ');
-
-function aboutRun(trace: Trace, event: RunEvent): Message | undefined {
-  const note = (text: string, field?: string): Message => ({
-    from: MUSTER,
-    text: sentence(`${trace.run.name} ${text}`, field && wordsOf(trace.shown(event, field))),
-  });
-  if (event.type === 'run-submitted') return note('submitted');
-  if (event.type === 'run-frozen') return note('frozen', 'reason');
-  if (event.type === 'run-resumed') return note('resumed');
-  return event.type === 'run-closed' ? note(event.data.state, 'error') : undefined;
-}
-
-function aboutTask(step: StepRecord, event: RunEvent, agent: string | undefined): Message | undefined {
-  if (agent === undefined) return undefined;
-  const asker = (step.parent && agentOf(step.parent)) ?? MUSTER;
-  const answer = (arrow: '-->>' | '--x', outcome: string): Message => ({
-    from: agent,
-    to: asker,
-    arrow,
-    text: sentence(`${titleOf(step)} ${outcome}`, wordsOf(step.trace.shown(event, 'error'))),
-  });
-  switch (event.type) {
-    case 'task-scheduled': {
-      const { attempt, agent: to } = event.data;
-      const giver = attempt === 1 ? giverOfControl(step) : undefined;
-      const text = sentence(titleOf(step), giver && 'handed off', attempt > 1 && `attempt ${attempt}`);
-      return { from: giver ?? asker, to, arrow: '->>', text };
-    }
-    case 'task-completed':
-      return answer('-->>', 'completed');
-    case 'task-failed':
-      return answer('--x', 'failed');
-    case 'task-returned':
-      return answer('--x', 'returned');
-    case 'task-canceled':
-      return answer('--x', 'canceled');
-    default:
-      return undefined;
-  }
-}
-
-function aboutOthers(step: StepRecord, event: RunEvent): Message | undefined {
-  const { trace, node } = step;
-  const about = (text: string): string => `${titleOf(step)} ${text}`;
-  const note = (text: string): Message => ({ from: MUSTER, text: about(text) });
-  const child = node.step.kind === 'child' && node.child ? `workflow ${node.step.workflow}` : undefined;
-  switch (event.type) {
-    case 'review-opened':
-      return { from: MUSTER, to: PEOPLE, arrow: '->>', text: sentence(titleOf(step), event.data.reason) };
-    case 'review-decided':
-    case 'step-taken-over': {
-      const act = event.type === 'review-decided' ? event.data.verdict : event.data.action;
-      const text = sentence(
-        about(`${act} by ${event.actor ?? 'unknown'}`),
-        wordsOf(trace.shown(event, 'reason')),
-      );
-      return { from: PEOPLE, to: MUSTER, arrow: '-->>', text };
-    }
-    case 'vote-tallied':
-      return note(
-        event.data.decision ? `decided ${wordsOf(trace.shown(event, 'decision'))}` : 'has no consensus',
-      );
-    case 'verdict-given':
-      return {
-        from: event.data.agent,
-        text: about(`${event.data.pass ? 'passes' : 'fails'}, score ${event.data.score}`),
-      };
-    case 'child-started':
-      return child ? { from: MUSTER, to: child, arrow: '->>', text: titleOf(step) } : undefined;
-    case 'step-closed': {
-      const arrow = event.data.output ? '-->>' : '--x';
-      return child ? { from: child, to: MUSTER, arrow, text: about(event.data.state) } : undefined;
-    }
-    case 'step-skipped':
-      return note('skipped');
-    case 'step-reused':
-      return note(event.data.isSupplied ? 'supplied by a person' : 'kept from an earlier run');
-    case 'signal-taken':
-      return note(`got the signal ${event.data.name}`);
-    default:
-      return undefined;
-  }
+  for (const message of sequenceOf(trace)) drawing.add(() => draw(message));
+  return drawing.finish((text) => draw({ kind: 'note', from: MUSTER, text }));
 }
