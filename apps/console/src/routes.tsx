@@ -15,6 +15,9 @@ const page = (path: string, load: () => Promise<{ default: ComponentType }>): Ro
 export const ROUTES: RouteObject[] = [
   {
     Component: Shell,
-    children: [page('*', () => Promise.resolve({ default: NotFound }))],
+    children: [
+      page('runs/:id', () => import('./pages/run/run-page.js')),
+      page('*', () => Promise.resolve({ default: NotFound })),
+    ],
   },
 ];

@@ -1,0 +1,83 @@
+import type { OutlineStep, WaitReason } from '#contracts';
+import { Canvas } from '../../ui/graph/canvas.js';
+import { span, StateBadge, TONE_OF } from '../../ui/index.js';
+import { StepLink, useRun } from './run-context.js';
+import type { StepTree } from './step-tree.js';
+import { TallyBar, tallyInWords } from './tally.js';
+import { doerOf, Marks } from './words.js';
+import './graph.css';
+
+const SIZE = { width: 232, height: 56, line: 22 };
+
+const WAITS: Record<WaitReason, string> = {
+  start: 'Waits for its start',
+  'run-concurrency': 'Waits for its turn',
+  gate: "Held at its agent's gate",
+  queue: 'Waits for an instance',
+  agent: 'Its agent is working',
+  backoff: 'Waits to be tried again',
+  timer: 'Waits for a timer',
+  signal: 'Waits for a signal',
+  review: 'Waits for a person',
+  'child-run': 'Waits for its child run',
+  thread: 'Waits for its thread',
+  freeze: 'Its agent is frozen',
+};
+
+function boxOf(tree: StepTree, step: OutlineStep, isAround: boolean) {
+  const [core, state, marks] = [tree.coreOf(step), tree.stateOf(step), tree.marksWithin(step)];
+  const tally = tree.tallyOf(core);
+  const waits = tree.within(step).flatMap(({ wait }) => wait?.reason ?? []);
+  const wait = waits.includes('review') ? 'review' : waits[0];
+  const note = wait ? WAITS[wait] : state === 'canceled' ? undefined : step.errorCode;
+  const lines = [tally.length > 0, note, marks.length > 0].filter(Boolean).length;
+  const content = (
+    <StepLink
+      step={step.path}
+      className="run-node"
+      data-tone={TONE_OF[state]}
+      data-state={state}
+      data-around={isAround || undefined}
+      draggable={false}
+    >
+      <span>
+        <strong title={step.path}>{step.path}</strong> <StateBadge state={state} />
+      </span>
+      <span className="muted">
+        <span title={doerOf(core)}>{doerOf(core)}</span>{' '}
+        {step.durationMs !== undefined && state !== 'skipped' && span(step.durationMs)}
+      </span>
+      {tally.length > 0 && (
+        <span className="run-node-tally muted" title={tallyInWords(tally)}>
+          <span>{tallyInWords(tally)}</span>
+          <TallyBar tally={tally} />
+        </span>
+      )}
+      {note && <span className="run-node-note">{note}</span>}
+      {marks.length > 0 && (
+        <span className="run-node-marks">
+          <Marks marks={marks} />
+        </span>
+      )}
+    </StepLink>
+  );
+  return { id: step.path, width: SIZE.width, height: SIZE.height + lines * SIZE.line, content };
+}
+
+export default function Graph() {
+  const { tree, selected } = useRun();
+  const steps = tree.partsOf();
+  const chosen = tree.at(selected);
+  const outermost = chosen && (tree.around(chosen)[0] ?? chosen);
+  const arrows = steps.flatMap(({ path, needs = [], isConditional }) =>
+    needs.map((need) => ({ from: need, to: path, isDashed: isConditional })),
+  );
+  return (
+    <Canvas
+      label="The run's steps"
+      boxes={steps.map((step) => boxOf(tree, step, step === outermost))}
+      arrows={arrows}
+      startAt={(outermost ?? steps.find(({ durationMs }) => durationMs === undefined))?.path}
+    />
+  );
+}
