@@ -253,7 +253,10 @@ steps:
       step: { agents: ['b'], hasOpened: true, input: { secret: '[sensitive]', plain: 1 } },
     });
     for (const step of ['one', 'go', 'pay', 'check', 'last', 'unknown']) {
-      const { actions, agents: [agent = 'b'] } = (await done(freezes.controls(id, step))).step!;
+      const {
+        actions,
+        agents: [agent = 'b'],
+      } = (await done(freezes.controls(id, step))).step!;
       const accepted = [];
       for (const action of ['edit', 'reassign', 'retry', 'supply', 'skip'] as const) {
         const change = freezes.takeOver(id, { step, action, agent });

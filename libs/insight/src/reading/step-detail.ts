@@ -23,7 +23,9 @@ export function detailOf(trace: Trace, path: string, namespace: string): StepDet
     const isWhole = about === step && (event === step.events[0] || event === step.closing);
     const fields = Object.entries(view.data)
       .filter(([field]) => !WIRING.has(field))
-      .map(([field, value]) => [field, isWhole ? value : (excerpts.of(trace, event, field) ?? null)] as const);
+      .map(
+        ([field, value]) => [field, isWhole ? value : (excerpts.of(trace, event, field) ?? null)] as const,
+      );
     return { ...view, node: shownPathOf(about), data: Object.fromEntries(fields) };
   };
   const later = laterEventsAbout(step);

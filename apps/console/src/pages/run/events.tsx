@@ -61,7 +61,9 @@ export function Events() {
       )}
       <div className="card">
         <Loaded query={page} what="the events">
-          {({ items }) => <EventList events={items.map((event) => ({ ...event, node: paths.get(event.action) ?? '' }))} />}
+          {({ items }) => (
+            <EventList events={items.map((event) => ({ ...event, node: paths.get(event.action) ?? '' }))} />
+          )}
         </Loaded>
       </div>
     </>

@@ -91,7 +91,7 @@ export function Canvas({ label, boxes, arrows, direction = 'down', startAt }: Ca
   function fit(leastZoom: number): void {
     const { clientWidth = 0, clientHeight = 0 } = frame.current ?? {};
     const zoom = Math.min(1, (clientWidth - MARGIN) / layout.width, (clientHeight - MARGIN) / layout.height);
-        const [x, y] = [(clientWidth - layout.width * zoom) / 2, (clientHeight - layout.height * zoom) / 2];
+    const [x, y] = [(clientWidth - layout.width * zoom) / 2, (clientHeight - layout.height * zoom) / 2];
     if (zoom < leastZoom) centreOn(startAt, leastZoom);
     else void flow?.setViewport({ x, y, zoom });
   }
