@@ -1,6 +1,6 @@
 import { formatTime } from '#contracts';
 import { eventView } from '#engine';
-import { kindOf } from '../../apps/cli/src/output/review-choices.js';
+import { kindOf } from '#contracts';
 import { textOf } from '../../apps/cli/src/output/terminal.js';
 import { Timeline } from '../../apps/cli/src/output/timeline.js';
 import { Desk } from '../../libs/engine/src/engine.fixture.js';

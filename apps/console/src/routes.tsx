@@ -16,7 +16,11 @@ export const ROUTES: RouteObject[] = [
   {
     Component: Shell,
     children: [
+      page('/', () => import('./pages/home/home-page.js')),
+      page('runs', () => import('./pages/runs/runs-page.js')),
+      page('runs/new', () => import('./pages/runs/start-page.js')),
       page('runs/:id', () => import('./pages/run/run-page.js')),
+      page('reviews/:id', () => import('./pages/review/review-page.js')),
       page('*', () => Promise.resolve({ default: NotFound })),
     ],
   },

@@ -85,6 +85,15 @@ export interface StartRequest {
   affinity?: string;
 }
 
+/** A workflow or an agent, as something to start. */
+export interface Skill {
+  id: string;
+  target: { workflow: string; agent?: undefined } | { agent: string; workflow?: undefined };
+  description: string | undefined;
+  /** A JSON Schema. */
+  input: Json | undefined;
+}
+
 export interface Budget {
   tokens?: number;
   costUsd?: number;

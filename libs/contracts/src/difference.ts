@@ -1,4 +1,5 @@
-import { isObject, type Json } from './json.js';
+import { isObject } from './is-object.js';
+import type { Json } from './json.js';
 
 /** One field in which two values differ. A side on which the field is absent is left out. */
 export interface Difference {

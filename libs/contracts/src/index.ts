@@ -1,4 +1,5 @@
 export * from './access.js';
+export type * from './activity.js';
 export type * from './api.js';
 export * from './authority.js';
 export * from './batch.js';
@@ -24,6 +25,7 @@ export * from './playbook.js';
 export * from './privacy.js';
 export * from './route.js';
 export * from './readings.js';
+export * from './review-kinds.js';
 export * from './seal.js';
 export type * from './rewind.js';
 export * from './search.js';

@@ -1,5 +1,6 @@
 import { hash } from 'node:crypto';
 import { messageOf, Refusal } from './errors.js';
+import { isObject } from './is-object.js';
 import { describeMistake } from './json-mistake.js';
 
 export type Json = null | boolean | number | string | Json[] | JsonObject;
@@ -7,8 +8,7 @@ export interface JsonObject {
   [key: string]: Json;
 }
 
-export const isObject = (value: unknown): value is JsonObject =>
-  typeof value === 'object' && value !== null && !Array.isArray(value);
+export { isObject };
 
 /** In the form of the `muster-hash` header. */
 export const sha256 = (bytes: string | Buffer): string => `sha256:${hash('sha256', bytes)}`;

@@ -12,6 +12,7 @@ import { Changes } from './commit/changes.js';
 import { Releases } from './commit/releases.js';
 import type { Commons } from './commit/space.js';
 import { Spaces } from './commit/spaces.js';
+import { Tallies } from './commit/tallies.js';
 import { Webhooks, type WebhookSettings } from './commit/webhooks.js';
 import type { Dependencies } from './dependencies.js';
 import { EvidenceRoom } from './freezes/evidence.js';
@@ -56,6 +57,7 @@ const DEAD_LETTER_PREFETCH = 8;
 const SET_UP_RETRY_MS = 100;
 const SWEEP_EVERY_MS = 250;
 const SWEEP_BLOBS_EVERY_MS = 5000;
+const SHARE_TALLIES_EVERY_MS = 2000;
 const DEFAULT_CACHE_BYTES = 128 * 1024 * 1024;
 
 /** The coordinator's two kinds of delivery, each named for the method of its intake that takes it. */
@@ -133,6 +135,7 @@ export class Coordinator {
       calm: new Calm(options),
       releases: new Releases(surroundings, (run) => this.partitions.consumes(run)),
       exporters: (options.sinks ?? []).map((sink) => new RunExporter(sink, surroundings)),
+      tallies: new Tallies(surroundings),
       parking: new Parking(surroundings),
       pushes: {
         allowList: new AllowList(options.pushAllow ?? [], 'MUSTER_PUSH_ALLOW'),
@@ -161,6 +164,7 @@ export class Coordinator {
     this.routines.repeat('partitions', PRESENCE_INTERVAL_MS, () => this.share());
     this.routines.repeat('outbox', SWEEP_EVERY_MS * pace, () => this.sweep());
     this.routines.repeat('blobs', SWEEP_BLOBS_EVERY_MS * pace, () => this.sweepBlobs());
+    this.routines.repeat('tallies', SHARE_TALLIES_EVERY_MS * pace, () => this.commons.tallies.share());
   }
 
   /** Throws a refusal for a name that no namespace can have. */
@@ -229,6 +233,7 @@ export class Coordinator {
       await outbox.settled();
       await loop.flush().catch(() => undefined);
     }
+    await this.commons.tallies.share().catch(() => undefined);
     await Promise.all(this.commons.exporters.map((exporter) => exporter.stop()));
     this.stopListening?.();
     this.commons.calm.stop();

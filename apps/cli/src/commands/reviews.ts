@@ -1,5 +1,5 @@
 import { type Command, InvalidArgumentError } from 'commander';
-import { MAX_ROUNDS } from '#contracts';
+import { kindOf, MAX_ROUNDS } from '#contracts';
 import type { ReviewDecision } from '#sdk';
 import { type Context, type ListOptions, printList, withClient } from '../action.js';
 import type { Define } from '../commands.js';
@@ -7,7 +7,6 @@ import { CliError } from '../errors.js';
 import { readValue, VALUE_FORMS } from '../input/read-value.js';
 import { addPaging, wholeNumber } from '../options.js';
 import { fromNow, glimpse, stateSpan } from '../output/format.js';
-import { kindOf } from '../output/review-choices.js';
 import { gistOf, printReview } from '../output/review-details.js';
 import { printTable } from '../output/table.js';
 import { stdout } from '../output/terminal.js';

@@ -1,28 +1,8 @@
-import type { ReviewView } from '#sdk';
-import { cycleReportIn, isEscalation } from './cycle-report.js';
+import { kindOf, type ReviewKind, type ReviewView } from '#contracts';
 import { bold, dim, stderr, type Terminal } from './terminal.js';
 
 /** `{ 'approve --reason TEXT': 'what follows' }` */
 type Choices = Record<string, string>;
-
-/** What is asked. The other kinds are named by the review's reason. */
-export type ReviewKind = 'review' | 'escalation' | 'budget' | 'cycle' | (typeof OWN_REASONS)[number];
-
-const OWN_REASONS = [
-  'question',
-  'interrupted',
-  'critical',
-  'auth-required',
-  'result-expired',
-  'freeze-expired',
-] as const;
-
-export function kindOf(review: ReviewView): ReviewKind {
-  // An escalation's reason is an error's code, which an agent may have chosen.
-  if (!isEscalation(review)) return OWN_REASONS.find((reason) => reason === review.reason) ?? 'review';
-  if (cycleReportIn(review)) return 'cycle';
-  return review.reason === 'over-budget' ? 'budget' : 'escalation';
-}
 
 const END_THE_STEP: Choices = {
   'correct --output VALUE --reason TEXT': "Give the step's output yourself.",
@@ -62,6 +42,9 @@ const CHOICES: Record<ReviewKind, Choices> = {
     approve: 'Resume.',
     'reject --reason TEXT': 'Keep it frozen, and be asked again later.',
   },
+  'reload-failed': { approve: 'Let the agent work as it is.', 'reject --reason TEXT': 'Freeze the agent.' },
+  'boundary-tripped': { approve: 'Close the breakers.', 'reject --reason TEXT': 'Shed the tasks that wait.' },
+  drift: { 'approve --reason TEXT': 'Pass the result on, in spite of the drift.', ...END_THE_STEP },
   'result-expired': { 'approve --reason TEXT': 'Let the step use the expired result.', ...END_THE_STEP },
 };
 

@@ -1,9 +1,8 @@
-import { differences } from '#contracts';
+import { type CycleReport, cycleReportIn, differences, kindOf, type ReviewKind } from '#contracts';
 import type { Json, ReviewView } from '#sdk';
-import { type CycleReport, cycleReportIn } from './cycle-report.js';
 import { printDifferences } from './differences.js';
 import { count, formatFailure, fromNow, glimpse } from './format.js';
-import { kindOf, printChoices, type ReviewKind } from './review-choices.js';
+import { printChoices } from './review-choices.js';
 import { printApprovals, printEvidence } from './review-evidence.js';
 import { printFields, printTable } from './table.js';
 import { dim, red, stdout } from './terminal.js';
@@ -11,6 +10,9 @@ import { dim, red, stdout } from './terminal.js';
 /** In any other kind of review, `actual` is the step's input. */
 const ACTUAL_IS: Partial<Record<ReviewKind, string>> = {
   review: 'ACTUAL',
+  drift: 'ACTUAL',
+  'reload-failed': 'AGENT',
+  'boundary-tripped': 'BOUNDARY',
   question: 'QUESTION',
   'freeze-expired': 'FREEZE',
   'auth-required': 'REQUEST',

@@ -109,6 +109,7 @@ export const ROUTE_RULES: Record<string, RouteRule | undefined> = {
   // Its caller must also be able to start the runs. It records its own action.
   'POST /v1/validations': { role: 'operator' },
 
+  'GET /v1/skills': { role: 'submitter' },
   'POST /v1/runs': { role: 'submitter' },
   // Each item is checked as its own call would be.
   'POST /v1/runs/batch': { role: 'any' },
@@ -207,6 +208,7 @@ export const ROUTE_RULES: Record<string, RouteRule | undefined> = {
   'GET /v1/boundaries': VIEW,
   'GET /v1/incidents': VIEW,
   'GET /v1/status': VIEW,
+  'GET /v1/activity': VIEW,
   'GET /v1/doctor': OPERATE_FLEET,
   'GET /v1/parked': OPERATE_FLEET,
   'GET /v1/parked/:id': OPERATE_FLEET,

@@ -7,6 +7,7 @@ import {
   quoted,
   Refusal,
   type ScheduleView,
+  type Skill,
 } from '#contracts';
 import { type Call, Checked } from '../http/call.js';
 import { ListQuery } from '../http/queries.js';
@@ -14,8 +15,8 @@ import { pageOf } from './page-of.js';
 
 const REMOVABLE_KINDS = ['Schedule', 'Webhook', 'Boundary', 'Subscription', 'Route'] as const;
 
-/** Each comes with its schemas. */
-const MAX_CONTRACTS_IN_PAGE = 100;
+/** In a page of contracts or skills. */
+const MAX_WITH_SCHEMAS = 100;
 
 @Controller('v1')
 export class DefinitionsController {
@@ -27,8 +28,15 @@ export class DefinitionsController {
 
   @Get('contracts')
   async contracts(@Checked(ListQuery) { namespace, query }: Call<ListQuery>): Promise<Page<ContractView>> {
-    const limit = Math.min(query.limit ?? Infinity, MAX_CONTRACTS_IN_PAGE);
+    const limit = Math.min(query.limit ?? Infinity, MAX_WITH_SCHEMAS);
     return pageOf(await namespace.definitions.contracts(), { after: query.after, limit }, ({ name }) => name);
+  }
+
+  @Get('skills')
+  async skills(@Checked(ListQuery) { namespace, caller, query }: Call<ListQuery>): Promise<Page<Skill>> {
+    const limit = Math.min(query.limit ?? Infinity, MAX_WITH_SCHEMAS);
+    const skills = await namespace.skills.offeredTo(caller.identity, caller.principal);
+    return pageOf(skills, { after: query.after, limit }, ({ id }) => id);
   }
 
   @Get('definitions')

@@ -1,5 +1,6 @@
 import { Controller, Get, HttpCode, Param, Post } from '@nestjs/common';
 import {
+  type Activity,
   type AgentView,
   ALL_NAMESPACES,
   type BoundaryView,
@@ -47,6 +48,11 @@ export class FleetController {
   @Get('doctor')
   async doctor(@Checked() { namespace }: Call): Promise<Page<Finding>> {
     return { items: await namespace.doctor.examine(), next: null };
+  }
+
+  @Get('activity')
+  activity(@Checked() { namespace }: Call): Promise<Activity> {
+    return namespace.fleet.activity();
   }
 
   @Get('status')

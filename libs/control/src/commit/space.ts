@@ -19,6 +19,7 @@ import type { Draft } from './draft.js';
 import { Outbox } from './outbox.js';
 import { markRestarts } from './restarts.js';
 import type { Releases } from './releases.js';
+import type { Tallies } from './tallies.js';
 import type { Webhooks } from './webhooks.js';
 
 /** What the namespaces of one coordinator share. */
@@ -30,6 +31,7 @@ export interface Commons {
   calm: Calm;
   releases: Releases;
   exporters: RunExporter[];
+  tallies: Tallies;
   parking: Parking;
   webhooks: Webhooks;
   blobs: BlobStore;
@@ -101,6 +103,7 @@ export class Space implements CommitListener {
       this.judge({ type: 'judge-breaker', agent, window, windowFromMs }, drafts, policy);
     }
     changes.committed(this.name, drafts);
+    this.commons.tallies.count(this.name, drafts, commit.nowMs);
     for (const exporter of this.commons.exporters) exporter.takeClosed(this, drafts);
   }
 

@@ -1,5 +1,6 @@
 import { agentQueue, busOf } from '#bus';
 import {
+  type Activity,
   type AgentView,
   type BoundaryView,
   brokerUserOf,
@@ -91,6 +92,10 @@ export class Fleet {
       freezes: policy.freezes.size,
       frozen: policy.freezes.has(freezeKey('namespace')),
     };
+  }
+
+  activity(): Promise<Activity> {
+    return this.space.commons.tallies.read(this.space.name);
   }
 
   private brokerOf(agent: string): AgentView['broker'] {

@@ -1,21 +1,14 @@
-import { allows, hasRole, type Identity, type Json, type Principal } from '#contracts';
+import { allows, hasRole, type Identity, type Json, type Principal, type Skill } from '#contracts';
 import { type Catalog, contractFor } from '#definitions';
-import { refusalToStart, type Target } from '#engine';
+import { refusalToStart } from '#engine';
 import type { Space } from '../commit/space.js';
 
 /** Stands before an agent's name where a workflow has the same. */
 const AGENT_PREFIX = 'agent:';
 
-/** A workflow or an agent, as something to start. */
-export interface Skill {
-  id: string;
-  target: Target;
-  description: string | undefined;
-  /** A JSON Schema. */
-  input: Json | undefined;
-}
+export type { Skill };
 
-/** What a namespace offers to clients of other protocols. */
+/** What a namespace offers to start. */
 export class Skills {
   constructor(private readonly space: Space) {}
 

@@ -352,6 +352,16 @@ export class MusterClient {
     return this.get(fleet ? '/v1/fleet/actions' : '/v1/actions', query);
   }
 
+  /** The runs that closed in the last hour, and what they spent. */
+  async activity(): Promise<api.Activity> {
+    return this.get('/v1/activity');
+  }
+
+  /** The workflows and agents that this caller may start, each with its input schema. */
+  async skills(query: api.PageQuery = {}): Promise<api.Page<api.Skill>> {
+    return this.get('/v1/skills', query);
+  }
+
   async status(): Promise<api.FleetStatus> {
     return this.get('/v1/status');
   }

@@ -1,4 +1,7 @@
-import { type Failure, isObject, type Json, type ReviewView } from '#contracts';
+import type { Failure } from './errors.js';
+import { isObject } from './is-object.js';
+import type { Json } from './json.js';
+import type { ReviewView } from './review.js';
 
 /** What a cycle shows the person to whom it escalates. */
 export interface CycleReport {
@@ -13,7 +16,7 @@ export interface CycleReport {
   tokens: number;
 }
 
-export const isEscalation = ({ node }: ReviewView): boolean => /(?:^|\/)escalation-\d+$/.test(node);
+const isEscalation = ({ node }: ReviewView): boolean => /(?:^|\/)escalation-\d+$/.test(node);
 
 const REASONS = ['deadlock', 'round-limit', 'over-budget'];
 
@@ -32,4 +35,26 @@ export function cycleReportIn(review: ReviewView): CycleReport | undefined {
     Array.isArray(conflicts) &&
     [results, tasks].every((list) => Array.isArray(list) && list.every(isTagged));
   return isReport ? (review.actual as unknown as CycleReport) : undefined;
+}
+
+const OWN_REASONS = [
+  'question',
+  'interrupted',
+  'critical',
+  'auth-required',
+  'result-expired',
+  'drift',
+  'freeze-expired',
+  'reload-failed',
+  'boundary-tripped',
+] as const;
+
+/** What is asked, which settles what each verdict does. The other kinds are named by the review's reason. */
+export type ReviewKind = 'review' | 'escalation' | 'budget' | 'cycle' | (typeof OWN_REASONS)[number];
+
+export function kindOf(review: ReviewView): ReviewKind {
+  // An escalation's reason is an error's code, which an agent may have chosen.
+  if (!isEscalation(review)) return OWN_REASONS.find((reason) => reason === review.reason) ?? 'review';
+  if (cycleReportIn(review)) return 'cycle';
+  return review.reason === 'over-budget' ? 'budget' : 'escalation';
 }

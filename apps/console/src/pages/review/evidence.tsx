@@ -1,0 +1,59 @@
+import { Link } from 'react-router';
+import type { ReviewEvidence, ReviewView } from '#contracts';
+import { beliefsIn } from '#contracts/world-model';
+import { path, withQuery } from '../../api/index.js';
+import { AgentLink, Badge, Card, span } from '../../ui/index.js';
+
+const warningsOf = ({ drifts = [], skewMs, receipt }: ReviewEvidence): string[] => [
+  ...drifts.map(
+    ({ name, believed, current }) => `It had ${name || 'rules'} ${believed}, but ${current} is current.`,
+  ),
+  ...(skewMs === undefined ? [] : [`Its clock was ${span(skewMs)} ahead.`]),
+  ...(receipt?.received && receipt.received !== receipt.sent
+    ? ['It received another input than was sent.']
+    : []),
+];
+
+function Source({ run, source }: { run: string; source: ReviewEvidence }) {
+  const { agent, worldModel = {}, declaration: { confidenceScore, sourceVersion } = {}, receipt } = source;
+  const beliefs = beliefsIn(worldModel).map(({ of, name, version }) => `${name || of} ${version}`);
+  return (
+    <li>
+      <div className="row">
+        <Link to={withQuery(path`/runs/${run}`, { step: source.path })}>
+          <strong>{source.path}</strong>
+        </Link>
+        {agent && (
+          <span className="muted">
+            by <AgentLink name={agent} />
+          </span>
+        )}
+        {typeof confidenceScore === 'number' && <Badge>confidence {confidenceScore}</Badge>}
+        {receipt && receipt.received === receipt.sent && <Badge tone="good">receipt matches</Badge>}
+      </div>
+      {beliefs.length > 0 && <p className="muted">Believed {beliefs.join(', ')}.</p>}
+      {sourceVersion && <p className="muted">Declared the source {sourceVersion}.</p>}
+      {warningsOf(source).map((warning) => (
+        <p key={warning} className="review-warning">
+          {warning}
+        </p>
+      ))}
+    </li>
+  );
+}
+
+export function Evidence({ review: { run, evidence, isEvidenceCut } }: { review: ReviewView }) {
+  if (evidence.length === 0) return null;
+  return (
+    <Card title="Evidence">
+      <p className="muted">
+        The results that this was made from, nearest first.{isEvidenceCut && ' The run has more.'}
+      </p>
+      <ul className="review-list">
+        {evidence.map((source) => (
+          <Source key={source.path} run={run} source={source} />
+        ))}
+      </ul>
+    </Card>
+  );
+}

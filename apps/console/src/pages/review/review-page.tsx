@@ -1,0 +1,204 @@
+import { type ReactNode, useState } from 'react';
+import { Link, useNavigate, useParams } from 'react-router';
+import type { Revealed, ReviewDecision, ReviewView } from '#contracts';
+import { ApiError, call, path, useApi, useIdentity } from '../../api/index.js';
+import {
+  ActionButton,
+  Badge,
+  Card,
+  Facts,
+  Loaded,
+  Notice,
+  Page,
+  ReasonField,
+  textIn,
+  When,
+} from '../../ui/index.js';
+import { Decision } from './decision.js';
+import { Evidence } from './evidence.js';
+import { OpenReviews } from './open-reviews.js';
+import { holdsMask } from './read-json.js';
+import { Subject } from './subject.js';
+import { gistOf, type Verdict, wordingOf } from './wording.js';
+import './review.css';
+
+const DONE: Record<Verdict, string> = { approve: 'Approved.', correct: 'Corrected.', reject: 'Rejected.' };
+
+/** A review's id begins with its run's. */
+const runOf = (id: string): string => id.replace(/-.*/, '');
+
+const isGone = (error: unknown): boolean => error instanceof ApiError && error.problem?.status === 404;
+
+export default function ReviewPage() {
+  const { id = '' } = useParams();
+  return <Reviewing key={id} id={id} />;
+}
+
+function Reviewing({ id }: { id: string }) {
+  const navigate = useNavigate();
+  const [decided, setDecided] = useState<{ review: ReviewView; verdict: Verdict }>();
+  const query = useApi<ReviewView>(path`/reviews/${id}`, { isEnabled: !decided });
+
+  async function decide(review: ReviewView, decision: ReviewDecision): Promise<void> {
+    await call(path`/reviews/${id}/decision`, { body: decision });
+    const count = decision.verdict === 'correct' ? 1 : review.approvals.length + 1;
+    if (decision.verdict === 'reject' || count >= review.quorum)
+      setDecided({ review, verdict: decision.verdict });
+    else if (decision.verdict === 'correct') {
+      const revised = await call<ReviewView>(path`/reviews/${id}`);
+      await navigate(path`/reviews/${revised.id}`, { replace: true });
+    }
+  }
+
+  if (decided) {
+    const { title, effects } = wordingOf(decided.review);
+    const effect =
+      decided.verdict === 'correct' ? 'The run goes on with what you gave.' : effects[decided.verdict];
+    return (
+      <Closed title={title} run={decided.review.run}>
+        <Notice tone="good">
+          <strong>{DONE[decided.verdict]}</strong> {effect}
+        </Notice>
+      </Closed>
+    );
+  }
+  if (isGone(query.error)) {
+    return (
+      <Closed title="This review is not open" run={runOf(id)}>
+        <Notice tone="plain">
+          It has been decided, has expired or is held by a freeze. Its run shows which.
+        </Notice>
+      </Closed>
+    );
+  }
+  return (
+    <Loaded query={query} what="the review">
+      {(review) => (
+        <Open masked={review} isRevised={review.id !== id} decide={(decision) => decide(review, decision)} />
+      )}
+    </Loaded>
+  );
+}
+
+const RunButton = ({ run }: { run: string }) => (
+  <Link className="button" to={path`/runs/${run}`}>
+    Open the run
+  </Link>
+);
+
+function Closed({ title, run, children }: { title: string; run: string; children: ReactNode }) {
+  return (
+    <Page title={title}>
+      {children}
+      <OpenReviews run={run} />
+      <div className="row">
+        <RunButton run={run} />
+        <Link className="button" to="/">
+          Back to Needs you
+        </Link>
+      </div>
+    </Page>
+  );
+}
+
+interface OpenProps {
+  masked: ReviewView;
+  /** The value has been corrected since the address was made, and nobody may approve what they have not seen. */
+  isRevised: boolean;
+  decide: (decision: ReviewDecision) => Promise<void>;
+}
+
+function Open({ masked, isRevised, decide }: OpenProps) {
+  const identity = useIdentity();
+  const [revealed, setRevealed] = useState<ReviewView>();
+  const isRevealed = revealed?.id === masked.id;
+  const approvals = isRevealed && revealed.approvals.length === masked.approvals.length ? revealed : masked;
+  const review = isRevealed ? { ...revealed, approvals: approvals.approvals } : masked;
+
+  async function reveal(form: FormData): Promise<void> {
+    const body = { reason: textIn(form, 'reason') };
+    const { reviews } = await call<Revealed>(path`/runs/${masked.run}/reveal`, { body });
+    setRevealed(reviews.find(({ id }) => id === masked.id));
+  }
+
+  return (
+    <Page
+      title={wordingOf(review).title}
+      badges={review.reason !== 'review' && <Badge tone="warn">{review.reason}</Badge>}
+      about={review.message ?? (review.differences?.length ? gistOf(review) : undefined)}
+      actions={<RunButton run={review.run} />}
+    >
+      <div className="review-layout">
+        <div className="stack">
+          {isRevealed ? (
+            <Notice tone="warn" action={<button onClick={() => setRevealed(undefined)}>Mask again</button>}>
+              Sensitive values are showing, until you leave this page.
+            </Notice>
+          ) : (
+            holdsMask(masked) && (
+              <Notice
+                tone="plain"
+                action={
+                  <ActionButton
+                    label="Reveal"
+                    role="reviewer"
+                    title="Reveal sensitive values"
+                    verb="Reveal"
+                    act={reveal}
+                  >
+                    <ReasonField />
+                  </ActionButton>
+                }
+              >
+                Some values are masked, and differences between them don't show.
+              </Notice>
+            )
+          )}
+          <Subject review={review} />
+          <Evidence review={review} />
+        </div>
+        <Card title="Your decision">
+          <Standing review={review} />
+          {isRevised ? (
+            <Notice
+              tone="warn"
+              action={
+                <Link className="button" to={path`/reviews/${review.id}`} replace>
+                  Judge the new value
+                </Link>
+              }
+            >
+              {review.approvals[0]?.by} has corrected the value.
+            </Notice>
+          ) : (
+            identity && <Decision review={review} identity={identity} decide={decide} />
+          )}
+        </Card>
+      </div>
+    </Page>
+  );
+}
+
+function Standing({ review: { openedAt, expiresAt, assignees, quorum, approvals } }: { review: ReviewView }) {
+  const tally = (
+    <>
+      {approvals.length} of {quorum}
+      {approvals.map(({ by, verdict, at, reason }) => (
+        <p key={by} className="muted">
+          {by} {verdict === 'correct' ? 'corrected' : 'approved'} it <When at={at} />
+          {reason ? `: ${reason}` : '.'}
+        </p>
+      ))}
+    </>
+  );
+  return (
+    <Facts
+      of={{
+        Asked: <When at={openedAt} />,
+        Expires: <When at={expiresAt} />,
+        'Assigned to': assignees?.join(', '),
+        Approvals: quorum > 1 ? tally : undefined,
+      }}
+    />
+  );
+}
