@@ -3,6 +3,7 @@ import { existsSync } from 'node:fs';
 import { mkdir, readdir, readFile, stat, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { connect } from 'amqplib';
+import { MusterClient } from 'muster-bus';
 import { descendants, livePids } from '../../libs/local/src/servers/processes.fixture.js';
 import { eventually } from '../support/eventually.js';
 import { freshVhost } from '../support/services.js';
@@ -118,7 +119,34 @@ slowTest('a signal ends a start that an agent holds up', async () => {
   expect((await dev.stop('SIGINT')).code).toBe(0);
 });
 
-slowTest('a mistake that only the coordinator can find stops what was started', async () => {
+test.each([
+  ['flow.yaml', '{ kind: Workflow, name: flow, steps: { one: { agent: nobody } } }', /line 1.*nobody/],
+  ['greet.js', 'export default {{', /Could not load.*greet\.js/],
+])(
+  'a mistake in %s at the start is shown, and a save mends it',
+  async (file, mistake, said) => {
+    const mended = {
+      'flow.yaml': '{ kind: Workflow, name: flow, steps: { one: { agent: greet } } }',
+      'greet.js': `import { defineAgent } from 'muster-bus';
+      export default defineAgent({ name: 'greet', run: () => 'hello' });`,
+    };
+    for (const [name, text] of Object.entries({ ...mended, [file]: mistake })) await user.write(name, text);
+    const dev = user.start(['dev', '.', '--memory', '--port', '0'], {
+      env: { MUSTER_TOKEN: 'a-token-for-this-test-alone' },
+    });
+    const [, url] = await dev.prints('stdout', /ready at (\S+)[^]*mend the mistake above/);
+    await dev.prints('stderr', said);
+    await user.write(file, mended[file]);
+    await dev.prints('stderr', /Reloaded/);
+    const client = new MusterClient({ url: url!, token: 'a-token-for-this-test-alone' });
+    expect(await client.call({ workflow: 'flow' })).toEqual({ one: 'hello' });
+    client.close();
+    expect((await dev.stop()).code).toBe(0);
+  },
+  SLOW_MS,
+);
+
+slowTest('with --json, a mistake that only the coordinator can find stops what was started', async () => {
   await user.write('agents/flow.yaml', 'kind: Workflow\nname: lost\nsteps:\n  one: { agent: nobody }\n');
   const env = { MUSTER_AMQP_URL: (await freshVhost()).url };
   const { code, stdout, stderr } = await user.muster(['dev', 'agents', '--port', '0', '--json'], { env });

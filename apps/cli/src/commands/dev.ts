@@ -38,13 +38,17 @@ async function dev(path: string | undefined, options: DevOptions): Promise<void>
   await exit(0);
 }
 
-function greet({ url, token, namespace, dataFolder, project: { agents, workflows } }: Fleet): void {
+function greet({ url, token, namespace, dataFolder, project }: Fleet): void {
+  const { agents = [], workflows = [] } = project ?? {};
   const names = agents.map(({ name }) => name);
+  const whyNone = project
+    ? 'name a folder of modules that export defineAgent({ … })'
+    : 'mend the mistake above, and save';
   stdout.line(green('Muster is ready'), ' at ', bold(url));
   stdout.line();
   printFields({
     '  Console': `${url}/#/sign-in?${new URLSearchParams({ token, namespace }).toString()}`,
-    '  Agents': listed(names) ?? 'none: name a folder of modules that export defineAgent({ … })',
+    '  Agents': listed(names) ?? `none: ${whyNone}`,
     '  Workflows': listed(workflows),
     '  Data': dataFolder === undefined ? 'in memory' : shortest(dataFolder),
   });

@@ -17,6 +17,9 @@ export interface Project {
   removable: { kind: RemovableKind; name: string }[];
 }
 
+/** Stands in for a project that had a mistake at the start, until a save has mended it. */
+export const NOT_LOADED: Project = { agents: [], files: [], bare: [], workflows: [], removable: [] };
+
 const REMOVABLE: RemovableKind[] = ['schedule', 'webhook', 'boundary', 'subscription'];
 
 /**

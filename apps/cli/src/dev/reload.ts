@@ -10,7 +10,7 @@ import { reportError } from '../errors.js';
 import { dim, green, stderr } from '../output/terminal.js';
 import type { Lifetime } from './lifetime.js';
 import { type Hosting, LiveAgents } from './live-agents.js';
-import { applyProject, type Project, readProject, removeDropped } from './project.js';
+import { applyProject, NOT_LOADED, type Project, readProject, removeDropped } from './project.js';
 import { Saves, type Watched } from './saves.js';
 
 export interface HostOptions extends Hosting {
@@ -61,7 +61,7 @@ async function watchedAt(path: string): Promise<Watched> {
 /** Takes all of a save or none of it, so that a mistake leaves the last good version running. */
 class Reloader {
   private project: Project;
-  private isCodeStale = false;
+  private isCodeStale: boolean;
   private hasFailed = false;
 
   constructor(
@@ -70,6 +70,7 @@ class Reloader {
     private readonly options: HostOptions,
   ) {
     this.project = options.project;
+    this.isCodeStale = this.project === NOT_LOADED;
   }
 
   async follow(signal: AbortSignal): Promise<void> {
@@ -84,7 +85,9 @@ class Reloader {
         if (signal.aborted) return;
         this.hasFailed = true;
         reportError(error, isJson);
-        if (!isJson) stderr.line(dim('The last good version is still running. Save again to retry.'));
+        const running =
+          this.project === NOT_LOADED ? 'Nothing is loaded yet.' : 'The last good version is still running.';
+        if (!isJson) stderr.line(dim(`${running} Save again to retry.`));
       }
     }
   }

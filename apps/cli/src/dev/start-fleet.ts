@@ -1,4 +1,5 @@
 import { once } from 'node:events';
+import { existsSync } from 'node:fs';
 import { createServer } from 'node:net';
 import { join, resolve } from 'node:path';
 import { sleep, systemClock } from '#clock';
@@ -8,7 +9,7 @@ import { MusterClient } from '#sdk';
 import { createLogger, readSettings, type Service } from '#service';
 import { startWatchdog } from '#watchdog';
 import { loadEnvironment } from '../environment.js';
-import { CliError } from '../errors.js';
+import { CliError, reportError } from '../errors.js';
 import { dim, stderr, yellow } from '../output/terminal.js';
 import type { GlobalOptions } from '../program.js';
 import { type Backing, embeddedArchive, inMemory, onServers } from './backing.js';
@@ -16,7 +17,7 @@ import { DEFAULT_DATA_FOLDER, keptSecret, prepareDataFolder } from './data-folde
 import type { Lifetime } from './lifetime.js';
 import { readableLogger } from './logger.js';
 import { hostProject } from './reload.js';
-import { applyProject, type Project, readProject } from './project.js';
+import { applyProject, NOT_LOADED, type Project, readProject } from './project.js';
 import { leaveRecord } from './records.js';
 
 export interface DevOptions extends GlobalOptions {
@@ -29,7 +30,8 @@ export interface Fleet extends Pick<Backing, 'amqpUrls' | 'redisUrl'> {
   url: string;
   token: string;
   namespace: string;
-  project: Project;
+  /** Undefined if it has a mistake. */
+  project: Project | undefined;
   /** Undefined in memory. */
   dataFolder: string | undefined;
 }
@@ -49,7 +51,13 @@ export async function startFleet(
   for (const [name, value] of Object.entries(DEV_DEFAULTS)) env[name] ||= value;
   const given = readSettings('dev', env);
   await checkPort(given.host, given.port);
-  const project = await life.unlessSignalled(readProject(path, given.limits));
+  // A person can mend a mistake and save. A script that reads --json can't, and no save mends a wrong path.
+  const showMistake = (error: unknown): Project => {
+    if (options.json || life.isSignalled || path === undefined || !existsSync(path)) throw error;
+    reportError(error, false);
+    return NOT_LOADED;
+  };
+  const read = await life.unlessSignalled(readProject(path, given.limits)).catch(showMistake);
 
   const dataFolder = options.memory ? undefined : resolve(options.data ?? DEFAULT_DATA_FOLDER);
   if (dataFolder === undefined) {
@@ -87,7 +95,7 @@ export async function startFleet(
   );
   const { namespace } = given;
   const client = new MusterClient({ url, token, namespace });
-  await life.unlessSignalled(applyProject(client, project));
+  const project = await life.unlessSignalled(applyProject(client, read)).then(() => read, showMistake);
   await serve(async () =>
     startWatchdog({ settings: beside, store, archive, ...(await partsOf('watchdog')) }),
   );
@@ -118,7 +126,15 @@ export async function startFleet(
     (takeBack) => takeBack?.(),
   );
   if (!isFindable) stderr.line(yellow(`Other commands can't find this fleet: give them --url and --token.`));
-  return { url, token, namespace, amqpUrls, redisUrl, project, dataFolder };
+  return {
+    url,
+    token,
+    namespace,
+    amqpUrls,
+    redisUrl,
+    project: project === NOT_LOADED ? undefined : project,
+    dataFolder,
+  };
 }
 
 /** The coordinator would find this out too, but only after the servers have taken seconds to start. */
