@@ -1,4 +1,4 @@
-import { cp, mkdir } from 'node:fs/promises';
+import { cp, lstat, mkdir, readFile, stat, symlink, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { connect } from 'amqplib';
 import { MusterClient } from 'muster-bus';
@@ -22,6 +22,20 @@ afterAll(stopAll, SLOW_MS);
 
 const open = async (fairnessKey?: string) => (await client.start({ workflow: 'signalled', fairnessKey })).id;
 const stateOf = async (id: string) => (await client.run(id)).state;
+
+test('blobs get takes what blobs put prints, and writes through a link to a file that stays private', async () => {
+  const [file, link] = [join(user.folder, 'private.txt'), join(user.folder, 'link.txt')];
+  await writeFile(file, 'old', { mode: 0o600 });
+  await symlink(file, link);
+  const { stdout: reference } = await user.muster(['blobs', 'put', '-'], { stdin: 'new' });
+  await user.json(['blobs', 'get', '-', '--out', link], { stdin: reference });
+  expect(await readFile(file, 'utf8')).toBe('new');
+  expect([(await lstat(link)).isSymbolicLink(), (await stat(file)).mode & 0o777]).toEqual([true, 0o600]);
+  expect(await user.muster(['blobs', 'get', 'abc'])).toMatchObject({
+    code: 2,
+    stderr: expect.stringContaining('48 hex digits'),
+  });
+});
 
 describe('run', () => {
   test('--wait shows progress on stderr, and only the output on stdout', async () => {

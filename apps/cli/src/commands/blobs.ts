@@ -1,11 +1,13 @@
 import { createReadStream, createWriteStream } from 'node:fs';
-import { rename, rm } from 'node:fs/promises';
+import { realpath, rename, rm, stat } from 'node:fs/promises';
+import type { Readable } from 'node:stream';
 import { pipeline } from 'node:stream/promises';
-import { messageOf } from '#contracts';
+import { BLOB_ID, isObject, messageOf, quoted } from '#contracts';
 import { MusterError } from '#sdk';
 import { type Context, withClient } from '../action.js';
 import type { Define } from '../commands.js';
-import { CliError } from '../errors.js';
+import { CliError, usageError } from '../errors.js';
+import { readValue } from '../input/read-value.js';
 import { stdout } from '../output/terminal.js';
 
 export const define: Define = (command) => {
@@ -17,7 +19,7 @@ export const define: Define = (command) => {
   command
     .command('get')
     .description('Download a file')
-    .argument('<id>', "its reference's $blob")
+    .argument('<blob>', 'its id, or its reference as JSON, @FILE or - for stdin')
     .option('--out <file>', 'where to save it, in place of standard output')
     .action(withClient(get));
 };
@@ -32,17 +34,32 @@ async function put({ client, print }: Context<object>, file: string): Promise<vo
 
 async function get(
   { client, options: { out }, print }: Context<{ out?: string }>,
-  id: string,
+  blob: string,
 ): Promise<void> {
-  const bytes = await client.blobs.read({ $blob: id });
+  const bytes = await client.blobs.read({ $blob: await idOf(blob) });
   if (out === undefined) return pipeline(bytes, process.stdout).catch(explain('The download was cut short'));
-  // A download that fails must not take the place of a file that was there.
-  const partial = `${out}.${process.pid}.part`;
-  await pipeline(bytes, createWriteStream(partial))
-    .then(() => rename(partial, out))
-    .finally(() => rm(partial, { force: true }))
-    .catch(explain(`Can't download to ${out}`));
+  await save(bytes, out).catch(explain(`Can't download to ${out}`));
   print({ file: out }, () => stdout.line(`Saved ${out}.`));
+}
+
+async function idOf(blob: string): Promise<string> {
+  const reference = /^(?:[{@]|-$)/.test(blob) ? await readValue(blob, 'reference') : { $blob: blob };
+  const id = isObject(reference) ? reference.$blob : undefined;
+  if (typeof id === 'string' && BLOB_ID.test(id)) return id;
+  throw usageError(
+    `${quoted(blob)} is neither a blob's id, of 48 hex digits, nor a reference with one as its $blob.`,
+  );
+}
+
+/** A download that fails must not take the place of a file that was there. Nor may any replace a link, a pipe or a device. */
+async function save(bytes: Readable, out: string): Promise<void> {
+  const found = await stat(out).catch(() => undefined);
+  if (found && !found.isFile()) return pipeline(bytes, createWriteStream(out));
+  const file = found ? await realpath(out) : out;
+  const partial = `${file}.${process.pid}.part`;
+  await pipeline(bytes, createWriteStream(partial, { mode: found?.mode }))
+    .then(() => rename(partial, file))
+    .finally(() => rm(partial, { force: true }));
 }
 
 const explain =
