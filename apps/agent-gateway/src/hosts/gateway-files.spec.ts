@@ -42,6 +42,8 @@ it.each([
   ['kind: Command\nname: one\ncommand: [sleep, 1.10]', 3, 'put it in quotes'],
   ['kind: Command\nname: one\ncommand: [cat, "${{ input.file }}"]', 3, 'Arguments are fixed.'],
   [`${COMMAND}mode: chek`, 4, 'Did you mean "check"?'],
+  [`${COMMAND}blobs: true`, 4, 'That takes "mode: envelope"'],
+  [`${MODEL}blobs: true`, 5, 'never told where blobs are'],
   [`${COMMAND}cwd: absent`, 4, 'There is no folder at absent.'],
   [`${COMMAND}env: [MUSTER_AMQP_URL]`, 4, 'never passed on'],
   [`${COMMAND}env: [KEY=secret]`, 4, "Expected a variable's name"],

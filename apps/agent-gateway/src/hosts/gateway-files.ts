@@ -111,7 +111,11 @@ function readAgent(keys: Keys, host: Host, site: Omit<Site, 'name'>) {
     build: keys.optional('build', build),
     onDisconnect: keys.optional('onDisconnect', read.oneOf('continue', 'abort')),
   };
-  const usesBlobs = keys.optional('blobs', read.flag);
-  const { run, model, ownFiles = [] } = host(keys, { ...site, name: common.name });
+  const usesBlobs = keys.optional('blobs', (field) => (read.flag(field) ? field : undefined));
+  const { run, model, tellsTask, ownFiles = [] } = host(keys, { ...site, name: common.name });
+  if (!tellsTask)
+    usesBlobs?.report(
+      'This agent is never told where blobs are. That takes "mode: envelope" on a Command, an Http or an A2a, or a Grpc.',
+    );
   return { options: { ...common, model, run: usesBlobs ? withBlobAddress(run) : run }, ownFiles };
 }

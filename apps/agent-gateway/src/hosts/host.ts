@@ -15,6 +15,8 @@ export interface Site {
 
 export interface Hosted {
   run: (input: unknown, task: Task) => Promise<unknown>;
+  /** Whether its agent is told of the task, and not just given the input. */
+  tellsTask?: boolean;
   /** The model behind it, if any. */
   model?: string;
   /** Files that it runs by itself, and that the gateway must therefore not import as modules. */

@@ -25,5 +25,5 @@ export const host: Host = (keys, site) => {
     return new Conversation(new Remote(client, card, task), task, metadata).run(input);
   }
 
-  return { run: withTaskErrors(site, 'a2a-failed', run) };
+  return { run: withTaskErrors(site, 'a2a-failed', run), tellsTask };
 };

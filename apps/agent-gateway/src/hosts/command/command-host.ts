@@ -7,5 +7,9 @@ import { filesOf, readProgram } from './read-program.js';
 export const host: Host = (keys, site) => {
   const program = readProgram(keys, site);
   const mode = MODES[keys.optional('mode', read.oneOf('plain', 'envelope', 'check')) ?? 'plain'];
-  return { run: (input, task) => mode({ program, site }, input, task), ownFiles: filesOf(program) };
+  return {
+    run: (input, task) => mode({ program, site }, input, task),
+    tellsTask: mode === MODES.envelope,
+    ownFiles: filesOf(program),
+  };
 };

@@ -53,5 +53,8 @@ export const host: Host = (keys, site) => {
     });
   }
 
-  return { run: async (input, task) => settle(answerOf(await call(input, task)), task, variables) };
+  return {
+    run: async (input, task) => settle(answerOf(await call(input, task)), task, variables),
+    tellsTask: true,
+  };
 };

@@ -34,5 +34,8 @@ export const host: Host = (keys, site) => {
 
   const envelope = async (input: unknown, task: Task): Promise<unknown> =>
     settle(await exchange({ input, task: flatTask(task) }, task), task, site.variables);
-  return { run: withTaskErrors(site, 'http-failed', mode === 'plain' ? exchange : envelope) };
+  return {
+    run: withTaskErrors(site, 'http-failed', mode === 'plain' ? exchange : envelope),
+    tellsTask: mode === 'envelope',
+  };
 };
