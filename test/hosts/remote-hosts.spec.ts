@@ -318,6 +318,16 @@ describe('an A2A agent', () => {
     expect(a2a.canceled).toContain(refused.remote);
   });
 
+  it('is canceled with a run that waits for the answer to its question', async () => {
+    const run = await hosts.run('a2a', { asks: 'Which city?' });
+    const remote = a2a.calls(run, 'GetTask')[0]!.body.params.id;
+    expect([run.state, a2a.canceled.includes(remote)]).toEqual(['input-required', false]);
+    await hosts.space.post(`/v1/runs/${run.id}/cancel`, { reason: 'Enough.' });
+    await eventually(() =>
+      expect(a2a.calls(run, 'CancelTask')).toMatchObject([{ body: { params: { id: remote } } }]),
+    );
+  });
+
   it("is called at another origin than its card's only if the file lists it", async () => {
     expect((await hosts.run('moved', 'Hi.')).error.code).toBe('unusable-card');
     expect(neighbour.requests).toEqual([]);

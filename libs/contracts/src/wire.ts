@@ -165,6 +165,9 @@ export interface SuspendReply extends About {
   usage?: Usage;
 }
 
+/** The one call that an attempt may make after its end. It is answered `open`, or with the state that its task closed in. */
+export const TASK_STATE_OP = 'task.state';
+
 export interface CallReply extends About {
   type: 'call';
   /** A call that changes something is made once for its key, in all attempts at a task. */

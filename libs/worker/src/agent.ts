@@ -169,6 +169,12 @@ export interface Task extends TaskBriefing, TaskRequests, TaskRecords {
    */
   readonly step: <Value>(key: string, work: () => Value | Promise<Value>) => Promise<Value>;
   /**
+   * For work that goes on elsewhere between attempts, as while the task is suspended. If the task then closes in any
+   * state but completed, this process calls `cleanUp`, within 30 seconds. A later call for the task replaces it. Best
+   * effort: it is forgotten when the process ends.
+   */
+  readonly onAbandoned: (cleanUp: () => unknown) => void;
+  /**
    * Passes control to another member of the crew. Once it resolves the attempt is over, and what the handler returns
    * is ignored. If it is refused it rejects with a `TaskError`, and the handler can answer in another way.
    */

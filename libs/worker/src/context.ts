@@ -2,6 +2,7 @@ import type { Clock, Random } from '#clock';
 import type { Failure, Limits, Logger, TaskMessage, Verdict } from '#contracts';
 import type { PendingReplies } from './pending-replies.js';
 import type { ReplyBatcher } from './reply-batcher.js';
+import type { Vigils } from './vigils.js';
 
 export type WorkerLimits = Pick<Limits, 'maxPayloadBytes' | 'maxPayloadDepth' | 'maxProgressBytes'>;
 
@@ -41,6 +42,7 @@ export interface WorkerContext {
   observer: WorkerObserver;
   batcher: ReplyBatcher;
   pending: PendingReplies;
+  vigils: Vigils;
   /** By the id of each attempt whose handler runs: whom to tell once the coordinator says that it is over. */
   stoppers: Map<string, { stop(cause: Failure | undefined): void }>;
 }

@@ -19,6 +19,7 @@ import type { ReplyPath } from './pending-replies.js';
 import { Progress } from './progress.js';
 import { type TaskBlobs, taskBlobs } from './task-blobs.js';
 import { Turn, type TurnOwner } from './turn.js';
+import type { CleanUp } from './vigils.js';
 import { worldModelOf } from './world.js';
 
 export interface TaskOwner extends TurnOwner {
@@ -67,6 +68,7 @@ export class RunningTask implements Task {
   #turn: Turn | undefined;
   #cooperation: Cooperation | undefined;
   #blobs: TaskBlobs | undefined;
+  #cleanUp: CleanUp | undefined;
   #outcome: Outcome | undefined;
   #abortReason: TaskError | undefined;
 
@@ -160,6 +162,14 @@ export class RunningTask implements Task {
     return this.#cooperate().records.trace;
   }
 
+  get onAbandoned(): Task['onAbandoned'] {
+    return (cleanUp) => {
+      this.#cleanUp = cleanUp;
+      if (this.#outcome) this.#keepVigil();
+      else this.#context.vigils.end(this.#message);
+    };
+  }
+
   get hasCooperated(): boolean {
     return this.#cooperation !== undefined;
   }
@@ -214,7 +224,13 @@ export class RunningTask implements Task {
     this.#abortReason = abortReason;
     this.#progress?.flush();
     this.#turn?.close(this.#end());
+    this.#keepVigil();
     if (abortReason) this.#controller?.abort(abortReason);
+  }
+
+  #keepVigil(): void {
+    if (this.#cleanUp && this.#outcome !== 'completed')
+      this.#context.vigils.begin(this.#message, this.#path, this.#cleanUp);
   }
 
   #takeTurn(): Turn {

@@ -19,6 +19,7 @@ import type { AgentHandler } from './agent.js';
 import { endsAttempt, type WorkerContext, type WorkerLimits, type WorkerObserver } from './context.js';
 import { PendingReplies } from './pending-replies.js';
 import { encodeReply, ReplyBatcher } from './reply-batcher.js';
+import { Vigils } from './vigils.js';
 import { Reloader, worldModelOf } from './world.js';
 
 export interface WorkerOptions {
@@ -73,6 +74,7 @@ export class Worker {
       observer,
       batcher,
       pending,
+      vigils: new Vigils(pending, clock, logger),
       stoppers: new Map(),
     };
   }
@@ -117,13 +119,14 @@ export class Worker {
   }
 
   private async shutDown(hosts: AgentHost[], graceMs: number): Promise<void> {
-    const { clock, pending } = this.context;
+    const { clock, pending, vigils } = this.context;
     const graceEndMs = clock.now() + graceMs;
     const endMs = graceEndMs + LAST_REPLIES_MS;
     this.cancelHello?.();
     const drained = Promise.all(hosts.flatMap((host) => [host.drain(), this.sayHello(host)]));
 
     await this.waitFor(drained, graceEndMs);
+    vigils.stop();
     for (const host of hosts) host.handBackAll();
     await this.waitFor(drained, endMs);
     // What the broker holds will be read even after we are gone, so an absent coordinator delays us little.

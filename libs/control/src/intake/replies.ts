@@ -14,6 +14,7 @@ import {
   Payload,
   type ProgressReply,
   Refusal,
+  TASK_STATE_OP,
   type TaskReply,
   type Verdict,
 } from '#contracts';
@@ -139,6 +140,13 @@ export class Replies {
       releasedAtMs,
       ...standing,
     } as const;
+    if (reply.type === 'call' && reply.op === TASK_STATE_OP) {
+      return space.loop.execute(address.run, command, ({ refusal, log: { run } }) => {
+        const attempt = run?.attempts.get(address.seq);
+        const node = attempt && run?.nodes.get(attempt.path);
+        return refusal ? refusedBy(refusal) : { result: node?.outcome?.state ?? 'open' };
+      });
+    }
     const { refusal, attempt, caller, pointer, discretion } = await space.loop.execute(
       address.run,
       command,

@@ -10,6 +10,7 @@ import {
   quoted,
   Refusal,
   type SuspendReply,
+  TASK_STATE_OP,
   type Usage,
 } from '#contracts';
 import type { AgentReply } from '../commands.js';
@@ -51,6 +52,7 @@ const stale = (why: string): Answer => ({ refusal: new Refusal('stale-attempt', 
 /** Answers a reply whose token is known to be the attempt's. */
 export function answerReply(turn: Turn, node: TaskNode, attempt: Attempt, command: AgentReply): Answer {
   const { reply, skewMs } = command;
+  if (reply.type === 'call' && reply.op === TASK_STATE_OP) return {};
   if (attempt.end) return answerLate(turn, node, attempt.end, reply);
   if (skewMs !== undefined && !attempt.isSkewed) {
     turn.record('clock-skew-detected', node.path, {

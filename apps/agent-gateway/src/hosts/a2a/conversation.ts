@@ -56,9 +56,22 @@ export class Conversation {
       spendReported(usageIn(reply), this.task);
       return valueOf(reply.parts);
     } catch (error) {
-      if (this.openId !== undefined && !this.willReturn(error)) await this.remote.cancel(this.openId);
+      if (!this.willReturn(error)) await this.cancel();
       throw error;
     }
+  }
+
+  /** The task may also close while no attempt is running, as during a question or before a retry. */
+  private hold(id: string): string {
+    this.openId = id;
+    this.task.onAbandoned(() => this.cancel());
+    return id;
+  }
+
+  private async cancel(): Promise<void> {
+    const id = this.openId;
+    this.openId = undefined;
+    if (id !== undefined) await this.remote.cancel(id);
   }
 
   /** Takes up the remote task that an earlier turn left, or else starts one. */
@@ -71,7 +84,7 @@ export class Conversation {
         const reply = await this.remote.send({ seed, value, metadata });
         if (isMessage(reply)) return reply;
         started = reply;
-        return (this.openId = reply.id);
+        return this.hold(reply.id);
       };
       const id = await stepUnless(task, `remote-task-${number}`, send, (sent) => typeof sent !== 'string');
       if (typeof id !== 'string') return id;
@@ -82,7 +95,7 @@ export class Conversation {
 
   /** Undefined if there is nothing more to be had from it. */
   private async takeUp(id: string): Promise<RemoteTask | undefined> {
-    this.openId = id;
+    this.hold(id);
     const remote = await this.remote.get(id).catch((error: unknown) => {
       if (error instanceof TaskNotFoundError) return undefined;
       throw error;
