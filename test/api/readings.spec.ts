@@ -281,7 +281,8 @@ it('shows a submitter its own runs alone, and refuses what makes no sense', asyn
   ];
   const answers = await Promise.all(routes.map((route) => api(http.url, token).get(`/v1/${route}`)));
   expect(answers.map(({ status }) => status)).toEqual([404, 404, 403, 403, 403]);
-  expect((await http.get(`/v1/runs/${id}/export?format=xapi&diagram=graph`)).status).toBe(400);
+  for (const query of ['', '?format=xapi&diagram=graph'])
+    expect((await http.get(`/v1/runs/${id}/export${query}`)).status).toBe(400);
   await expect(client.readings.workflowDiagram('iner')).rejects.toThrow('Did you mean "inner"?');
   await expect(client.readings.timing('0'.repeat(24))).rejects.toMatchObject({ code: 'not-found' });
 });

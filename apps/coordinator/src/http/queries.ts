@@ -71,9 +71,10 @@ export const waitMsOf = ({ wait }: WaitQuery): number => Math.min(parseDuration(
 /** With no shape, the route takes no parameters. */
 export function checkQuery(shape: Shape<object> | undefined, query: Record<string, unknown>): object {
   const names = Object.keys(query);
-  if (names[0] === undefined) return query;
-  if (!shape)
+  if (!shape) {
+    if (names[0] === undefined) return query;
     throw invalid(names[0], `This route takes no query parameters, and was given ${quoted(names[0])}.`);
+  }
   const repeated = names.find((name) => Array.isArray(query[name]));
   if (repeated) throw invalid(repeated, `The query parameter ${quoted(repeated)} is given more than once.`);
   const { limit } = query;
