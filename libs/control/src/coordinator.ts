@@ -235,6 +235,7 @@ export class Coordinator {
     }
     await this.commons.tallies.share().catch(() => undefined);
     await Promise.all(this.commons.exporters.map((exporter) => exporter.stop()));
+    for (const { loop } of this.spaces.all) await loop.flush().catch(() => undefined);
     this.stopListening?.();
     this.commons.calm.stop();
   }

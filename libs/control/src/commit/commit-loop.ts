@@ -25,6 +25,8 @@ export const REDELIVER_MS = 3000;
 export type Done = Extract<CommitResult, { status: 'done' }>;
 
 export interface CommitListener {
+  /** May add effects to the drafts. */
+  committing(drafts: Draft[]): void;
   /** Called while the drafts' logs, and every log in the cache, hold only what is committed. */
   committed(drafts: Draft[], result: Done, policy: Policy, commit: Commit): void;
   /** The store could not be reached. */
@@ -198,6 +200,7 @@ export class CommitLoop {
     if (this.behind.has(POLICY_LOG)) return [];
     const policy = this.policyLog.state;
     const now = clock.now();
+    this.listener.committing(drafts);
     const logs = drafts.map((draft) => draft.seal(policy));
     const [gates, delivered] = [this.gates, this.delivered];
     [this.gates, this.delivered] = [new Set(), []];

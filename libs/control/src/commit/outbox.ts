@@ -12,6 +12,7 @@ import type { Parking } from '../intake/parking.js';
 import { partitionOf } from '../intake/partitions.js';
 import type { LoadedLog } from '../logs/loaded-log.js';
 import { retryDelayMs } from '../outbound/retries.js';
+import { isExport, type OwedExports } from '../readings/owed-exports.js';
 import { logFailure } from '../routines.js';
 import type { Affinity } from './affinity.js';
 import { type CommitLoop, REDELIVER_MS } from './commit-loop.js';
@@ -38,6 +39,7 @@ export class Outbox {
     private readonly affinity: Affinity,
     private readonly evidence: EvidenceRoom,
     private readonly pushes: PushCourier,
+    private readonly exports: OwedExports,
   ) {
     this.store = surroundings.store.namespace(loop.namespace);
     this.errands = new Errands(new BoardAccess(loop, surroundings.limits));
@@ -55,9 +57,9 @@ export class Outbox {
   ): void {
     for (const pointer of pointers) {
       const { log: id, key } = splitPointer(pointer);
-      const log = fresh.get(id) ?? cached(id);
+      const log = isExport(key) ? undefined : (fresh.get(id) ?? cached(id));
       const outgoing = log?.machine.render(log.state, key, this.loop.namespace);
-      const isSure = fresh.has(id) || outgoing?.type === 'task';
+      const isSure = log !== undefined && (fresh.has(id) || outgoing?.type === 'task');
       void this.track(pointer, () =>
         isSure ? this.send(pointer, outgoing, policy) : this.renderAndSend(pointer),
       );
@@ -104,6 +106,7 @@ export class Outbox {
 
   private renderAndSend(pointer: Pointer): Promise<boolean> {
     const { log: id, key } = splitPointer(pointer);
+    if (isExport(key)) return this.unlessPutOff(pointer, this.exports.handOver(pointer));
     return this.loop
       .execute(id, undefined, ({ log, policy }) => ({
         outgoing: log.machine.render(log.state, key, this.loop.namespace),

@@ -10,6 +10,7 @@ import { logReminders } from '../freezes/reminders.js';
 import type { Parking } from '../intake/parking.js';
 import type { LogCache } from '../logs/log-cache.js';
 import type { PausedReaders } from '../logs/paused-readers.js';
+import { OwedExports } from '../readings/owed-exports.js';
 import type { RunExporter } from '../readings/run-exporter.js';
 import { logFailure } from '../routines.js';
 import { Affinity } from './affinity.js';
@@ -67,6 +68,7 @@ export class Space implements CommitListener {
       new Affinity(this),
       new EvidenceRoom(this),
       new PushCourier(this),
+      new OwedExports(this),
     );
   }
 
@@ -83,6 +85,10 @@ export class Space implements CommitListener {
     changes.hear(this.name, notes);
     for (const run of erasedIn(notes)) this.forget(run);
     this.loop.rightOfWay.hear(from, notes);
+  }
+
+  committing(drafts: Draft[]): void {
+    for (const exporter of this.commons.exporters) exporter.promise(drafts);
   }
 
   committed(drafts: Draft[], result: Done, policy: Policy, commit: Commit): void {

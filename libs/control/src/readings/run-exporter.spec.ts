@@ -1,12 +1,13 @@
 import { FakeClock, seededRandom } from '#clock';
-import { DEFAULT_LIMITS } from '#contracts';
+import { DEFAULT_LIMITS, silentLogger } from '#contracts';
 import { Sampling, type SpanRecord, spansOf } from '#insight';
 import { MemoryFleet } from '#local';
+import { Coordinator } from '../coordinator.js';
 import { agents, broken, echo } from '../fleet.fixture.js';
 import type { ExportSink } from './run-exporter.js';
 
 const DEFINITIONS = `${agents('echo', 'ping', 'pong')}
-- { kind: Agent, name: broken, retry: { attempts: 1 } }
+- { kind: Agent, name: broken, retry: { attempts: 1 }, breaker: false }
 - kind: Workflow
   name: rally
   steps:
@@ -40,7 +41,14 @@ async function exportingFleet(maxWaitingExports = DEFAULT_LIMITS.maxWaitingExpor
   };
   const exportedRuns = () =>
     seen.spans.flatMap((span) => (span.parentSpanId ? [] : span.attributes['muster.run.id']));
-  return { clock, seen, readings, finish, exportedRuns };
+  const owed = async () => (await clock.until(fleet.store.namespace('default').totals())).outbox;
+  /** What the first one holds in memory is gone. */
+  const replaceCoordinator = async () => {
+    await clock.until(fleet.coordinator.stop());
+    const shared = { store: fleet.store, bus: fleet.broker.connect(), logger: silentLogger, partitions: 1 };
+    new Coordinator({ ...options, ...shared, limits: DEFAULT_LIMITS }).start();
+  };
+  return { clock, seen, readings, finish, exportedRuns, owed, replaceCoordinator };
 }
 
 it('keeps a chain of 500 handoffs whole, across batches', async () => {
@@ -69,6 +77,35 @@ it('holds a bounded number of runs for a sink that is down, and a failed one in 
   await clock.advance(60_000);
   expect(exportedRuns()).toEqual([first, failed, ...waiting].map(({ id }) => id));
   expect(seen.dropped).toBe(1);
+});
+
+it('leaves failed runs to the next coordinator, which exports them once', async () => {
+  const { clock, seen, finish, exportedRuns, owed, replaceCoordinator } = await exportingFleet();
+  seen.status = 503;
+  const failed = [await finish({ agent: 'broken' }), await finish({ agent: 'broken' })];
+  await replaceCoordinator();
+  await clock.advance(70_000);
+  seen.status = 200;
+  await clock.advance(70_000);
+  expect(exportedRuns().sort()).toEqual(failed.map(({ id }) => id).sort());
+  expect(await owed()).toBe(0);
+});
+
+it('drops no failed run for want of room, but only after a day', async () => {
+  const { clock, seen, finish, exportedRuns, owed } = await exportingFleet(1);
+  const failThrice = async () => {
+    seen.status = 503;
+    for (let run = 0; run < 3; run++) await finish({ agent: 'broken' }).then(() => clock.advance(1000));
+  };
+  await failThrice();
+  seen.status = 200;
+  await clock.advance(70_000);
+  expect([exportedRuns().length, seen.dropped]).toEqual([3, 0]);
+
+  await failThrice();
+  await clock.jump(25 * 3_600_000);
+  await clock.advance(1000);
+  expect([await owed(), seen.dropped]).toEqual([0, 1]);
 });
 
 it('lets no batch that is rejected hold up the next', async () => {

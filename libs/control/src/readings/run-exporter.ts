@@ -1,11 +1,12 @@
 import { backoffMs, sleep } from '#clock';
-import { messageOf } from '#contracts';
+import { messageOf, type Pointer, splitPointer } from '#contracts';
 import type { Run } from '#engine';
 import { type FindTrace, hadTrouble, type Trace } from '#insight';
 import type { Draft } from '../commit/draft.js';
 import type { Space } from '../commit/space.js';
 import type { Surroundings } from '../dependencies.js';
 import { isUnavailable, logFailure } from '../routines.js';
+import { exportKey } from './owed-exports.js';
 import { TraceLoader } from './trace-loader.js';
 
 const BATCH_SIZE = 500;
@@ -29,15 +30,29 @@ export interface ExportSink<Item = unknown> {
 interface Waiting {
   space: Space;
   run: string;
+  /** Its place in the outbox, if it is owed. */
+  pointer?: Pointer;
 }
+
+/** Trouble may lie in any run below the outermost, and only reading them all would tell. */
+const isOwed = (run: Run): boolean => hadTrouble(run) || (run.plan.hasChildren && !run.terms.ancestors);
+
+const nameOf = (space: Space, pointer: Pointer): string => `${space.name} ${pointer}`;
 
 /**
  * Sends the runs that this coordinator closes to one sink, away from the commit loop. While the sink is down it
- * holds one batch, and only the ids of the other runs. Runs that had trouble go first, and no other pushes one out.
+ * holds one batch, and only the ids of the other runs.
+ *
+ * A run that may have had trouble is owed: it goes first, and stays in the outbox until the sink has it. The others
+ * wait in memory alone, since a run with a pointer in the outbox can't leave Redis.
  */
 export class RunExporter<Item = unknown> {
-  private readonly troubled: Waiting[] = [];
+  private readonly owed: Waiting[] = [];
   private readonly ordinary: Waiting[] = [];
+  /** The owed runs that are waiting or under way. */
+  private readonly taken = new Set<string>();
+  /** Runs whose items have all been sent, or are in the batch. */
+  private readonly batched: Waiting[] = [];
   private readonly stopping = new AbortController();
   private working: Promise<void> | undefined;
 
@@ -46,9 +61,36 @@ export class RunExporter<Item = unknown> {
     private readonly surroundings: Surroundings,
   ) {}
 
+  get name(): ExportSink['name'] {
+    return this.sink.name;
+  }
+
+  /** Has the commit that closes an owed run put it in the outbox. */
+  promise(drafts: Draft[]): void {
+    for (const { log, hasChangedState, effects } of drafts) {
+      if (hasChangedState && log.run?.closed && isOwed(log.run) && this.sink.wants(log.run))
+        effects.push({ type: 'send', key: exportKey(this.name, log.run.closed.at) });
+    }
+  }
+
+  /** Takes the runs that a commit has closed, and that are not owed. */
   takeClosed(space: Space, drafts: Draft[]): void {
-    for (const { log, hasChangedState } of drafts)
-      if (hasChangedState && log.run?.closed && this.sink.wants(log.run)) this.enqueue(space, log.run);
+    for (const { log, hasChangedState } of drafts) {
+      if (!hasChangedState || !log.run?.closed || isOwed(log.run) || !this.sink.wants(log.run)) continue;
+      if (!this.enqueue(this.ordinary, { space, run: log.id })) this.countDropped();
+    }
+  }
+
+  /** One that finds no room comes up again. */
+  takeOwed(space: Space, pointer: Pointer): void {
+    const name = nameOf(space, pointer);
+    if (!this.taken.has(name) && this.enqueue(this.owed, { space, run: splitPointer(pointer).log, pointer }))
+      this.taken.add(name);
+  }
+
+  /** The outbox has let go of it. */
+  giveUp(space: Space, pointer: Pointer): void {
+    if (!this.taken.has(nameOf(space, pointer))) this.countDropped();
   }
 
   /** Gives what is waiting a few seconds to leave. */
@@ -57,15 +99,19 @@ export class RunExporter<Item = unknown> {
     this.stopping.abort();
   }
 
-  private enqueue(space: Space, run: Run): void {
-    const queue = hadTrouble(run) ? this.troubled : this.ordinary;
-    if (queue.length < this.surroundings.limits.maxWaitingExports) queue.push({ space, run: run.id });
-    else this.surroundings.observer.exportDropped?.(this.sink.name);
+  private enqueue(queue: Waiting[], waiting: Waiting): boolean {
+    if (queue.length >= this.surroundings.limits.maxWaitingExports) return false;
+    queue.push(waiting);
     this.working ??= this.work();
+    return true;
+  }
+
+  private countDropped(): void {
+    this.surroundings.observer.exportDropped?.(this.name);
   }
 
   private get hasWork(): boolean {
-    return this.troubled.length + this.ordinary.length > 0 && !this.stopping.signal.aborted;
+    return this.owed.length + this.ordinary.length > 0 && !this.stopping.signal.aborted;
   }
 
   private async work(): Promise<void> {
@@ -76,25 +122,39 @@ export class RunExporter<Item = unknown> {
         if (batch.push(item) < BATCH_SIZE) continue;
         await this.send(batch);
         batch = [];
+        this.settleBatched();
       }
       if (batch.length > 0) await this.send(batch);
+      this.settleBatched();
     } while (this.hasWork);
     this.working = undefined;
   }
 
+  private settleBatched(): void {
+    // Stopping may have cut the sending short.
+    if (this.stopping.signal.aborted) return;
+    for (const { space, pointer } of this.batched.splice(0)) {
+      if (pointer === undefined) continue;
+      space.loop.markDelivered(pointer);
+      this.taken.delete(nameOf(space, pointer));
+    }
+  }
+
   private async *waitingItems(): AsyncGenerator<Item> {
-    const { logger, observer } = this.surroundings;
     while (this.hasWork) {
-      const { space, run } = (this.troubled.shift() ?? this.ordinary.shift()) as Waiting;
+      const waiting = (this.owed.shift() ?? this.ordinary.shift()) as Waiting;
+      const { space, run, pointer } = waiting;
       const loader = new TraceLoader(space);
       const find: FindTrace = (id) => this.insist(() => loader.find(id), isUnavailable);
       try {
         const trace = await find(run);
         if (trace) yield* this.sink.itemsOf(trace, space.name, find);
-        else observer.exportDropped?.(this.sink.name);
+        else this.countDropped();
+        this.batched.push(waiting);
       } catch (error) {
-        observer.exportDropped?.(this.sink.name);
-        logFailure(logger, error, `The run ${run} could not be exported.`);
+        if (pointer === undefined) this.countDropped();
+        else this.taken.delete(nameOf(space, pointer));
+        logFailure(this.surroundings.logger, error, `The run ${run} could not be exported.`);
       }
     }
   }
