@@ -1,3 +1,6 @@
+import { once } from 'node:events';
+import { createServer } from 'node:http';
+import type { AddressInfo } from 'node:net';
 import { Redis } from 'ioredis';
 import { startGateway } from '#agent-gateway';
 import { systemClock as clock, systemRandom as random } from '#clock';
@@ -60,6 +63,9 @@ export type Fleet = Awaited<ReturnType<typeof archivingFleet>>;
 /** A fleet in this process, whose patrols make a pass only when they are told to. */
 export async function archivingFleet(database: Database) {
   const [server, vhost, embeddings] = await Promise.all([freshRedis(), freshVhost(), mockEmbeddings()]);
+  const pushReceiver = createServer((_request, response) => response.end()).listen(0, '127.0.0.1');
+  await once(pushReceiver, 'listening');
+  const pushUrl = `http://127.0.0.1:${(pushReceiver.address() as AddressInfo).port}`;
   const errors: object[] = [];
   const logger = { ...silentLogger, error: (fields: object) => void errors.push(fields) };
   const archive = new SqlArchive(database, logger);
@@ -68,6 +74,7 @@ export async function archivingFleet(database: Database) {
     MUSTER_REDIS_URL: server.url,
     MUSTER_TOKEN: TOKEN,
     MUSTER_PORT: '0',
+    MUSTER_PUSH_ALLOW: pushUrl,
     MUSTER_ENCRYPTION_KEYS: OLD_KEY,
     MUSTER_EMBEDDINGS_URL: embeddings.url,
   };
@@ -115,6 +122,7 @@ export async function archivingFleet(database: Database) {
       pass,
       archive,
       embeddings,
+      pushUrl,
       errors,
       redis,
       store,
@@ -140,6 +148,7 @@ export async function archivingFleet(database: Database) {
     async stop() {
       for (const stop of stoppers.toReversed()) await stop();
       embeddings.close();
+      pushReceiver.close();
     },
   };
 }

@@ -65,6 +65,21 @@ export function archiveSuite(get: () => Fleet): void {
     expect(await recall()).toMatchObject({ rewoundAs: next });
   });
 
+  it("keeps a plain run's push credentials out, and its chain whole without them", async () => {
+    const id = await fleet.finish({ agent: 'echo' });
+    const { client, http } = fleet;
+    const params = { taskId: id, url: fleet.pushUrl, token: 'a-push-token' };
+    const call = { jsonrpc: '2.0', id: 1, method: 'CreateTaskPushNotificationConfig', params };
+    expect((await http.post('/a2a', call, { 'a2a-version': '1.0' })).body).toHaveProperty('result');
+    await fleet.pass('archive');
+    const { copies } = await client.verify(id);
+    expect(copies).toEqual(['redis', 'archive'].map((home) => ({ ...copies[0], home, fault: undefined })));
+    await fleet.evict(id);
+    expect(await types(id)).toContain('push-registered');
+    const [{ entries }] = await fleet.query(sql`select entries from muster_traces where run = ${id}`);
+    expect(entries.join()).not.toContain('a-push-token');
+  });
+
   it('holds an idempotency key to its archived run', async () => {
     const id = await fleet.finish({ workflow: 'note', input: 1 }, 'once');
     await fleet.evict(id);
@@ -251,6 +266,28 @@ export function archiveSuite(get: () => Fleet): void {
     await inArchive(FORGERIES[name]!(entries));
     expect(await faults()).toEqual([false, 'archive broken']);
     await inArchive(entries);
+  });
+
+  it('gives no reading of a forged run, and leaves it out of readings of many', async () => {
+    const request = { workflow: 'quote', input: 'trusty' };
+    const [intact, forged] = [await fleet.finish(request), await fleet.finish(request)];
+    await fleet.evict(intact, forged);
+    const rewrite = (from: string, to: string) =>
+      fleet.query(
+        sql`update muster_traces set entries = array_replace(entries, ${`p"${from}"`}::text, ${`p"${to}"`}::text) where run = ${forged}`,
+      );
+    const sampled = async () => [
+      (await fleet.client.readings.bottlenecks('quote')).runs,
+      (await fleet.http.get('/v1/audit/leaks?workflow=quote')).body.examined,
+    ];
+    const before = await sampled();
+    await rewrite('trusty', 'forged');
+    for (const route of [...READINGS, '/explain'])
+      expect((await fleet.http.get(`/v1/runs/${forged}${route}`)).body.code, route).toBe('unreadable');
+    expect((await sampled()).map((count) => count + 1)).toEqual(before);
+    const { items } = await fleet.client.search.passages({ text: 'trusty' });
+    expect(new Set(items.map(({ run }) => run))).toEqual(new Set([intact]));
+    await rewrite('forged', 'trusty');
   });
 
   it('tells a trace that was cut short by one who rewrote its head too', async () => {

@@ -160,6 +160,7 @@ export interface StartRun {
   /** Results that it takes over from an earlier run. */
   seeds?: Seed[] | undefined;
   fault?: Submission['fault'];
+  salt?: Payload | undefined;
   rewindOf?: Submission['rewindOf'];
   /** From a private run. `quotes` lists the sensitive values that the input quotes. */
   privacy?: Privacy | undefined;

@@ -1,5 +1,6 @@
 import { creationScoreOf, summaryOf } from '#engine';
 import type { ArchivedRun, StoredTrace } from '#store';
+import { withoutCredentials } from '../logs/codec.js';
 import type { KeyRing } from '../privacy/key-ring.js';
 import { agentsOf, passagesOf, wordsOf } from '../search/passages.js';
 import { unfold } from './stored-trace.js';
@@ -16,6 +17,7 @@ export async function archivedRun(trace: StoredTrace, keys: KeyRing): Promise<Ar
   const passages = passagesOf(whole);
   return {
     ...trace,
+    entries: trace.entries.map(withoutCredentials),
     dataKey: isErased ? undefined : trace.dataKey,
     summary: JSON.stringify(summary),
     score: creationScoreOf(run),

@@ -1,6 +1,7 @@
 import { type Event, type Run, type RunEvent, runMachine } from '#engine';
 import type { LogSource, StoredTrace } from '#store';
-import { LogCodec } from '../logs/codec.js';
+import { LogCodec, withoutCredentials } from '../logs/codec.js';
+import { HASH_MISMATCH, unreadable } from '../logs/unreadable.js';
 import { isKeyUnavailable, type KeyRing } from '../privacy/key-ring.js';
 
 /** A run with all its events. */
@@ -46,7 +47,7 @@ export async function unfold(trace: StoredTrace, keys: KeyRing | undefined): Pro
   const codec = new LogCodec(trace.id, keys);
   try {
     const { events } = await codec.read(sourceOf(trace));
-    if (codec.head !== trace.head) throw new Error('Its entries do not match its hash.');
+    if (codec.head !== trace.head) throw unreadable(trace.id, HASH_MISMATCH);
     const { run } = (events as RunEvent[]).reduce(
       (log, event) => runMachine.evolve(log, event),
       runMachine.empty(trace.id),
@@ -61,4 +62,4 @@ export async function unfold(trace: StoredTrace, keys: KeyRing | undefined): Pro
 }
 
 export const continues = (longer: string[], shorter: string[]): boolean =>
-  shorter.every((entry, at) => entry === longer[at]);
+  shorter.every((entry, at) => withoutCredentials(entry) === withoutCredentials(longer[at] ?? ''));

@@ -1,8 +1,8 @@
-import { isClosedState, messageOf, type RunSummary, type TraceCopy, type TraceVerdict } from '#contracts';
+import { isClosedState, type RunSummary, type TraceCopy, type TraceVerdict } from '#contracts';
 import { noSuchRun } from '#engine';
 import { ARCHIVED_HEAD, type LogSource } from '#store';
 import type { Space } from '../commit/space.js';
-import { LogCodec } from '../logs/codec.js';
+import { LogCodec, whyUndecodable } from '../logs/codec.js';
 import { continues, entriesOf } from './stored-trace.js';
 
 interface Evidence {
@@ -54,9 +54,7 @@ function examine({ head, entries, isClosed }: Evidence, knownHead?: string): Omi
     try {
       if (codec.decode(entry).some(({ type }) => type === 'run-closed')) hasClosing = true;
     } catch (error) {
-      // A parser's message would quote the entry, which may hold what views mask.
-      const why = error instanceof SyntaxError ? 'It is no JSON.' : messageOf(error);
-      return faulty(`Entry ${at + 1} can't be read. ${why}`);
+      return faulty(`Entry ${at + 1} can't be read. ${whyUndecodable(error)}`);
     }
     hasKnownHead ||= codec.head === knownHead;
   }

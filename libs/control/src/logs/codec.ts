@@ -1,17 +1,20 @@
 import { hash } from 'node:crypto';
-import { Payload } from '#contracts';
+import { messageOf, Payload } from '#contracts';
 import { ERASED_PAYLOAD, type Event } from '#engine';
 import type { LogPage, LogSource } from '#store';
 import type { KeyRing } from '../privacy/key-ring.js';
 import { DecisionCodec, type StoredDecision } from './decision-codec.js';
 import { deflatedPlan, inflatedPlan } from './plans.js';
 import { Sealing } from './sealing.js';
+import { unreadable } from './unreadable.js';
 
 /**
  * The stored form of a log is a list of entries. The first character tells the kind:
  *
  *     p{"any":"json"}     a payload, numbered from 0
  *     zhY5BCsMw…          a run's plan, deflated and in base64, which counts among the payloads
+ *     c{"any":"json"}     a payload of credentials, which must not leave Redis
+ *     hKx3v…              its hash, which takes its place in the archive and in the chain
  *     d[…]                the events of one decision: see decision-codec.ts
  *     k                   the log is encrypted from here on: see sealing.ts
  *     sQ2hhbmdl…          one of the other entries, sealed
@@ -22,9 +25,19 @@ import { Sealing } from './sealing.js';
  */
 const PAYLOAD = 'p';
 const PLAN = 'z';
+const CREDENTIALS = 'c';
+const WITHHELD = 'h';
 const DECISION = 'd';
 const KEYED = 'k';
 const SEALED = 's';
+
+/** An entry as the archive gets it, and as the chain covers it. */
+export const withoutCredentials = (entry: string): string =>
+  entry.startsWith(CREDENTIALS) ? WITHHELD + hash('sha256', entry, 'base64url') : entry;
+
+/** A parser's message would quote the entry, which may hold what views mask. */
+export const whyUndecodable = (error: unknown): string =>
+  error instanceof SyntaxError ? 'An entry is no JSON.' : messageOf(error);
 
 /** Reads and writes one log's entries, in order. */
 export class LogCodec {
@@ -60,7 +73,8 @@ export class LogCodec {
       const known = this.numbers.get(value);
       if (known !== undefined) return { $: known };
       const place = this.length + entries.length;
-      entries.push(field === 'plan' ? PLAN + deflatedPlan(value) : this.sealed(PAYLOAD + value.text, place));
+      const kind = field === 'credentials' ? CREDENTIALS : PAYLOAD;
+      entries.push(field === 'plan' ? PLAN + deflatedPlan(value) : this.sealed(kind + value.text, place));
       return { $: this.number(value) };
     });
     for (const entry of entries) this.take(entry);
@@ -73,7 +87,11 @@ export class LogCodec {
   async read(store: LogSource): Promise<{ page: LogPage; events: Event[] }> {
     const page = await store.read(this.log, this.length);
     if (page.entries.includes(KEYED)) await this.sealing.unlock(store);
-    return { page, events: page.entries.flatMap((entry) => this.decode(entry)) };
+    try {
+      return { page, events: page.entries.flatMap((entry) => this.decode(entry)) };
+    } catch (error) {
+      throw unreadable(this.log, whyUndecodable(error));
+    }
   }
 
   decode(entry: string): Event[] {
@@ -88,9 +106,9 @@ export class LogCodec {
       return this.sealing.openTexts(events);
     }
     this.take(entry);
-    if (kind === PAYLOAD) this.number(Payload.fromText(text));
+    if (kind === PAYLOAD || kind === CREDENTIALS) this.number(Payload.fromText(text));
     else if (kind === PLAN) this.number(inflatedPlan(text));
-    else if (kind === undefined) this.number(ERASED_PAYLOAD);
+    else if (kind === undefined || kind === WITHHELD) this.number(ERASED_PAYLOAD);
     else if (kind === KEYED) this.sealing.turnOn();
     else throw new Error(`Entry ${this.length} is of an unknown kind.`);
     return [];
@@ -104,7 +122,7 @@ export class LogCodec {
   private take(entry: string): void {
     this.length += 1;
     this.bytes += Buffer.byteLength(entry);
-    this.unchained += `${entry}\n`;
+    this.unchained += `${withoutCredentials(entry)}\n`;
   }
 
   private conclude(entry: string): string {

@@ -1,11 +1,12 @@
 import type { Stamp } from '#clock';
-import { type Effect, messageOf, Refusal } from '#contracts';
+import { type Effect, messageOf, type Refusal } from '#contracts';
 import { type Event, type Machine, machineOf, type Run, type RunLog, runMachine } from '#engine';
 import { ARCHIVED_HEAD, type LogSource } from '#store';
 import { isKeyUnavailable, type KeyRing } from '../privacy/key-ring.js';
 import { isArchiveDown, isUnavailable } from '../routines.js';
 import { LogCodec } from './codec.js';
 import type { Sealing } from './sealing.js';
+import { HASH_MISMATCH, isUnreadable, unreadable } from './unreadable.js';
 
 /** A log can be replaced by its snapshot between two pages, so one failed reading proves nothing. */
 const READINGS = 3;
@@ -58,18 +59,18 @@ export class LoadedLog<State = unknown> {
 
   /** Reads what is new. If the stored log doesn't continue this one, as after a failover, or has been erased, it starts over. */
   async catchUp(store: LogSource): Promise<this> {
-    let trouble = '';
+    let trouble: Refusal | undefined;
     for (let reading = 0; reading < READINGS; reading++) {
       try {
         if ((await this.readOn(store)) && !this.sealing.holdsErased) return this;
-        trouble = 'Its entries do not match its hash.';
+        trouble = undefined;
       } catch (error) {
         if (isUnavailable(error) || isArchiveDown(error) || isKeyUnavailable(error)) throw error;
-        trouble = messageOf(error);
+        trouble = isUnreadable(error) ? error : unreadable(this.id, messageOf(error));
       }
       this.forget();
     }
-    throw new Refusal('unreadable', `The log ${this.id} can't be read. ${trouble}`);
+    throw trouble ?? unreadable(this.id, HASH_MISMATCH);
   }
 
   /** Applies the events of one decision, and gives what must be stored for them. */

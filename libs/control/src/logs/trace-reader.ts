@@ -4,13 +4,14 @@ import type { Places } from '#insight';
 import type { NamespaceStore } from '#store';
 import type { KeyRing } from '../privacy/key-ring.js';
 import { LogCodec } from './codec.js';
+import { HASH_MISMATCH, unreadable } from './unreadable.js';
 
 const MAX_PAGE_BYTES = 8 * 1024 * 1024;
 
 const bytesOf = ({ data }: Event): number =>
   Object.values(data).reduce<number>((sum, value) => sum + (value instanceof Payload ? value.bytes : 0), 0);
 
-/** Reads a run's events in order, straight from the store, and goes on where it left off. */
+/** Reads a run's events in order, straight from the store, and goes on where it left off. At their end it checks the chain. */
 export class TraceReader {
   /** For a private run. It has heard all that has been read. */
   veil: Veil | undefined;
@@ -54,6 +55,8 @@ export class TraceReader {
     while (this.unread.length <= limit && !(this.isClosed && this.isAtEnd)) {
       const { page, events } = await this.codec.read(this.store);
       if (page.length === 0) return undefined;
+      if (this.codec.length === page.length && this.codec.head !== page.head)
+        throw unreadable(this.run, HASH_MISMATCH);
       for (const event of events) this.hear(event as RunEvent);
       this.isAtEnd = this.codec.length >= page.length;
       this.unread = this.unread.concat(events.filter(({ seq }) => seq > this.afterSeq));

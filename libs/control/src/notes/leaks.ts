@@ -13,6 +13,7 @@ import { eventView, noSuchRun, unknownAgent, UNVEILED } from '#engine';
 import { baselineFrom, type Cost, costsOf, findLeaks } from '#insight';
 import type { Space } from '../commit/space.js';
 import { TraceReader } from '../logs/trace-reader.js';
+import { unlessUnreadable } from '../logs/unreadable.js';
 import { MAX_PAGE_SIZE } from '../operations/paging.js';
 import { checkRunId } from '../operations/runs.js';
 import { RunSearch } from '../search/run-search.js';
@@ -45,21 +46,24 @@ export class Leaks {
     await this.checkKnown(query);
     const limit = Math.min(query.limit ?? EXAMINED.byDefault, EXAMINED.most);
     const runs = await this.latest(pinned ?? query, limit);
+    const { logger, observer } = this.space.commons.surroundings;
     const histories = new Map<string, History>();
-    const report: LeakReport = { items: [], examined: runs.length, compared: 0 };
+    const report: LeakReport = { items: [], examined: 0, compared: 0 };
     for (const run of runs.toReversed()) {
       const history =
         histories.get(targetOf(run)) ?? (await this.historyBefore(pinned ?? run, pinned !== undefined));
       histories.set(targetOf(run), history);
-      const { leaks, costs, wasCompared } = await this.examine(run, history);
+      const examined = await unlessUnreadable(this.examine(run, history), logger);
+      if (!examined) continue;
+      const { leaks, costs, wasCompared } = examined;
+      report.examined += 1;
       // A run with a leak stays out of the baseline, so that a lasting one never comes to look usual.
       if (!pinned && leaks.length === 0 && run.state === 'completed' && history.push(costs) > BASELINE_RUNS)
         history.shift();
       report.items.unshift(...leaks.map((leak) => ({ run: run.id, ...leak })));
       if (wasCompared) report.compared += 1;
     }
-    if (runs.length > 0)
-      this.space.commons.surroundings.observer.leaksAudited?.(this.space.name, report.items);
+    if (runs.length > 0) observer.leaksAudited?.(this.space.name, report.items);
     return report;
   }
 
@@ -84,7 +88,8 @@ export class Leaks {
       // Later runs can share its millisecond.
       isReached ||= id === run.id || createdAt < run.createdAt;
       if (!isReached || state !== 'completed' || (id === run.id && !isIncluded)) continue;
-      if (history.unshift(costsOf(await this.eventsOf(id))) === BASELINE_RUNS) break;
+      const events = await unlessUnreadable(this.eventsOf(id), this.space.commons.surroundings.logger);
+      if (events && history.unshift(costsOf(events)) === BASELINE_RUNS) break;
     }
     return history;
   }

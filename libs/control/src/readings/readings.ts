@@ -34,6 +34,7 @@ import {
 } from '#insight';
 import type { Space } from '../commit/space.js';
 import { locateWaits } from '../operations/waits.js';
+import { unlessUnreadable } from '../logs/unreadable.js';
 import { RunSearch } from '../search/run-search.js';
 import { TraceLoader } from './trace-loader.js';
 
@@ -107,7 +108,7 @@ export class Readings {
     const tally = new BottleneckTally(workflow);
     const loader = this.loader();
     // Past the limit, a child run's time counts for the step that started it.
-    const findChild = async (id: string) => (loader.isSpent ? undefined : loader.find(id));
+    const findChild = async (id: string) => (loader.isSpent ? undefined : this.findIfIntact(loader, id));
     for await (const trace of this.latest({ ...sample, workflow }, loader))
       tally.add(await criticalPathOf(trace, trace.run.closed?.at ?? 0, findChild));
     return tally.result;
@@ -135,10 +136,14 @@ export class Readings {
   ): AsyncGenerator<Trace> {
     let left = Math.min(limit, SAMPLE_SIZE.most);
     for await (const { id } of new RunSearch(this.space).closed({ workflow })) {
-      const trace = await loader.find(id);
+      const trace = await this.findIfIntact(loader, id);
       if (trace) yield trace;
       if (--left === 0 || loader.isSpent) return;
     }
+  }
+
+  private findIfIntact(loader: TraceLoader, id: string): Promise<Trace | undefined> {
+    return unlessUnreadable(loader.find(id), this.space.commons.surroundings.logger);
   }
 
   private async definitionOf(name: string): Promise<WorkflowDefinition> {

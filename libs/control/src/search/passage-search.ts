@@ -2,6 +2,7 @@ import { LRUCache } from 'lru-cache';
 import { MAX_SEARCH_TEXT_LENGTH, type Passage, Refusal, type RunQuery, sha256 } from '#contracts';
 import { storedTrace, unfold } from '../archive/stored-trace.js';
 import type { Space } from '../commit/space.js';
+import { unlessUnreadable } from '../logs/unreadable.js';
 import type { Embedder } from './embedder.js';
 import { passagesOf, wordsOf } from './passages.js';
 import { facetsOf, RunSearch, wordsAskedIn } from './run-search.js';
@@ -80,7 +81,9 @@ export class PassageSearch {
 
   private async newestOf(run: string): Promise<Passage[]> {
     const trace = await storedTrace(this.space.store, run);
-    return trace ? passagesOf(await unfold(trace, this.space.commons.surroundings.keys)).reverse() : [];
+    const { keys, logger } = this.space.commons.surroundings;
+    const whole = trace && (await unlessUnreadable(unfold(trace, keys), logger));
+    return whole ? passagesOf(whole).reverse() : [];
   }
 }
 

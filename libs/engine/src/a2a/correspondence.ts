@@ -1,4 +1,5 @@
-import { type Effect, isClosedState, isObject, type Json, needsPerson, Payload, Refusal } from '#contracts';
+import { randomHex } from '#clock';
+import { type Effect, isClosedState, isObject, needsPerson, Payload, Refusal } from '#contracts';
 import type { RunEvent } from '../kernel/events.js';
 import { ROOT, type Run } from '../kernel/run.js';
 import type { Turn } from '../kernel/turn.js';
@@ -30,8 +31,8 @@ export type A2aCommand =
   | { type: 'address-answer'; hash: string; review: string };
 
 export interface A2aEvents {
-  /** `secret` is the target, which no view shows. */
-  'push-registered': { origin: string; secret: Payload };
+  /** No view shows `credentials`, and the archive gets only their hash, which their `salt` keeps from confirming a guess. */
+  'push-registered': { origin: string; credentials: Payload };
   /** `registration` is the `seq` of the event that registered it. */
   'push-removed': { registration: number; code: PushEnd };
   'answer-addressed': { hash: string; review: string };
@@ -39,17 +40,17 @@ export interface A2aEvents {
 
 /** What A2A clients have left with a run. It is replaced, and never changed. */
 export interface Correspondence {
-  readonly pushes: readonly { seq: number; at: number; secret: Payload }[];
+  readonly pushes: readonly { seq: number; at: number; credentials: Payload }[];
   readonly registrations: number;
   readonly answers: readonly A2aEvents['answer-addressed'][];
 }
 
 const NONE: Correspondence = { pushes: [], registrations: 0, answers: [] };
 
-/** An erased run has none left. */
+/** An erased run has none left, and neither has a plain one in the archive. */
 export const pushTargetsOf = ({ correspondence = NONE }: Run): (PushTarget & { seq: number })[] =>
-  correspondence.pushes.flatMap(({ seq, secret: { value } }) =>
-    isObject(value) ? { ...(value as unknown as PushTarget), seq } : [],
+  correspondence.pushes.flatMap(({ seq, credentials: { value } }) =>
+    isObject(value) ? { ...(value.target as unknown as PushTarget), seq } : [],
   );
 
 export const reviewAddressedBy = ({ correspondence = NONE }: Run, hash: string): string | undefined =>
@@ -74,9 +75,9 @@ export function correspond(turn: Turn, command: A2aCommand): Refusal | undefined
 /** It takes the place of its owner's earlier one with the same id. */
 function register(turn: Turn, target: PushTarget, origin: string): Refusal | undefined {
   const { pushes, registrations } = turn.run.correspondence ?? NONE;
-  const secret = Payload.of(JSON.parse(JSON.stringify(target)) as Json);
-  if (pushes.some((push) => push.secret.text === secret.text)) return undefined;
   const earlier = pushTargetsOf(turn.run).find(({ id, owner }) => id === target.id && owner === target.owner);
+  if (earlier && JSON.stringify(earlier) === JSON.stringify({ ...target, seq: earlier.seq }))
+    return undefined;
   if (registrations >= MAX_PUSH_REGISTRATIONS || (!earlier && pushes.length >= MAX_PUSH_TARGETS)) {
     return new Refusal(
       'limit-exceeded',
@@ -84,14 +85,15 @@ function register(turn: Turn, target: PushTarget, origin: string): Refusal | und
     );
   }
   if (earlier) turn.record('push-removed', ROOT, { registration: earlier.seq, code: 'withdrawn' });
-  turn.record('push-registered', ROOT, { origin, secret: turn.admit(secret) });
+  const text = JSON.stringify({ target, salt: randomHex(turn.context.random, 32) });
+  turn.record('push-registered', ROOT, { origin, credentials: turn.admit(Payload.fromText(text)) });
   return undefined;
 }
 
 export function evolveCorrespondence(run: Run, { type, data, seq, at }: RunEvent): void {
   const before = run.correspondence ?? NONE;
   if (type === 'push-registered') {
-    const pushes = [...before.pushes, { seq, at, secret: data.secret }];
+    const pushes = [...before.pushes, { seq, at, credentials: data.credentials }];
     run.correspondence = { ...before, pushes, registrations: before.registrations + 1 };
   } else if (type === 'push-removed')
     run.correspondence = { ...before, pushes: before.pushes.filter((one) => one.seq !== data.registration) };

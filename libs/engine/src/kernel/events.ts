@@ -67,6 +67,8 @@ export type Submission = {
   trial: number;
   briefing: Payload;
   verifiers: string[];
+  /** Of a private run's paths. Its children and rewinds share it, so that kept results find their steps. */
+  salt: Payload;
   rewindOf: { run: string; step: string; reason: string };
   fault: Fault;
   privacy: Privacy;

@@ -54,9 +54,14 @@ export const isWithin = (path: string, outer: string): boolean =>
 /** Whether the path is that of an earlier generation of a step, or lies within one. */
 export const isSetAside = (path: string): boolean => path.includes('~');
 
-/** Stands in a path for a key that an agent chose. No key of Muster's own looks like it. */
-export const segmentFor = (key: string): string =>
-  /^[\w.-]{1,64}$/.test(key) ? `@${key}` : `@@${hash('sha256', JSON.stringify(key)).slice(0, 24)}`;
+/**
+ * Stands in a path for a key that an agent chose. No key of Muster's own looks like it. Paths are never sealed, and
+ * a key may be made from anything, so a private run's are all hashed.
+ */
+export const segmentFor = ({ terms: { salt } }: Run, key: string): string =>
+  !salt && /^[\w.-]{1,64}$/.test(key)
+    ? `@${key}`
+    : `@@${hash('sha256', (salt?.text ?? '') + JSON.stringify(key)).slice(0, 24)}`;
 
 export interface Checkpoint {
   key: string;

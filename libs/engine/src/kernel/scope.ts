@@ -4,7 +4,7 @@ import type { Scope } from '../patterns/pattern.js';
 import { barrierFor } from '../policy/barriers.js';
 import { choose } from '../routes/choose.js';
 import { checked, Evaluation, viewOf } from './evaluation.js';
-import { childPath, type Node, willVerify } from './run.js';
+import { childPath, type Node, segmentFor, willVerify } from './run.js';
 import type { Turn } from './turn.js';
 
 /** What a pattern may see and do for one move. `reads` gathers the nodes that its expressions read. */
@@ -18,6 +18,7 @@ export function scopeOf(turn: Turn, node: Node, reads: string[]): Scope<Json> {
     limits,
     undoable: run.undoable,
     find: (path) => run.nodes.get(path),
+    segmentFor: (key) => segmentFor(run, key),
     agentsOf: (step) => run.plan.agentsOf(step),
     agentsServing(contract) {
       const isBarred = (agent: string): number => (barrierFor(policy, agent, turn.context) ? 1 : 0);

@@ -79,6 +79,9 @@ export function submit(
     fault: start.fault,
     rewindOf: start.rewindOf,
     privacy,
+    // Results that are kept from a plain run lie at plain paths.
+    salt:
+      start.salt ?? (privacy && !start.seeds?.length ? Payload.of(randomHex(context.random, 32)) : undefined),
     subjects,
     quotes: start.quotes,
   };

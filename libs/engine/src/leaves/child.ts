@@ -68,6 +68,7 @@ export function startOfChild(run: Run, node: Node<ChildStep>): StartRun {
     verifiers: verifiers.length > 0 ? verifiers : undefined,
     seeds: node.generation === 0 ? seedsWithin(run, node.path) : undefined,
     privacy,
+    salt: run.terms.salt,
     subjects,
     quotes: privacy?.isAll ? undefined : run.veil?.quotesIn(node.input.value),
     trace: contextBelow(run, node),

@@ -38,7 +38,7 @@ export function childrenFor(turn: Turn, node: TaskNode, requests: JsonObject): C
         );
       const refusal = beyondCallBudget(node, children.length);
       if (refusal) throw refusal;
-      if (run.nodes.get(childPath(node.path, segmentFor(key))))
+      if (run.nodes.get(childPath(node.path, segmentFor(run, key))))
         throw new Refusal(
           'invalid-request',
           `The request ${quoted(key)} has been made before. Its answer is in answers.`,
@@ -47,7 +47,7 @@ export function childrenFor(turn: Turn, node: TaskNode, requests: JsonObject): C
       if (request instanceof Refusal) throw request;
       children.push({
         ...childFor(turn, node, request),
-        key: segmentFor(key),
+        key: segmentFor(run, key),
         request: key,
         actsFor: node.path,
         isFresh: true,

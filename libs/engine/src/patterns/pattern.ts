@@ -82,6 +82,8 @@ export interface Scope<State extends Json = never> extends View {
   /** The run's completed steps that have a compensation, the latest on top. */
   readonly undoable: Stack<string>;
   find(path: string): Readonly<Node> | undefined;
+  /** The key of a child that an agent named. */
+  segmentFor(key: string): string;
   /** The agents that a step can call, through child runs too. */
   agentsOf(step: Step): string[];
   /** Those that can work now come first. Its verifiers are left out. */

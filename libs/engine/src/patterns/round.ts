@@ -1,7 +1,7 @@
 import { failure, type Json, type JsonObject, type Payload } from '#contracts';
 import type { RoundStep } from '#definitions';
 import { present } from '../kernel/plan.js';
-import { childPath, segmentFor } from '../kernel/run.js';
+import { childPath } from '../kernel/run.js';
 import type { PlannedTask } from './cycle-plan.js';
 import { oncePerPayload } from './fingerprint.js';
 import { type Child, completed, type Move, type Pattern, type Scope } from './pattern.js';
@@ -17,23 +17,23 @@ export type Result = { key: string; agent: string; task: string; output: Json } 
 
 const NEED_FAILED = failure('canceled', 'A task that it needs did not complete.');
 
-const linksOf = oncePerPayload((input: Payload) => {
+const linksOf = oncePerPayload((input: Payload, scope: Scope) => {
   const { tasks, done } = input.value as unknown as Orders;
-  const dependents = new Map<string, PlannedTask[]>(tasks.map(({ key }) => [segmentFor(key), []]));
+  const dependents = new Map<string, PlannedTask[]>(tasks.map(({ key }) => [scope.segmentFor(key), []]));
   const keys = new Set(tasks.map(({ key }) => key));
-  for (const task of tasks) for (const need of task.needs) dependents.get(segmentFor(need))?.push(task);
+  for (const task of tasks) for (const need of task.needs) dependents.get(scope.segmentFor(need))?.push(task);
   return { tasks, done, dependents, keys };
 });
 
 /** Runs a plan's tasks side by side, each once those that it needs have closed. A failure is a result like any other. */
 export const round: Pattern<RoundStep> = {
-  start: (def, scope) => advance(def, linksOf(scope.node.input).tasks, scope),
+  start: (def, scope) => advance(def, linksOf(scope.node.input, scope).tasks, scope),
   childClosed: (def, { key }, scope) =>
-    advance(def, linksOf(scope.node.input).dependents.get(key) ?? [], scope),
+    advance(def, linksOf(scope.node.input, scope).dependents.get(key) ?? [], scope),
 };
 
 function advance(def: RoundStep, candidates: PlannedTask[], scope: Scope): Move {
-  const { tasks } = linksOf(scope.node.input);
+  const { tasks } = linksOf(scope.node.input, scope);
   if (scope.node.closed < tasks.length)
     return { open: candidates.flatMap((task) => openIfReady(def, task, scope)) };
   return completed(
@@ -45,11 +45,11 @@ function advance(def: RoundStep, candidates: PlannedTask[], scope: Scope): Move 
 }
 
 function openIfReady(def: RoundStep, { key, agent, input, needs }: PlannedTask, scope: Scope): Child[] {
-  const { done, keys } = linksOf(scope.node.input);
+  const { done, keys } = linksOf(scope.node.input, scope);
   const isOfRound = (need: string): boolean => need !== key && keys.has(need);
-  const outcomeOf = (need: string) => scope.child(segmentFor(need))?.outcome;
+  const outcomeOf = (need: string) => scope.child(scope.segmentFor(need))?.outcome;
   if (
-    scope.child(segmentFor(key)) ||
+    scope.child(scope.segmentFor(key)) ||
     needs.findLast((need) => isOfRound(need) && !outcomeOf(need)) !== undefined
   )
     return [];
@@ -58,7 +58,7 @@ function openIfReady(def: RoundStep, { key, agent, input, needs }: PlannedTask, 
   );
   return [
     {
-      key: segmentFor(key),
+      key: scope.segmentFor(key),
       step: present(
         def.roster.find((step) => step.agent === agent),
         `task for ${agent}`,
@@ -73,13 +73,13 @@ function openIfReady(def: RoundStep, { key, agent, input, needs }: PlannedTask, 
 }
 
 function resultOf({ key, agent }: PlannedTask, scope: Scope): Result {
-  const { step, outcome } = scope.child(segmentFor(key)) ?? {};
+  const { step, outcome } = scope.child(scope.segmentFor(key)) ?? {};
   const { output, error = NEED_FAILED } = outcome ?? {};
   // A person may have given the task to another agent than the plan's.
   const tags = {
     key,
     agent: step?.kind === 'task' ? step.agent : agent,
-    task: childPath(scope.node.path, segmentFor(key)),
+    task: childPath(scope.node.path, scope.segmentFor(key)),
   };
   return output ? { ...tags, output: output.value } : { ...tags, output: null, error: { ...error } };
 }

@@ -200,7 +200,7 @@ const attemptsOf = (run: Run): Attempt[] =>
 function savedBefore(run: Run, node: Node, isTouched: (node: Node) => boolean): Payload | undefined {
   if (!node.task?.carried.saved) return undefined;
   const changedSeqs = [...newestFirst(node.task.carried.answers)].flatMap(({ key }) => {
-    const child = run.nodes.get(childPath(node.path, segmentFor(key)));
+    const child = run.nodes.get(childPath(node.path, segmentFor(run, key)));
     return child && isTouched(child) ? [child.lastSeq] : [];
   });
   const knowing = attemptsOf(run).find(

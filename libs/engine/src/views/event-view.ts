@@ -5,7 +5,7 @@ import { isHeldOut } from '../patterns/verify.js';
 import { type Lens, UNVEILED } from '../privacy/veil.js';
 
 /** Secrets must never be shown, and the pinned definitions would drown all else. */
-const HIDDEN = new Set(['secret', 'subjects', 'quotes', 'plan', 'privacy', 'blobs']);
+const HIDDEN = new Set(['secret', 'salt', 'credentials', 'subjects', 'quotes', 'plan', 'privacy', 'blobs']);
 
 export const HELD_OUT = '[held out]';
 /** A verifier chooses its error's code as freely as its message. */

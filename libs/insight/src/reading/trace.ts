@@ -154,6 +154,7 @@ export function* outwardsFrom(step: StepRecord): Generator<StepRecord> {
 export function labelOf({ trace, node: { path } }: StepRecord): string {
   const mask = (key: string, at: number): string => {
     if (isHeldOut(path.slice(0, at))) return `@${HELD_OUT}`;
+    if (trace.run.terms.salt) return key;
     // With its key gone, a private run can no longer tell which words were sensitive.
     if (trace.run.terms.privacy && !trace.run.veil) return `@${MASK}`;
     const shown = lensOf(trace.run).field({ type: 'task-suspended', node: path }, 'key', key.slice(1));
