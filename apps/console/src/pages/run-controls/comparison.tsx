@@ -1,7 +1,8 @@
 import { useEffect } from 'react';
-import type { ChangeView, Comparison, Difference, Json } from '#contracts';
+import type { ChangeView, Comparison, Json } from '#contracts';
 import { call, useAction } from '../../api/index.js';
-import { Loading, Notice, Table } from '../../ui/index.js';
+import { Loading, Notice } from '../../ui/index.js';
+import { Comparison as SideBySide } from '../review/comparison.js';
 import { routeOf, type RunProps } from './controls.js';
 
 export const CHANGED: Record<ChangeView['action'], string> = {
@@ -12,23 +13,15 @@ export const CHANGED: Record<ChangeView['action'], string> = {
   retry: 'runs again',
 };
 
-const shown = (value: Json | undefined) =>
-  value === undefined ? <span className="muted">none</span> : <code>{JSON.stringify(value)}</code>;
+interface ChangesProps {
+  label: string;
+  yours: Json;
+  before: Json | undefined;
+}
 
-/** `actual` is what was there, and `expected` what takes its place. */
-export const Changes = ({ label, differences }: { label: string; differences: Difference[] }) => (
+export const Changes = ({ label, yours, before }: ChangesProps) => (
   <div className="controls-changes">
-    <Table
-      label={label}
-      rows={differences}
-      keyOf={({ path }) => path}
-      empty={<p className="muted">No field differs.</p>}
-      columns={[
-        { title: 'Field', cell: ({ path }) => path.slice(1).replaceAll('/', '.') || 'All of it' },
-        { title: 'Was', cell: ({ actual }) => shown(actual) },
-        { title: 'Becomes', cell: ({ expected }) => shown(expected) },
-      ]}
-    />
+    <SideBySide label={label} titles={['Yours', 'Before']} expected={yours} actual={before} />
   </div>
 );
 
@@ -41,12 +34,14 @@ export function TakeoverComparison({ run }: RunProps) {
   useEffect(() => mutate(route), [mutate, route]);
   if (error) return <Notice tone="bad">{error.message}</Notice>;
   if (!data) return <Loading what="the changes" />;
-  return data.changes.map(({ step, action, agent, expected, differences, masked }, at) => (
+  return data.changes.map(({ step, action, agent, expected, actual, masked }, at) => (
     <section key={at} className="controls-change">
       <h3>
         {step} {agent ? `goes to ${agent}` : CHANGED[action]}
       </h3>
-      {expected !== undefined && <Changes label={`Change ${at + 1}, to ${step}`} differences={differences} />}
+      {expected !== undefined && (
+        <Changes label={`Change ${at + 1}, to ${step}`} yours={expected} before={actual} />
+      )}
       {masked && <p className="muted">Masked fields are not compared.</p>}
     </section>
   ));

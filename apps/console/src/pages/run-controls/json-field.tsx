@@ -6,14 +6,6 @@ import { Field } from '../../ui/index.js';
 export const textOf = (value: Json | undefined): string =>
   value === undefined ? '' : JSON.stringify(value, null, 2);
 
-export function jsonIn(text: string, label: string): Json {
-  try {
-    return JSON.parse(text) as Json;
-  } catch (error) {
-    throw new Error(`${label} is not JSON. ${(error as Error).message}`, { cause: error });
-  }
-}
-
 interface JsonFieldProps {
   label: string;
   name: string;

@@ -1,11 +1,10 @@
 import { useEffect, useState } from 'react';
 import type { Json, RewindPreview } from '#contracts';
-import { differences } from '#contracts/difference';
 import { call } from '../../api/index.js';
 import { Badge, count, Loading, Notice, spending, type Tone } from '../../ui/index.js';
+import { readJson } from '../review/read-json.js';
 import { Changes } from './comparison.js';
 import { routeOf, type RunProps, stepName } from './controls.js';
-import { jsonIn } from './json-field.js';
 
 /** Each dry run is in the record of actions, so none is made for every key that is typed. */
 const TYPING_PAUSE_MS = 600;
@@ -34,7 +33,7 @@ function useDryRun(route: string, step: string, correction: string | undefined):
     if (isCurrent) return undefined;
     const stop = new AbortController();
     const ask = async (): Promise<Partial<Answer>> => {
-      const corrected = correction === undefined ? undefined : jsonIn(correction, 'The corrected output');
+      const corrected = correction === undefined ? undefined : readJson(correction, 'The corrected output');
       const body = { step, output: corrected, dryRun: true };
       return { corrected, preview: await call<RewindPreview>(route, { body, signal: stop.signal }) };
     };
@@ -68,9 +67,7 @@ export function Preview({ run, step, output, correction }: PreviewProps) {
   const [cost, saved] = [spending(costBefore), spending(saving)];
   return (
     <section className="stack controls-preview" aria-label="Preview">
-      {corrected !== undefined && (
-        <Changes label="Your correction" differences={differences(corrected, output)} />
-      )}
+      {corrected !== undefined && <Changes label="Your correction" yours={corrected} before={output} />}
       <Steps
         title="Runs again"
         tone="busy"

@@ -1,11 +1,11 @@
 import { useState } from 'react';
 import { useNavigate } from 'react-router';
 import type { Json, ReviewView, RunView } from '#contracts';
-import { differences } from '#contracts/difference';
 import { call, useRole } from '../../api/index.js';
-import { Field, FormDialog, ReasonField, textIn } from '../../ui/index.js';
+import { Field, FormDialog, Notice, ReasonField, RunLink, textIn } from '../../ui/index.js';
+import { readJson } from '../review/read-json.js';
 import { routeOf, type RunProps, useControls, useReviews } from './controls.js';
-import { JsonField, jsonIn, textOf } from './json-field.js';
+import { JsonField, textOf } from './json-field.js';
 import { Preview } from './rewind-preview.js';
 
 const OUTPUT = 'The corrected output';
@@ -23,14 +23,14 @@ const openedSteps = ({ steps }: RunView): string[] =>
 /** An open review that holds this very output against another. */
 const disputeOf = (reviews: ReviewView[], output: Json | undefined): ReviewView | undefined =>
   reviews.find(
-    (review) =>
-      review.differences?.length && differences(review.original ?? review.actual, output).length === 0,
+    ({ differences, actual, original = actual }) =>
+      differences?.length && JSON.stringify(original) === JSON.stringify(output),
   );
 
 export function RewindButton({ run, step, label }: RewindProps & { label: string }) {
   const [isOpen, setOpen] = useState(false);
   const [controls, reviews] = [useControls(run), useReviews(run)];
-  const isOffered = useRole('operator') && !run.erasedAt && !run.parent && openedSteps(run).length > 0;
+  const isOffered = useRole('operator') && !run.erasedAt && openedSteps(run).length > 0;
   return (
     <>
       {isOffered && controls && !controls.rewoundAs && <button onClick={() => setOpen(true)}>{label}</button>}
@@ -74,7 +74,7 @@ function RewindDialog({ run, step: given, reviews, onClose }: DialogProps) {
   async function rewind(form: FormData): Promise<void> {
     const body = {
       step,
-      output: correction === undefined ? undefined : jsonIn(correction, OUTPUT),
+      output: correction === undefined ? undefined : readJson(correction, OUTPUT),
       reason: textIn(form, 'reason'),
       consent: form.has('consent'),
     };
@@ -88,6 +88,14 @@ function RewindDialog({ run, step: given, reviews, onClose }: DialogProps) {
       act={rewind}
       onClose={onClose}
     >
+      {run.parent && (
+        <Notice tone="warn">
+          <p>
+            This is a child run, and its rewind would stand alone. To correct the whole, rewind its parent{' '}
+            <RunLink id={run.parent} />.
+          </p>
+        </Notice>
+      )}
       <div className="controls-rewind">
         <div className="stack">
           {!given && (

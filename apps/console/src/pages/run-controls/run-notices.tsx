@@ -1,8 +1,8 @@
 import { Fragment } from 'react';
 import { Link } from 'react-router';
-import type { DeviationView, Page, ReviewView, RunControls } from '#contracts';
+import type { DeviationView, Page, RunControls } from '#contracts';
 import { isClosedState } from '#contracts/states';
-import { call, path, useApi, useRole, withQuery } from '../../api/index.js';
+import { call, useApi, useRole, withQuery } from '../../api/index.js';
 import {
   ActionButton,
   AgentLink,
@@ -13,13 +13,14 @@ import {
   textIn,
   When,
 } from '../../ui/index.js';
+import { OpenReviews } from '../review/open-reviews.js';
 import { CHANGED, TakeoverComparison } from './comparison.js';
 import { routeOf, type RunProps, StepLink, stepName, useControls, useReviews } from './controls.js';
 import { EvidenceButton } from './evidence.js';
 import { Frozen } from './freeze.js';
 import { SignalButton } from './signal.js';
 
-/** Of each kind. A run can have thousands of reviews. */
+/** Of each kind, so that the run itself stays in view. */
 const SHOWN = 3;
 
 export function RunNotices({ run }: RunProps) {
@@ -44,7 +45,7 @@ export function RunNotices({ run }: RunProps) {
         </Frozen>
       ))}
       {takeover && <OpenTakeover run={run} {...takeover} />}
-      <Reviews run={run} />
+      {!run.closedAt && <OpenReviews run={run.id} />}
       {signals.slice(0, SHOWN).map(({ step, name }) => (
         <Notice key={step} tone="busy" action={<SignalButton run={run} name={name} />}>
           <p>
@@ -120,51 +121,6 @@ function OpenTakeover({ run, changes }: RunProps & NonNullable<RunControls['take
         .
       </p>
     </Notice>
-  );
-}
-
-const ASKS: Record<string, string | undefined> = {
-  review: 'needs a review',
-  critical: 'is critical, and needs an approval',
-  question: 'has a question',
-  interrupted: 'needs new instructions',
-  'auth-required': 'needs a grant',
-};
-
-const gistOf = ({ message, differences = [] }: ReviewView): string | undefined =>
-  message ??
-  (differences.length > 0
-    ? `It differs from what was expected in ${counted(differences.length, 'field')}.`
-    : undefined);
-
-function Reviews({ run }: RunProps) {
-  const [reviews, isViewer] = [useReviews(run), useRole('viewer')];
-  return (
-    <>
-      {reviews.slice(0, SHOWN).map((review) => (
-        <Notice
-          key={review.id}
-          tone="warn"
-          action={
-            isViewer && (
-              <Link className="button" to={path`/reviews/${review.id}`}>
-                Open the review
-              </Link>
-            )
-          }
-        >
-          <strong>
-            {review.step} {ASKS[review.reason] ?? 'needs a decision'}.
-          </strong>{' '}
-          {gistOf(review)}
-        </Notice>
-      ))}
-      {reviews.length > SHOWN && (
-        <p className="muted">
-          More of its reviews wait under <Link to="/">Needs you</Link>.
-        </p>
-      )}
-    </>
   );
 }
 

@@ -1,11 +1,14 @@
 import { call, path } from '../../api/index.js';
 import { ActionButton, textIn } from '../../ui/index.js';
+import { readJson } from '../review/read-json.js';
 import { routeOf, type RunProps, useStewardRole } from './controls.js';
-import { JsonField, jsonIn } from './json-field.js';
+import { JsonField } from './json-field.js';
 
 export function SignalButton({ run, name }: RunProps & { name: string }) {
   const send = async (form: FormData) =>
-    call(routeOf(run) + path`/signals/${name}`, { body: jsonIn(textIn(form, 'body') || 'null', 'The body') });
+    call(routeOf(run) + path`/signals/${name}`, {
+      body: readJson(textIn(form, 'body') || 'null', 'The body'),
+    });
   return (
     <ActionButton
       label="Send signal"

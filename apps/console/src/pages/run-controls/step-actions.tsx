@@ -2,9 +2,10 @@ import type { ReactNode } from 'react';
 import type { StepControls, TakeoverRequest } from '#contracts';
 import { call, useRole } from '../../api/index.js';
 import { ActionButton, Field, Notice, textIn } from '../../ui/index.js';
+import { readJson } from '../review/read-json.js';
 import { routeOf, type RunProps, stepName, useControls } from './controls.js';
 import { useFreezing } from './freeze.js';
-import { JsonField, jsonIn, textOf } from './json-field.js';
+import { JsonField, textOf } from './json-field.js';
 import { RewindButton } from './rewind.js';
 import { SignalButton } from './signal.js';
 
@@ -23,13 +24,13 @@ const CHANGES: Record<TakeoverRequest['action'], Change> = {
     field: ({ output }) => (
       <JsonField label="Output" name="output" initial={textOf(output)} hint="As JSON." />
     ),
-    read: (form) => ({ output: jsonIn(textIn(form, 'output'), 'The output') }),
+    read: (form) => ({ output: readJson(textIn(form, 'output'), 'The output') }),
   },
   edit: {
     label: 'Edit input',
     effect: 'starts afresh with this input',
     field: ({ input }) => <JsonField label="Input" name="input" initial={textOf(input)} hint="As JSON." />,
-    read: (form) => ({ input: jsonIn(textIn(form, 'input'), 'The input') }),
+    read: (form) => ({ input: readJson(textIn(form, 'input'), 'The input') }),
   },
   reassign: {
     label: 'Reassign',
