@@ -5,10 +5,20 @@ import { count, span } from './format.js';
 
 const SHOWN_CHARACTERS = 20_000;
 
+interface ValueProps {
+  label: string;
+  value: unknown;
+  /** Shows a string as it stands, and not as JSON. */
+  isText?: boolean;
+}
+
 /** Any payload, always as text. A long one is shown whole only on request. */
-export function Value({ label, value }: { label: string; value: unknown }) {
+export function Value({ label, value, isText }: ValueProps) {
   const [isWhole, setWhole] = useState(false);
-  const text = useMemo(() => JSON.stringify(value ?? null, null, 2), [value]);
+  const text = useMemo(
+    () => (isText && typeof value === 'string' ? value : JSON.stringify(value ?? null, null, 2)),
+    [value, isText],
+  );
   const isCut = !isWhole && text.length > SHOWN_CHARACTERS;
   return (
     <div>

@@ -1,0 +1,21 @@
+import { useAddress } from './address.js';
+import { useEvery } from './paging.js';
+
+/** Narrows a page to one workflow, which is held in the address as `?workflow=`. */
+export function WorkflowChoice() {
+  const { query, change } = useAddress();
+  const definitions = useEvery<{ kind: string; name: string }>('/definitions', { isLive: false }).data ?? [];
+  const names = definitions.flatMap(({ kind, name }) => (kind === 'Workflow' ? name : []));
+  return (
+    <select
+      aria-label="Workflow"
+      value={query.workflow ?? ''}
+      onChange={(event) => change({ workflow: event.target.value })}
+    >
+      <option value="">All workflows</option>
+      {[...new Set([...names, query.workflow ?? []].flat())].sort().map((name) => (
+        <option key={name}>{name}</option>
+      ))}
+    </select>
+  );
+}
