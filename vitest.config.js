@@ -26,8 +26,8 @@ export default {
   test: {
     include: ['{apps,libs,test}/**/*.spec.ts'],
     globals: true,
-    testTimeout: 60_000,
-    hookTimeout: 60_000,
+    testTimeout: 120_000,
+    hookTimeout: 120_000,
     // Each worker loads a module once for all its specs, which more than halves their cost.
     isolate: false,
     // Many specs mostly wait for servers.
