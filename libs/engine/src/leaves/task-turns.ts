@@ -1,4 +1,4 @@
-import { failure, isWritten, type Payload, Refusal } from '#contracts';
+import { failure, isWritten, type Payload, PAYLOADS_PER_JOIN, Refusal } from '#contracts';
 import { UNPLANNED } from '#definitions';
 import type { CommandOf } from '../commands.js';
 import { DRIFT } from '../kernel/drift.js';
@@ -38,14 +38,14 @@ export function hearAnswer(turn: Turn, node: TaskNode, child: Closed): Outcome |
   return node.opened === node.closed ? beginTurn(turn, node) : undefined;
 }
 
-/** All answers travel in each later message, so together they are bounded like one payload. */
+/** All answers travel in each later message, so together they are bounded like a join. */
 function recordAnswer(turn: Turn, node: TaskNode, key: string, { state, output, error }: Outcome): void {
-  const { maxPayloadBytes } = turn.context.limits;
+  const limit = PAYLOADS_PER_JOIN * turn.context.limits.maxPayloadBytes;
   const earlier = [...newestFirst(node.task?.carried.answers)];
   const bytes = earlier.reduce((sum, answer) => sum + (answer.output?.bytes ?? 0), output?.bytes ?? 0);
-  const tooLarge = `With this one, the task's answers would be ${bytes} bytes, over the limit of ${maxPayloadBytes} bytes.`;
+  const tooLarge = `With this one, the task's answers would be ${bytes} bytes, over the limit of ${limit} bytes.`;
   const outcome =
-    bytes > maxPayloadBytes
+    bytes > limit
       ? { state: 'failed', error: failure('payload-too-large', tooLarge) }
       : { state, output, error };
   turn.record('request-answered', node.path, { key, ...(outcome as Outcome) });

@@ -143,12 +143,13 @@ describe('a task that suspends', () => {
   });
 
   it("is bounded in its requests, its answers' size and its brief's calls", () => {
-    const desk = team(undefined, { maxTaskRequests: 2, maxPayloadBytes: 300 });
-    desk.task('s').suspend({ x: brief({ callBudget: 0 }), y: brief() });
+    const desk = team(undefined, { maxTaskRequests: 4, maxPayloadBytes: 1000 });
+    desk.task('s').suspend({ v: brief(), w: brief(), x: brief({ callBudget: 0 }), y: brief() });
     expect(desk.task('s/@x').suspend({ q: { type: 'ask', question: '?' } }).refusal?.code).toBe(
       'over-budget',
     );
-    for (const key of 'xy') desk.task(`s/@${key}`).complete('.'.repeat(200));
+    for (const key of 'vwxy') desk.task(`s/@${key}`).complete('.'.repeat(900));
+    expect(desk.task('s').answers.x.output).toHaveLength(900);
     expect(desk.task('s').answers.y.error.code).toBe('payload-too-large');
     expect(desk.task('s').suspend({ z: brief() }).refusal?.code).toBe('limit-exceeded');
   });
