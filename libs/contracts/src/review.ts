@@ -6,6 +6,8 @@ export interface ReviewView {
   /** It names the value too: a correction that awaits more approvals gives the review a new one. */
   id: string;
   run: string;
+  /** The run's. */
+  workflow?: string;
   step: string;
   node: string;
   /** `review`, `critical`, `question`, `interrupted`, `auth-required`, or for an escalation the code of the error. */

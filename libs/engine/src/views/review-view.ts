@@ -35,6 +35,7 @@ export function reviewView(run: Run, node: Node, lens = lensOf(run)): ReviewView
   const actual = isShown ? lens.value(valueUnderReview(node)) : HELD_OUT;
   return {
     ...reviewSummary(run, node, lens),
+    workflow: run.terms.workflow,
     expected,
     actual,
     original: node.revision && isShown ? lens.value(node.input) : undefined,

@@ -80,7 +80,9 @@ function ofAgent({ name, breaker, waiting, inFlight, queue, instances }: AgentVi
   const action = toAgent(name, 'See the agent');
   if (breaker !== 'closed') {
     const state =
-      breaker === 'open' ? 'It failed too often, and gets no work.' : 'It gets one task, as a probe.';
+      breaker === 'open'
+        ? 'It failed too often, and gets no work. Mend the cause, then reset it or wait for a probe.'
+        : 'It gets one task, as a probe.';
     const detail = waiting > 0 ? `${state} Waiting: ${counted(waiting, 'task')}.` : state;
     return [
       {
@@ -111,6 +113,7 @@ function ofReview(review: ReviewView, nowMs: number): Need {
   const { id, run, openedAt, expiresAt, assignees, approvals, quorum } = review;
   const [kind, label] = OF_REVIEW[kindOf(review)] ?? ['Review', 'Review'];
   const notes = [
+    review.workflow,
     assignees && `for ${assignees.join(', ')}`,
     quorum > 1 && `${approvals.length} of ${count(quorum)} approvals`,
   ];
@@ -132,6 +135,7 @@ const ofDrift = ({ agent, drifts, reload }: DriftView): Need => ({
   title: reload ? `The agent ${agent} is paused to reload` : `The agent ${agent} has outdated beliefs`,
   detail: drifts
     .map(({ name, believed, current }) => `It has ${name || 'rules'} ${believed}, but ${current} is current.`)
+    .concat(reload ? [] : 'Reload or restart it.')
     .join(' '),
   since: reload?.since,
   action: toAgent(agent, 'See the agent'),

@@ -26,13 +26,12 @@ export function Stalest() {
               columns={[
                 {
                   title: 'Run',
-                  cell: ({ id }) => (
+                  cell: ({ id, workflow, agent }) => (
                     <span className="home-id">
-                      <RunLink id={id} />
+                      <span>{workflow ?? agent}</span> <RunLink id={id} />
                     </span>
                   ),
                 },
-                { title: 'Of', cell: ({ workflow, agent }) => workflow ?? agent },
                 { title: 'Why it waits', cell: (run) => waitOf(run)?.detail },
                 { title: 'Open for', cell: ({ ageMs }) => span(ageMs), isNumber: true },
               ]}

@@ -12,7 +12,7 @@ function Side({ value, other }: { value: Json | undefined; other: Json | undefin
   if (value === undefined) return <em className="muted">absent</em>;
   if (value === MASK) return <Badge>masked</Badge>;
   if (typeof value !== 'string') return <code>{JSON.stringify(value)}</code>;
-  const [start, own, end] = splitAround(value, typeof other === 'string' ? other : value);
+  const [start, own, end] = splitAround(value, typeof other === 'string' && other !== MASK ? other : value);
   return (
     <code>
       "{start}

@@ -2,9 +2,9 @@ import { useId, useRef, useState } from 'react';
 import type { Grant, Identity, ReviewDecision, ReviewKind, ReviewView } from '#contracts';
 import { kindOf } from '#contracts/review-kinds';
 import { useAction } from '../../api/index.js';
-import { Field, Notice, textIn } from '../../ui/index.js';
+import { counted, Field, Notice, textIn } from '../../ui/index.js';
 import { holdsMask, readJson } from './read-json.js';
-import { rightsIn } from './rights.js';
+import { approvalsLeftAfter, rightsIn } from './rights.js';
 import { needsReason, takesWords, type Verdict, wordingOf } from './wording.js';
 
 const NAMES: Record<Verdict, string> = { approve: 'Approve', correct: 'Correct', reject: 'Reject' };
@@ -92,7 +92,9 @@ export function Decision({ review, identity, decide }: DecisionProps) {
             >
               {NAMES[verdict]}
             </button>
-            <p id={`${id}-${verdict}`}>{effects[verdict]}</p>
+            <p id={`${id}-${verdict}`}>
+              {effects[verdict]} {stillNeeded(review, verdict)}
+            </p>
           </div>
         ))}
         {isCorrecting && (
@@ -108,6 +110,11 @@ export function Decision({ review, identity, decide }: DecisionProps) {
 }
 
 const EITHER = new Intl.ListFormat('en-GB', { type: 'disjunction' });
+
+function stillNeeded(review: ReviewView, verdict: Verdict): string | undefined {
+  const more = approvalsLeftAfter(review, verdict);
+  return more > 0 ? `First, ${counted(more, 'other person', 'other people')} must approve.` : undefined;
+}
 
 function classOf(verdict: Verdict, isWrong: boolean): string | undefined {
   if (verdict === 'reject') return 'danger';

@@ -4,6 +4,8 @@ import { beliefsIn } from '#contracts/world-model';
 import { path, withQuery } from '../../api/index.js';
 import { AgentLink, Badge, Card, span } from '../../ui/index.js';
 
+const NEAREST = 3;
+
 const warningsOf = ({ drifts = [], skewMs, receipt }: ReviewEvidence): string[] => [
   ...drifts.map(
     ({ name, believed, current }) => `It had ${name || 'rules'} ${believed}, but ${current} is current.`,
@@ -44,16 +46,28 @@ function Source({ run, source }: { run: string; source: ReviewEvidence }) {
 
 export function Evidence({ review: { run, evidence, isEvidenceCut } }: { review: ReviewView }) {
   if (evidence.length === 0) return null;
+  const isShown = (source: ReviewEvidence, index: number): boolean =>
+    index < NEAREST || warningsOf(source).length > 0;
+  const rest = evidence.filter((source, index) => !isShown(source, index));
+  const list = (sources: ReviewEvidence[]) => (
+    <ul className="review-list">
+      {sources.map((source) => (
+        <Source key={source.path} run={run} source={source} />
+      ))}
+    </ul>
+  );
   return (
     <Card title="Evidence">
       <p className="muted">
         The results that this was made from, nearest first.{isEvidenceCut && ' The run has more.'}
       </p>
-      <ul className="review-list">
-        {evidence.map((source) => (
-          <Source key={source.path} run={run} source={source} />
-        ))}
-      </ul>
+      {list(evidence.filter(isShown))}
+      {rest.length > 0 && (
+        <details>
+          <summary>{rest.length} more, with no warnings</summary>
+          {list(rest)}
+        </details>
+      )}
     </Card>
   );
 }

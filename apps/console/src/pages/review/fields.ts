@@ -1,11 +1,13 @@
 import type { Json } from '#contracts';
 import { isObject } from '#contracts/is-object';
+import { MASK } from '#contracts/privacy';
 
 /** One field of two values. A side that lacks it is undefined. */
 export interface FieldPair {
   name: string;
   expected: Json | undefined;
   actual: Json | undefined;
+  /** Never, where one side is masked. */
   differs: boolean;
 }
 
@@ -26,7 +28,7 @@ export function pairFields(expected: Json | undefined, actual: Json | undefined)
     const keys = new Set(areAlike ? [...(ones?.keys() ?? []), ...(others?.keys() ?? [])] : []);
     for (const key of keys) visit(ones?.get(key), others?.get(key), name + key);
     if (keys.size > 0) return;
-    const differs = JSON.stringify(one) !== JSON.stringify(other);
+    const differs = one !== MASK && other !== MASK && JSON.stringify(one) !== JSON.stringify(other);
     pairs.push({ name: name.replace(/^\./, ''), expected: one, actual: other, differs });
   };
   visit(expected, actual, '');

@@ -1,6 +1,6 @@
 import { type ReactNode, useState } from 'react';
 import { Link, useNavigate, useParams } from 'react-router';
-import type { Revealed, ReviewDecision, ReviewView } from '#contracts';
+import type { Revealed, ReviewDecision, ReviewView, RunView } from '#contracts';
 import { ApiError, call, path, useApi, useIdentity } from '../../api/index.js';
 import {
   ActionButton,
@@ -18,6 +18,7 @@ import { Decision } from './decision.js';
 import { Evidence } from './evidence.js';
 import { OpenReviews } from './open-reviews.js';
 import { holdsMask } from './read-json.js';
+import { approvalsLeftAfter } from './rights.js';
 import { Subject } from './subject.js';
 import { gistOf, type Verdict, wordingOf } from './wording.js';
 import './review.css';
@@ -29,6 +30,16 @@ const runOf = (id: string): string => id.replace(/-.*/, '');
 
 const isGone = (error: unknown): boolean => error instanceof ApiError && error.problem?.status === 404;
 
+function outcomeOf(review: ReviewView, verdict: Verdict, isFrozen = false) {
+  const { title, effects } = wordingOf(review);
+  const effect = verdict === 'correct' ? 'The run goes on with what you gave.' : effects[verdict];
+  return {
+    title,
+    done: DONE[verdict],
+    effect: isFrozen ? 'It takes effect when the frozen run is resumed.' : effect,
+  };
+}
+
 export default function ReviewPage() {
   const { id = '' } = useParams();
   return <Reviewing key={id} id={id} />;
@@ -36,28 +47,24 @@ export default function ReviewPage() {
 
 function Reviewing({ id }: { id: string }) {
   const navigate = useNavigate();
-  const [decided, setDecided] = useState<{ review: ReviewView; verdict: Verdict }>();
+  const [decided, setDecided] = useState<ReturnType<typeof outcomeOf>>();
   const query = useApi<ReviewView>(path`/reviews/${id}`, { isEnabled: !decided });
 
   async function decide(review: ReviewView, decision: ReviewDecision): Promise<void> {
-    await call(path`/reviews/${id}/decision`, { body: decision });
-    const count = decision.verdict === 'correct' ? 1 : review.approvals.length + 1;
-    if (decision.verdict === 'reject' || count >= review.quorum)
-      setDecided({ review, verdict: decision.verdict });
-    else if (decision.verdict === 'correct') {
+    const { verdict } = decision;
+    const { frozen } = await call<RunView>(path`/reviews/${id}/decision`, { body: decision });
+    if (approvalsLeftAfter(review, verdict) === 0) setDecided(outcomeOf(review, verdict, frozen));
+    else if (verdict === 'correct') {
       const revised = await call<ReviewView>(path`/reviews/${id}`);
       await navigate(path`/reviews/${revised.id}`, { replace: true });
     }
   }
 
   if (decided) {
-    const { title, effects } = wordingOf(decided.review);
-    const effect =
-      decided.verdict === 'correct' ? 'The run goes on with what you gave.' : effects[decided.verdict];
     return (
-      <Closed title={title} run={decided.review.run}>
+      <Closed title={decided.title} run={runOf(id)}>
         <Notice tone="good">
-          <strong>{DONE[decided.verdict]}</strong> {effect}
+          <strong>{decided.done}</strong> {decided.effect}
         </Notice>
       </Closed>
     );
@@ -66,7 +73,7 @@ function Reviewing({ id }: { id: string }) {
     return (
       <Closed title="This review is not open" run={runOf(id)}>
         <Notice tone="plain">
-          It has been decided, has expired or is held by a freeze. Its run shows which.
+          It has been decided or has expired, or its run has closed. Its run shows which.
         </Notice>
       </Closed>
     );
@@ -112,8 +119,11 @@ function Open({ masked, isRevised, decide }: OpenProps) {
   const identity = useIdentity();
   const [revealed, setRevealed] = useState<ReviewView>();
   const isRevealed = revealed?.id === masked.id;
-  const approvals = isRevealed && revealed.approvals.length === masked.approvals.length ? revealed : masked;
-  const review = isRevealed ? { ...revealed, approvals: approvals.approvals } : masked;
+  const approvals =
+    isRevealed && revealed.approvals.length === masked.approvals.length
+      ? revealed.approvals
+      : masked.approvals;
+  const review = isRevealed ? { ...revealed, approvals } : masked;
 
   async function reveal(form: FormData): Promise<void> {
     const body = { reason: textIn(form, 'reason') };
@@ -179,7 +189,11 @@ function Open({ masked, isRevised, decide }: OpenProps) {
   );
 }
 
-function Standing({ review: { openedAt, expiresAt, assignees, quorum, approvals } }: { review: ReviewView }) {
+function Standing({
+  review: { workflow, openedAt, expiresAt, assignees, quorum, approvals },
+}: {
+  review: ReviewView;
+}) {
   const tally = (
     <>
       {approvals.length} of {quorum}
@@ -194,6 +208,7 @@ function Standing({ review: { openedAt, expiresAt, assignees, quorum, approvals 
   return (
     <Facts
       of={{
+        Workflow: workflow,
         Asked: <When at={openedAt} />,
         Expires: <When at={expiresAt} />,
         'Assigned to': assignees?.join(', '),

@@ -24,3 +24,9 @@ export function rightsIn(
       }
     : { verdicts: ['approve', 'correct', 'reject'] };
 }
+
+/** A correction is the first approval of a new value, and one rejection ends a review. */
+export function approvalsLeftAfter({ quorum, approvals }: ReviewView, verdict: Verdict): number {
+  if (verdict === 'reject') return 0;
+  return quorum - 1 - (verdict === 'correct' ? 0 : approvals.length);
+}

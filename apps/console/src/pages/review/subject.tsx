@@ -62,29 +62,31 @@ function Cycle({
         <Fields label="Goal" value={goal} />
       </Card>
       <Card title="The work so far">
-        {plan !== undefined && JSON.stringify(plan) !== JSON.stringify(tasks) && (
-          <details>
-            <summary>The partial plan</summary>
-            <Fields label="The partial plan" value={plan} />
-          </details>
-        )}
-        {results.map(({ key, agent, output, error }) => (
-          <details key={key}>
-            <summary>
-              {key} <span className="muted">by {agent}</span>{' '}
-              <Badge tone={error ? 'bad' : 'good'}>{error ? 'failed' : 'done'}</Badge>
-            </summary>
-            <Fields label={`Result of ${key}`} value={error?.message ?? output} />
-          </details>
-        ))}
-        {tasks.map(({ key, agent, input }) => (
-          <details key={key}>
-            <summary>
-              {key} <span className="muted">for {agent}</span> <Badge>planned</Badge>
-            </summary>
-            <Fields label={`Input of ${key}`} value={input} />
-          </details>
-        ))}
+        <div className="review-work">
+          {plan !== undefined && JSON.stringify(plan) !== JSON.stringify(tasks) && (
+            <details>
+              <summary>The partial plan</summary>
+              <Fields label="The partial plan" value={plan} />
+            </details>
+          )}
+          {results.map(({ key, agent, output, error }) => (
+            <details key={key}>
+              <summary>
+                {key} <span className="muted">by {agent}</span>{' '}
+                <Badge tone={error ? 'bad' : 'good'}>{error ? 'failed' : 'done'}</Badge>
+              </summary>
+              <Fields label={`Result of ${key}`} value={error?.message ?? output} />
+            </details>
+          ))}
+          {tasks.map(({ key, agent, input }) => (
+            <details key={key}>
+              <summary>
+                {key} <span className="muted">for {agent}</span> <Badge>planned</Badge>
+              </summary>
+              <Fields label={`Input of ${key}`} value={input} />
+            </details>
+          ))}
+        </div>
       </Card>
     </>
   );

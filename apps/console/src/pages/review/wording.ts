@@ -1,4 +1,5 @@
 import type { ReviewDecision, ReviewView } from '#contracts';
+import { MASK } from '#contracts/privacy';
 import { cycleReportIn, kindOf, type ReviewKind } from '#contracts/review-kinds';
 import { counted } from '../../ui/index.js';
 
@@ -107,15 +108,15 @@ const WORDINGS: Record<ReviewKind, Wording> = {
 };
 
 const CYCLE_TITLES: Partial<Record<string, Wording['title']>> = {
-  deadlock: (step) => `The agents of ${step} are in a deadlock`,
-  'round-limit': (step) => `The agents of ${step} ran out of rounds`,
+  deadlock: (step) => `The step ${step} is in a deadlock`,
+  'round-limit': (step) => `The step ${step} ran out of rounds`,
 };
 
 export function wordingOf(review: ReviewView): Omit<Wording, 'title'> & { title: string } {
   const kind = kindOf(review);
   const wording = WORDINGS[kind];
   const title = (kind === 'cycle' && CYCLE_TITLES[review.reason]) || wording.title;
-  return { ...wording, title: title(review.step) };
+  return { ...wording, title: title(`“${review.step}”`) };
 }
 
 /** `/fees/0` as `fees.0`. */
@@ -124,7 +125,10 @@ const fieldAt = (pointer: string): string =>
 
 /** Why it is asked, in a line. */
 export function gistOf(review: ReviewView): string {
-  const { differences = [], message, actual } = review;
+  const { message, actual } = review;
+  const differences = (review.differences ?? []).filter(
+    (one) => one.expected !== MASK && one.actual !== MASK,
+  );
   const said = kindOf(review) === 'question' ? actual : cycleReportIn(review)?.conflicts.at(-1);
   if (typeof said === 'string') return said;
   const [first] = differences;

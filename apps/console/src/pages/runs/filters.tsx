@@ -66,8 +66,8 @@ export function Filters({ filter }: { filter: Filter }) {
       {choice('workflow', 'Workflow', named('Workflow'))}
       {choice('agent', 'Agent', named('Agent'))}
       {choice('since', 'Started', [...PERIODS.keys()])}
-      {words('error', 'Error code', 'timeout')}
-      {words('labels', 'Labels', 'team=billing')}
+      {words('error', 'Error code', 'Any')}
+      {words('labels', 'Labels', 'name=value')}
       <div className="row">
         <button>Search</button>
         {Object.keys(filter).length > 0 && <Link to="/runs">Clear</Link>}

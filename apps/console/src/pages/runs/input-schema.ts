@@ -23,7 +23,7 @@ export type Entries = Partial<Record<string, string>>;
 
 export function fieldOf(
   given: Json | undefined,
-  name = 'Input',
+  name = 'Value',
   pointer = '',
   isRequired = true,
 ): InputField {

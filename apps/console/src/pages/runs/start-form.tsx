@@ -72,7 +72,7 @@ export function StartForm({ skill }: { skill: Skill }) {
         if (!isPending) mutate(new FormData(event.currentTarget));
       }}
     >
-      <Card title="What it is given" actions={switcher}>
+      <Card title="Input" actions={switcher}>
         <InputFields field={field} entries={entries} onChange={setEntries} />
         {trouble && <Notice tone="bad">{trouble}</Notice>}
       </Card>
