@@ -53,11 +53,11 @@ await describeWith('a person at the console', findChromium, ({ file }) => {
     await teller.getByLabel('Workflow or agent').selectOption({ label: 'transfer' });
     await button(teller, 'Edit as JSON').click();
     await teller
-      .getByRole('region', { name: 'What it is given' })
+      .getByRole('region', { name: 'Input' })
       .getByRole('textbox')
       .fill(JSON.stringify({ customer, payee, cents }));
     await button(teller, 'Start run').click();
-    await shows(teller, 'Check the result of fees');
+    await shows(teller, 'Check the result of “fees”');
     const first = runIn(teller);
     await look(teller, 'teller');
     expect(await teller.getByRole('button', { name: /Freeze|Rewind|Reveal/ }).count()).toBe(0);
@@ -92,7 +92,7 @@ await describeWith('a person at the console', findChromium, ({ file }) => {
     await submit(supervisor, 'Rewind', { Reason: 'The correspondent fee was missing' });
     await shows(supervisor, 'This is a rewind of');
     const second = runIn(supervisor);
-    await shows(supervisor, 'pay needs approval');
+    await shows(supervisor, '“pay” needs approval');
 
     const officer = await stage.arrive(OFFICER, PHONE);
     await link(need(officer, 'pay'), 'Review').click();
@@ -139,7 +139,7 @@ await describeWith('a person at the console', findChromium, ({ file }) => {
     }))
       await byKeyboard(page.getByLabel(name, { exact: true }), value);
     await byKeyboard(button(page, 'Start run'));
-    await shows(page, 'are in a deadlock');
+    await shows(page, 'is in a deadlock');
     const id = runIn(page);
     await byKeyboard(button(page, 'Freeze'));
     await button(page, 'Resume').waitFor();

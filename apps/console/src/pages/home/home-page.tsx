@@ -1,6 +1,7 @@
-import type { AgentView, FleetStatus, Page as List } from '#contracts';
+import type { AgentView, FleetStatus } from '#contracts';
 import { useApi } from '../../api/index.js';
 import { Loaded, Page } from '../../ui/index.js';
+import { useEvery } from '../../ui/paging.js';
 import { StartLink } from '../runs/start-link.js';
 import { NoAgents, NoRuns } from './begin.js';
 import { LastHour, OpenWork } from './glance.js';
@@ -10,13 +11,13 @@ import './home.css';
 
 export default function HomePage() {
   const fleet = useApi<FleetStatus>('/status');
-  const agents = useApi<List<AgentView>>('/agents');
+  const agents = useEvery<AgentView>('/agents');
   return (
     <Page title="Needs you" about="What waits for a person, most urgent first." actions={<StartLink />}>
       <Loaded query={fleet} what="the fleet">
         {(status) => (
           <Loaded query={agents} what="the agents">
-            {({ items }) => <Overview status={status} agents={items} />}
+            {(items) => <Overview status={status} agents={items} />}
           </Loaded>
         )}
       </Loaded>

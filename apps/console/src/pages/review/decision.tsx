@@ -66,6 +66,7 @@ export function Decision({ review, identity, decide }: DecisionProps) {
     if (verdict === 'correct' && !isCorrecting) setMode(true);
     else if (!isPending && form.current?.reportValidity()) mutate(verdict);
   };
+  const instructs = kindOf(review) === 'cycle' && offered.includes('approve');
   const due = offered.filter((verdict) => needsReason(review, verdict));
   const need = due.length > 0 ? `Needed to ${EITHER.format(due)}.` : 'Optional.';
   return (
@@ -74,7 +75,10 @@ export function Decision({ review, identity, decide }: DecisionProps) {
       {why && <Notice tone="plain">{why}</Notice>}
       {isCorrecting && <Correction review={review} />}
       {offered.length > 0 && (
-        <Field label="Reason" hint={`${need} It is recorded with your name.`}>
+        <Field
+          label="Reason"
+          hint={`${instructs ? 'To approve, tell the planner here what to do differently. ' : ''}${need} It is recorded with your name.`}
+        >
           <textarea name="reason" rows={2} />
         </Field>
       )}

@@ -1,6 +1,6 @@
 import { Link } from 'react-router';
 import type { Page, ReviewView } from '#contracts';
-import { path, useApi, withQuery } from '../../api/index.js';
+import { path, useApi, useRole, withQuery } from '../../api/index.js';
 import { Notice } from '../../ui/index.js';
 import { gistOf, wordingOf } from './wording.js';
 import './review.css';
@@ -10,6 +10,7 @@ const SHOWN = 5;
 /** What a run and its child runs ask of a person. Nothing, if they ask nothing. */
 export function OpenReviews({ run }: { run: string }) {
   const { data } = useApi<Page<ReviewView>>(withQuery('/reviews', { run, limit: SHOWN }));
+  const isViewer = useRole('viewer');
   return (
     <>
       {data?.items.map((review) => (
@@ -17,9 +18,11 @@ export function OpenReviews({ run }: { run: string }) {
           key={review.id}
           tone="warn"
           action={
-            <Link className="button primary" to={path`/reviews/${review.id}`}>
-              Review
-            </Link>
+            isViewer && (
+              <Link className="button primary" to={path`/reviews/${review.id}`}>
+                Review
+              </Link>
+            )
           }
         >
           <span className="review-gist">

@@ -1,7 +1,7 @@
 import { type ReactNode, useState } from 'react';
 import { Link, useNavigate, useParams } from 'react-router';
 import type { Revealed, ReviewDecision, ReviewView, RunView } from '#contracts';
-import { ApiError, call, path, useApi, useIdentity } from '../../api/index.js';
+import { ApiError, call, path, useApi, useIdentity, useRole } from '../../api/index.js';
 import {
   ActionButton,
   Badge,
@@ -116,7 +116,7 @@ interface OpenProps {
 }
 
 function Open({ masked, isRevised, decide }: OpenProps) {
-  const identity = useIdentity();
+  const [identity, isOperator] = [useIdentity(), useRole('operator')];
   const [revealed, setRevealed] = useState<ReviewView>();
   const isRevealed = revealed?.id === masked.id;
   const approvals =
@@ -182,6 +182,12 @@ function Open({ masked, isRevised, decide }: OpenProps) {
             </Notice>
           ) : (
             identity && <Decision review={review} identity={identity} decide={decide} />
+          )}
+          {isOperator && review.evidence.length > 0 && Boolean(review.differences?.length) && (
+            <p className="muted">
+              Steps that already used this value keep it. To redo them too,{' '}
+              <Link to={path`/runs/${review.run}`}>go to the run and rewind it</Link>.
+            </p>
           )}
         </Card>
       </div>

@@ -64,7 +64,7 @@ function Cycle({
       <Card title="The work so far">
         <div className="review-work">
           {plan !== undefined && JSON.stringify(plan) !== JSON.stringify(tasks) && (
-            <details>
+            <details open>
               <summary>The partial plan</summary>
               <Fields label="The partial plan" value={plan} />
             </details>

@@ -1,37 +1,31 @@
-import { useQuery } from '@tanstack/react-query';
 import { useSearchParams } from 'react-router';
-import type { Page as List, Skill } from '#contracts';
-import { call, useRole, withQuery } from '../../api/index.js';
+import type { Skill } from '#contracts';
+import { useRole } from '../../api/index.js';
 import { Empty, Field, Loaded, Notice, Page } from '../../ui/index.js';
+import { useEvery } from '../../ui/paging.js';
 import { StartForm } from './start-form.js';
 import './runs.css';
-
-async function allSkills(signal: AbortSignal): Promise<Skill[]> {
-  const skills: Skill[] = [];
-  for (let after: string | null = ''; after !== null;) {
-    const page: List<Skill> = await call(withQuery('/skills', { after }), { signal });
-    skills.push(...page.items);
-    after = page.next;
-  }
-  return skills;
-}
 
 const targetOf = ({ target }: Skill): [kind: string, name: string] =>
   target.workflow === undefined ? ['agent', target.agent] : ['workflow', target.workflow];
 
 export default function StartPage() {
-  const enabled = useRole('submitter');
-  const query = useQuery({ queryKey: ['all skills'], queryFn: ({ signal }) => allSkills(signal), enabled });
   return (
     <Page title="Start a run">
-      {enabled ? (
-        <Loaded query={query} what="what you can start">
-          {(skills) => <Choice skills={skills} />}
-        </Loaded>
+      {useRole('submitter') ? (
+        <Skills />
       ) : (
         <Empty title="You can't start runs">That needs the role submitter or operator.</Empty>
       )}
     </Page>
+  );
+}
+
+function Skills() {
+  return (
+    <Loaded query={useEvery<Skill>('/skills', { isLive: false })} what="what you can start">
+      {(skills) => <Choice skills={skills} />}
+    </Loaded>
   );
 }
 
