@@ -18,6 +18,8 @@ import {
   submit,
 } from './stories.fixture.js';
 
+/** A story has up to three people, each with a browser, and axe reads each page that they pass. */
+const STORY = { timeout: 3 * SLOW_MS };
 const WAIT = { wait: '45s' };
 
 const shows = (page: Page, text: string | RegExp) => page.getByText(text).first().waitFor();
@@ -37,7 +39,7 @@ await describeWith('a person at the console', findChromium, ({ file }) => {
   afterEach(() => stage.browser.closePages());
   afterAll(() => stage.stop(), SLOW_MS);
 
-  it('follows a transfer from its drift to a rewind, which a second person approves', async () => {
+  it('follows a transfer from its drift to a rewind, which a second person approves', STORY, async () => {
     const { customer, payee, cents } = await requestOf('invoice');
     const expectMasks = async (page: Page) => {
       const text = await page.evaluate<string>(
@@ -73,6 +75,7 @@ await describeWith('a person at the console', findChromium, ({ file }) => {
     await shows(supervisor, /Corrected drift of assistant/);
     await button(supervisor, 'Freeze').click();
     await shows(supervisor, /Frozen by token:supervisor/);
+    await look(supervisor, 'frozen');
 
     const [download] = await Promise.all([
       supervisor.waitForEvent('download'),
@@ -82,7 +85,6 @@ await describeWith('a person at the console', findChromium, ({ file }) => {
     await download.saveAs(evidence);
     const { publicKey } = await stage.admin.evidence.key();
     const verifying = stage.user.muster(['evidence', 'verify', evidence, '--key', publicKey]);
-    await look(supervisor, 'frozen');
 
     await button(supervisor, 'Rewind').click();
     expect(await previewed(supervisor, 'Kept')).toEqual(['screen']);
@@ -125,12 +127,12 @@ await describeWith('a person at the console', findChromium, ({ file }) => {
       { actor: 'token:officer', data: { reason: 'To check the account' } },
       { actor: 'token:supervisor', data: { reason: 'To call the customer' } },
     ]);
-  }, 180_000);
+  });
 
-  it("ends a trip's deadlock by keyboard alone", async () => {
+  it("ends a trip's deadlock by keyboard alone", STORY, async () => {
     const page = await stage.arrive(SUPERVISOR);
-    await link(page, 'Start a run').click();
-    await page.getByLabel('Workflow or agent').selectOption({ label: 'trip' });
+    await byKeyboard(link(page, 'Start a run'));
+    await byKeyboard(page.getByLabel('Workflow or agent'), 'trip');
     for (const [name, value] of Object.entries({
       from: 'New York',
       to: 'Paris',
@@ -163,17 +165,17 @@ await describeWith('a person at the console', findChromium, ({ file }) => {
       hotel: 'Porte Lointaine',
       overruled: ['policy'],
     });
-  }, 180_000);
+  });
 
-  async function openRun(id: string, step?: string) {
-    const page = await stage.arrive(SUPERVISOR);
-    await page.visit(`/runs/${id}${step ? `?step=${step}` : ''}`);
+  async function openStep(id: string, step: string, options = {}) {
+    const page = await stage.arrive(SUPERVISOR, options);
+    await page.visit(`/runs/${id}?step=${step}`);
     return page;
   }
 
-  it('takes a stuck run over, compares, resumes, and sends the signal that it waits for', async () => {
+  it('takes a stuck run over, compares, resumes, and sends the signal that it waits for', STORY, async () => {
     const { id } = await stage.admin.start({ workflow: 'stuck' });
-    const page = await openRun(id, 'price');
+    const page = await openStep(id, 'price');
     const act = async (step: string, label: string) => {
       await page.visit(`/runs/${id}?step=${step}`);
       await button(page.getByRole('region', { name: `Step ${step}` }), label).click();
@@ -218,17 +220,17 @@ await describeWith('a person at the console', findChromium, ({ file }) => {
     });
   });
 
-  it('repeats a side effect only with consent, and cancels the new run', async () => {
+  it('repeats a side effect only with consent, and cancels the new run', STORY, async () => {
     const { id } = await stage.admin.start({ workflow: 'letter', input: 'Hello' }, WAIT);
     await stage.admin.decide((await stage.admin.reviews({ run: id })).items[0]!.id, { verdict: 'approve' });
     await stage.admin.run(id, WAIT);
-    const page = await openRun(id, 'write');
+    const page = await openStep(id, 'write', PHONE);
     await button(page, 'Rewind to here').click();
     const consent = page.getByRole('checkbox', { name: /side effects of send/ });
     await consent.waitFor();
     await page.getByLabel('Reason').fill('It went to the wrong address.');
     await button(page.getByRole('dialog'), 'Rewind').click();
-    expect((await stage.admin.takeover.controls(id)).rewoundAs).toBeUndefined();
+    await consent.and(page.locator(':focus:invalid')).waitFor();
     await inspect(page, 'rewind-consent');
     await consent.check();
     await submit(page, 'Rewind');

@@ -77,7 +77,7 @@ export function Preview({ run, step, output, correction }: PreviewProps) {
       <Steps title="Kept" tone="good" paths={named(kept)} note={saved && `saves ${saved}`} />
       <p>
         {cancels
-          ? 'This run is canceled, and a new one takes its place.'
+          ? 'This run will be canceled, and a new one takes its place.'
           : 'A new run starts, and this one stays as it is.'}{' '}
         Steps that were never reached run as usual.
       </p>

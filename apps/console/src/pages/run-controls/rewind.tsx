@@ -133,14 +133,14 @@ function RewindDialog({ run, step: given, reviews, onClose }: DialogProps) {
               label="Corrected output"
               name="output"
               initial={suggestion}
-              hint={dispute ? `Filled in with what the review ${dispute.step} expected.` : 'As JSON.'}
+              hint={dispute ? `Filled in with what was expected in the review of ${dispute.step}.` : 'As JSON.'}
               onChange={setCorrection}
             />
           )}
+          <ReasonField />
         </div>
         <Preview run={run} step={step} output={output} correction={correction} />
       </div>
-      <ReasonField />
     </FormDialog>
   );
 }

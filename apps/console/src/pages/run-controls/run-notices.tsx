@@ -80,14 +80,14 @@ function WhatToTakeOver({ run }: RunProps) {
   if (!useRole('operator') || open.length === 0) return 'Nothing new starts.';
   return (
     <>
-      Nothing new starts. Rewind to correct a finished step, or open one to take it over:{' '}
+      Nothing new starts. Rewind to correct a result, or take over{' '}
       {open.slice(0, SHOWN).map(([step], at) => (
         <Fragment key={step}>
           {at > 0 && ', '}
           <StepLink step={step} />
         </Fragment>
       ))}
-      {open.length > SHOWN ? '…' : '.'}
+      {open.length > SHOWN ? ' or another step.' : '.'}
     </>
   );
 }
@@ -112,13 +112,13 @@ function OpenTakeover({ run, changes }: RunProps & NonNullable<RunControls['take
     <Notice tone="warn" action={action}>
       <p>
         <strong>A takeover has made {counted(changes.length, 'change')}.</strong> Once the run resumes,{' '}
-        {changes.slice(-SHOWN).map(({ step, action: what }, at) => (
+        {changes.slice(0, SHOWN).map(({ step, action: what }, at) => (
           <Fragment key={at}>
-            {at > 0 && ', and '}
+            {at > 0 && ', '}
             <StepLink step={step} /> {CHANGED[what]}
           </Fragment>
         ))}
-        .
+        {changes.length > SHOWN && `, and ${changes.length - SHOWN} more`}.
       </p>
     </Notice>
   );
@@ -129,7 +129,8 @@ function Deviations({ run }: RunProps) {
     isEnabled: useRole('viewer'),
     isLive: !run.closedAt,
   });
-  const all = data?.items ?? [];
+  // A takeover that is open has its own notice.
+  const all = data?.items.filter(({ kind, state }) => kind !== 'takeover' || state !== 'open') ?? [];
   if (all.length === 0) return null;
   const open = all.filter(({ state }) => state === 'open');
   const shown = [...open, ...all.filter(({ state }) => state !== 'open')].slice(0, SHOWN);
