@@ -19,7 +19,7 @@ import {
 } from './stories.fixture.js';
 
 /** A story has up to three people, each with a browser, and axe reads each page that they pass. */
-const STORY = { timeout: 3 * SLOW_MS };
+const STORY = { timeout: SLOW_MS };
 const WAIT = { wait: '45s' };
 
 const shows = (page: Page, text: string | RegExp) => page.getByText(text).first().waitFor();

@@ -133,7 +133,9 @@ function RewindDialog({ run, step: given, reviews, onClose }: DialogProps) {
               label="Corrected output"
               name="output"
               initial={suggestion}
-              hint={dispute ? `Filled in with what was expected in the review of ${dispute.step}.` : 'As JSON.'}
+              hint={
+                dispute ? `Filled in with what was expected in the review of ${dispute.step}.` : 'As JSON.'
+              }
               onChange={setCorrection}
             />
           )}
