@@ -8,14 +8,15 @@ export const AGENTS = [
     build: 'b41',
     worldModel: () => ({ rules: MARKUP, sources: { tariff: '2030.1' } }),
     async run(_input, task) {
-      for (let times = 0; times < 3; times++) await task.tool(MARKUP, { country: 'BR' }, () => 12);
+      for (let times = 0; times < 3; times++) await task.tool('look-up', { country: 'BR' }, () => 12);
       return { cents: 12 };
     },
   }),
   defineAgent({ name: 'biller', run: (input) => input }),
   defineAgent({
     name: 'flaky',
-    run() {
+    async run(_input, task) {
+      await task.tool(MARKUP, {}, () => null);
       throw new TaskError(MARKUP, { code: 'ledger-down' });
     },
   }),

@@ -73,8 +73,10 @@ await describeWith("the console's agents, contracts and audits", findChromium, (
 
   it('puts an open breaker first, shows its incident, and resets it', async () => {
     await page.visit('/agents?view=incidents');
-    await row(page, 'flaky: ledger-down').waitFor();
-    await link(page, 'All agents').click();
+    await link(row(page, 'flaky: ledger-down'), 'flaky').first().click();
+    await row(region(page, 'Tool use'), `${MARKUP}1`).waitFor();
+    await expectInert(page);
+    await link(page, 'Agents').click();
     const first = page.getByRole('group', { name: 'Agents' }).getByRole('row').nth(1);
     expect(await first.textContent()).toMatch(/^flaky.*breaker open/);
     await inspect(page, 'agents');
@@ -86,7 +88,7 @@ await describeWith("the console's agents, contracts and audits", findChromium, (
   it('maps who works with whom, and leads from a leak to its step', async () => {
     await page.visit('/agents?view=map');
     await row(page, /quoter.*passed a result to.*biller.*1/).waitFor();
-    const biller = link(page.getByRole('group', { name: 'Map of who works with whom' }), 'biller');
+    const biller = link(page.getByRole('group', { name: 'Map of the team of quoter' }), 'biller');
     await biller.waitFor();
     await inspect(page, 'map');
     await biller.click();
@@ -172,7 +174,8 @@ await describeWith("the console's agents, contracts and audits", findChromium, (
     await inspect(page, 'worlds');
     await link(row(page, 'tariff'), 'quoter').click();
     await region(page, 'Instances').getByText('drift: should be 2030.2').waitFor();
-    await row(region(page, 'Tool use'), `${MARKUP}32`).waitFor();
+    // Its contract has a sensitive field, so its tools go unnamed.
+    await row(region(page, 'Tool use'), 'Not listed by name32').waitFor();
     await expectInert(page);
     await inspect(page, 'agent');
 

@@ -19,7 +19,7 @@ function DriftNotice({ drift: { drifts, reload } }: { drift: DriftView }) {
         (one) =>
           `It believes ${subjectOf(one)} ${one.believed}, but ${one.isPublished ? `${one.current} is published` : `another instance has ${one.current}`}. `,
       )}
-      {!reload && 'It goes on working. Restart the stale instances, drain their build, or freeze it.'}
+      {!reload && 'It is not being reloaded. Restart the stale instances, drain their build, or freeze it.'}
       {reload && (
         <>
           It was paused to reload <When at={reload.since} />

@@ -27,8 +27,8 @@ export default function AgentsPage() {
                 <Tabs
                   label="Views of the agents"
                   views={{
-                    agents: { title: 'All agents', content: <AgentList {...fleet} /> },
-                    map: { title: 'Who works with whom', content: <WorkMap {...fleet} /> },
+                    agents: { title: 'All', content: <AgentList {...fleet} /> },
+                    map: { title: 'Map', content: <WorkMap {...fleet} /> },
                     worlds: { title: 'World models', content: <Worlds {...fleet} /> },
                     incidents: { title: 'Incidents', content: failures },
                   }}

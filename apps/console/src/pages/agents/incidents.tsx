@@ -35,15 +35,20 @@ export function Incidents({ agent }: { agent?: string }) {
               {
                 title: 'First cause',
                 cell: ({ firstCause: cause }) => (
-                  <>
+                  <span className="agents-cause">
                     <AgentLink name={cause.agent} />: <code>{cause.code}</code>
-                  </>
+                    {cause.run && (
+                      <>
+                        {' '}
+                        in <RunLink id={cause.run} />
+                      </>
+                    )}
+                  </span>
                 ),
               },
-              { title: 'First run', cell: ({ firstCause: { run } }) => run && <RunLink id={run} /> },
               { title: 'Failed', cell: ({ agents }) => <AgentLinks names={agents} /> },
               { title: 'Lost work', cell: ({ affectedAgents }) => <AgentLinks names={affectedAgents} /> },
-              { title: 'Failures', isNumber: true, cell: ({ failures }) => count(failures) },
+              { title: 'Failures', cell: ({ failures }) => count(failures) },
               { title: 'Opened', cell: ({ openedAt }) => <When at={openedAt} /> },
               { title: 'Closed', cell: ({ closedAt }) => closedAt && <When at={closedAt} /> },
             ]}

@@ -37,7 +37,7 @@ export function Instances({ agent, drift }: { agent: AgentView; drift: DriftView
             title: 'Build',
             cell: ({ build }) => (build ? <code>{build}</code> : <span className="muted">Unnamed</span>),
           },
-          { title: 'Slots', isNumber: true, cell: ({ slots }) => slots !== undefined && count(slots) },
+          { title: 'Slots', cell: ({ slots }) => slots !== undefined && count(slots) },
           { title: 'Last seen', cell: ({ seenAt }) => <When at={seenAt} /> },
         ]}
       />

@@ -17,10 +17,15 @@ export function WorkMap(fleet: Fleet) {
   return (
     <>
       <Card
-        title={
-          query.data ? `In the latest ${counted(query.data.runs, 'closed run')}` : 'In the latest closed runs'
+        title="Who works with whom"
+        actions={
+          <>
+            {query.data && (
+              <span className="muted">In the latest {counted(query.data.runs, 'closed run')}</span>
+            )}
+            <WorkflowChoice />
+          </>
         }
-        actions={<WorkflowChoice />}
       >
         <Loaded query={query} what="the map">
           {() =>

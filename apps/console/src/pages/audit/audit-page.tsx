@@ -14,7 +14,7 @@ export default function AuditPage() {
           routes: { title: 'Routes', content: <Routes /> },
           leaks: { title: 'Leaks', content: <Leaks /> },
           deviations: { title: 'Deviations', content: <Deviations /> },
-          parked: { title: 'Parked messages', content: <Parked /> },
+          parked: { title: 'Parked', content: <Parked /> },
         }}
       />
     </Page>

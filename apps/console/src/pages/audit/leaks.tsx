@@ -70,12 +70,14 @@ export function Leaks() {
                 </Empty>
               }
               columns={[
-                { title: 'Leak', cell: ({ kind }) => <Badge tone="warn">{KINDS[kind].title}</Badge> },
                 {
                   title: 'What happened',
                   cell: ({ kind, message }) => (
                     <span className="audit-lines audit-words">
-                      {message}
+                      <span className="row">
+                        <Badge tone="warn">{KINDS[kind].title}</Badge>
+                        {message}
+                      </span>
                       <small>{KINDS[kind].advice}</small>
                     </span>
                   ),

@@ -1,4 +1,4 @@
-import type { FamilyView, RouteAudit, RouteView } from '#contracts';
+import type { AuditedTrial, FamilyView, RouteAudit, RouteView } from '#contracts';
 import { useApi } from '../../api/index.js';
 import { AgentLink, Card, counted, Empty, Loaded, Notice, When } from '../../ui/index.js';
 import { Paged, PagedTable, useEvery } from '../../ui/paging.js';
@@ -48,10 +48,10 @@ const Family = ({ family: { tests, begun } }: { family: FamilyView }) => (
 
 function Trials({ audit: { items, family }, routes }: { audit: RouteAudit; routes: RouteView[] }) {
   const current = new Set(routes.map(({ trial }) => trial?.trial));
-  const trials = items.toSorted(
-    (one, other) =>
-      Number(current.has(other.trial)) - Number(current.has(one.trial)) || other.trial - one.trial,
-  );
+  // First those that wait for a person, then the others that a route still names.
+  const rank = ({ trial, promotable, promotion }: AuditedTrial): number =>
+    current.has(trial) ? (promotable && !promotion ? 0 : 1) : 2;
+  const trials = items.toSorted((one, other) => rank(one) - rank(other) || other.trial - one.trial);
   return (
     <>
       {(trials.length > 0 || family.begun) && <Family family={family} />}

@@ -51,25 +51,14 @@ export function TrialTests({ trial }: { trial: AuditedTrial }) {
       keyOf={({ metric }) => metric}
       empty={null}
       columns={[
-        { title: 'Test', cell: ({ metric }) => <strong>{METRICS[metric].title}</strong> },
         {
-          title: 'Finding',
-          cell: ({ finding }) => <Badge tone={FINDINGS[finding].tone}>{FINDINGS[finding].words}</Badge>,
-        },
-        side('baseline'),
-        side('candidate'),
-        {
-          title: 'Difference',
-          isNumber: true,
-          cell: (row) =>
-            row.effect ? (
-              <span className="audit-lines">
-                {signed(row.metric, row.effect.difference)}
-                <small>{rangeOf(row)}</small>
-              </span>
-            ) : (
-              '–'
-            ),
+          title: 'Test',
+          cell: ({ metric, finding }) => (
+            <span className="audit-test">
+              <strong>{METRICS[metric].title}</strong>
+              <Badge tone={FINDINGS[finding].tone}>{FINDINGS[finding].words}</Badge>
+            </span>
+          ),
         },
         {
           title: '95% interval',
@@ -86,6 +75,21 @@ export function TrialTests({ trial }: { trial: AuditedTrial }) {
               <span className="muted">Too few successes that report it</span>
             ),
         },
+        {
+          title: 'Difference',
+          isNumber: true,
+          cell: (row) =>
+            row.effect ? (
+              <span className="audit-lines">
+                {signed(row.metric, row.effect.difference)}
+                <small>{rangeOf(row)}</small>
+              </span>
+            ) : (
+              '–'
+            ),
+        },
+        side('baseline'),
+        side('candidate'),
         {
           title: 'Corrected p',
           isNumber: true,

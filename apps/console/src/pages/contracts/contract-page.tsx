@@ -9,15 +9,15 @@ import { byContract, Deprecated, type Deprecation, hasSet, Marks, type Versions 
 import './contracts.css';
 
 const Steps = ({ version: { usedBy } }: { version: ContractView }) => (
-  <span className="contracts-lines">
+  <div className="contracts-lines">
     {usedBy.length === 0 && <span className="muted">No workflow</span>}
     {usedBy.map(({ workflow, step }) => (
-      <span key={`${workflow} ${step}`}>
+      <p key={`${workflow} ${step}`}>
         <Link to={withQuery('/runs', { workflow })}>{workflow}</Link> <span className="muted">in step</span>{' '}
         {step}
-      </span>
+      </p>
     ))}
-  </span>
+  </div>
 );
 
 const VersionTable = ({ versions, shown }: { versions: Versions; shown: ContractView }) => (

@@ -65,6 +65,7 @@ export function SchemaCard({ side, version, earlier }: SchemaProps) {
               ),
             },
             { title: 'Type', cell: ({ type }) => type },
+            { title: 'Marks', cell: marksOf },
             {
               title: 'Rules',
               cell: ({ rules, description }) => (
@@ -74,7 +75,6 @@ export function SchemaCard({ side, version, earlier }: SchemaProps) {
                 </span>
               ),
             },
-            { title: 'Marks', cell: marksOf },
           ]}
         />
       </div>
