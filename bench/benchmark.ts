@@ -8,6 +8,7 @@ import { type Standing, standings } from './targets.js';
 import { type Plan, type Results, Trial } from './trial.js';
 import { packageVersions, versionOf } from './versions.js';
 import { chains, fanout, large, latency, lone, paced, slow } from './workloads/compared.js';
+import { runPage } from './workloads/console.js';
 import { crowd, deadlines } from './workloads/crowded.js';
 import { footprint, scale, soak } from './workloads/growth.js';
 import { search } from './workloads/search.js';
@@ -19,7 +20,7 @@ const ROOT = new URL('..', import.meta.url);
 export const CONTENDERS: Contender[] = [MUSTER, bare, ...PEERS];
 export const WORKLOADS: Workload[] = [
   ...[chains, lone, fanout, large, latency, paced, slow],
-  ...[scale, footprint, crowd, deadlines, search, soak],
+  ...[scale, footprint, crowd, deadlines, search, runPage, soak],
 ];
 
 export interface Report extends Results {

@@ -47,4 +47,5 @@ export const MEASURES = {
   resident: 'MB resident',
   lateness: 'lateness p99, ms',
   slowestSearch: 'slowest search, ms',
+  slowestOpening: 'slowest view to open, ms',
 } as const;

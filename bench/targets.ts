@@ -69,6 +69,11 @@ export function standings(figures: Figure[]): Standing[] {
       value: median('search', 'muster', MEASURES.slowestSearch),
       ...atMost(' ms', 200),
     },
+    {
+      target: 'Opening a run of 5,000 tasks in the console',
+      value: median('console', 'muster', MEASURES.slowestOpening),
+      ...atMost(' ms', 2000),
+    },
   ];
   return targets.map(judge);
 }

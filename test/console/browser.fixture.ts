@@ -1,18 +1,12 @@
-import { execFileSync } from 'node:child_process';
 import { readFileSync } from 'node:fs';
 import { createRequire } from 'node:module';
 import { join } from 'node:path';
-import { type BrowserContextOptions, chromium, type Page } from 'playwright-core';
-import { findExecutable, findProgram } from '../support/further-programs.js';
+import { type BrowserContextOptions, type Page } from 'playwright-core';
+import { launchChromium } from '../support/chromium.js';
+
+export { findChromium } from '../support/chromium.js';
 
 const AXE = readFileSync(createRequire(import.meta.url).resolve('axe-core/axe.min.js'), 'utf8');
-const QUIET = [
-  '--disable-gpu',
-  '--disable-quic',
-  '--disable-background-networking',
-  '--disable-component-update',
-  '--disable-sync',
-];
 
 export const PHONE: BrowserContextOptions = {
   viewport: { width: 375, height: 740 },
@@ -20,26 +14,10 @@ export const PHONE: BrowserContextOptions = {
   isMobile: true,
 };
 
-export const findChromium = () =>
-  findProgram({
-    title: 'Chromium',
-    name: 'chromium',
-    oldestVersion: '123',
-    homebrewName: 'chromium',
-    locate(bin) {
-      const file = ['chromium', 'chromium-browser', 'google-chrome']
-        .map((name) => findExecutable(name, [bin]))
-        .find(Boolean);
-      const version =
-        file && /\d+\.[\d.]+/.exec(execFileSync(file, ['--version'], { stdio: 'pipe' }).toString())?.[0];
-      return file && version ? { file, version } : undefined;
-    },
-  });
-
 export type Browser = Awaited<ReturnType<typeof startBrowser>>;
 
 export async function startBrowser(executablePath: string) {
-  const browser = await chromium.launch({ executablePath, args: QUIET });
+  const browser = await launchChromium(executablePath);
   const troubles: string[] = [];
 
   /** A new profile, signed in by the link if there is a token. */

@@ -20,6 +20,9 @@ export interface MusterOptions {
 
 export interface MusterSession extends Session {
   client: MusterClient;
+  /** The coordinator's, and an admin's. */
+  url: string;
+  token: string;
 }
 
 const here = (path: string): string => fileURLToPath(new URL(path, import.meta.url));
@@ -72,6 +75,8 @@ async function startFleet(site: Site, { settings, profileDir }: MusterOptions): 
     ]);
     return {
       client,
+      url: coordinator.url,
+      token,
       pids: { coordinator: coordinator.pid, gateway: gateway.pid, watchdog: watchdog.pid },
       chain: (input) => outputOf(client, { workflow: 'chain' }, input),
       lone: (input) => outputOf(client, { agent: 'step' }, input),
