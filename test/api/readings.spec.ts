@@ -245,12 +245,30 @@ it('records a wait at the gate, and only for the task that had one', async () =>
   expect(criticalPath.at(-1)!.toMs).toBe(durationMs);
 });
 
+it('outlines a run down to the cause of its failure, and gives one step in full', async () => {
+  const { id } = await run('doomed');
+  expect(await client.readings.outline(id)).toMatchObject({
+    state: 'failed',
+    cause: 'break',
+    steps: [{ path: 'break', kind: 'task', agent: 'broken', state: 'failed', errorCode: 'boom' }],
+  });
+  const { events, attempts } = await client.readings.step(id, 'break');
+  expect(events.map(({ type }) => type).join()).toMatch(/^step-opened,.*task-failed,.*step-closed/);
+  expect(attempts).toEqual((await client.tasks(id)).items[0]!.attempts);
+  const { items } = await client.readings.sequence(id);
+  expect(items.map(({ kind }) => kind)).toEqual(['note', 'request', 'failure', 'note']);
+  await expect(client.readings.step(id, 'braek')).rejects.toThrow('Did you mean "break"?');
+});
+
 it('lets no sensitive value and no held-out check into any reading or export, nor anything erased', async () => {
   const { id, traceId, state } = await run('private', { ssn: SSN, topic: 'in-the-clear' });
   expect(state).toBe('completed');
-  const routes = ['explain', 'timing', 'export?format=xapi', 'export?format=mermaid'];
+  const routes = ['explain', 'timing', 'export?format=xapi', 'export?format=mermaid', 'outline', 'sequence'];
+  const { steps } = await client.readings.outline(id);
+  routes.push(...steps.map(({ path }) => `step?path=${encodeURIComponent(path)}`));
+  expect(steps.map(({ path }) => path)).toContain('draft/work-1/@[sensitive]-1');
   const answers = await Promise.all(routes.map((route) => http.get(`/v1/runs/${id}/${route}`)));
-  expect(answers.map(({ status }) => status)).toEqual([200, 200, 200, 200]);
+  expect(answers.map(({ status }) => status)).toEqual(routes.map(() => 200));
   await wholeTrace(traceId, 1);
   await eventually(() => expect(receivers.statements.has(answers[2]!.body.at(-1).id)).toBe(true));
   const all = JSON.stringify([answers, receivers.spans, [...receivers.statements.values()]]);
@@ -260,7 +278,7 @@ it('lets no sensitive value and no held-out check into any reading or export, no
 
   expect((await http.post('/v1/erasures', { subject: SSN })).status).toBe(200);
   const erased = await Promise.all(routes.map((route) => http.get(`/v1/runs/${id}/${route}`)));
-  expect(erased.map(({ status }) => status)).toEqual([200, 200, 200, 200]);
+  expect(erased.map(({ status }) => status)).toEqual(routes.map(() => 200));
   expect(objectionsTo(erased[2]!.body)).toEqual([]);
   expect(JSON.stringify(erased)).not.toMatch(new RegExp(`${SSN}|in-the-clear`));
 });
@@ -275,12 +293,15 @@ it('shows a submitter its own runs alone, and refuses what makes no sense', asyn
   const routes = [
     `runs/${id}/explain`,
     `runs/${id}/timing`,
+    `runs/${id}/outline`,
+    `runs/${id}/sequence`,
+    `runs/${id}/step?path=work`,
     'workflows/inner/bottlenecks',
     'workflows/inner/graph',
     'handoffs',
   ];
   const answers = await Promise.all(routes.map((route) => api(http.url, token).get(`/v1/${route}`)));
-  expect(answers.map(({ status }) => status)).toEqual([404, 404, 403, 403, 403]);
+  expect(answers.map(({ status }) => status)).toEqual([404, 404, 404, 404, 404, 403, 403, 403]);
   for (const query of ['', '?format=xapi&diagram=graph'])
     expect((await http.get(`/v1/runs/${id}/export${query}`)).status).toBe(400);
   await expect(client.readings.workflowDiagram('iner')).rejects.toThrow('Did you mean "inner"?');

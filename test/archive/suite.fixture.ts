@@ -4,7 +4,7 @@ import { eventually } from '../support/eventually.js';
 import { type Fleet, NEW_KEY, OLD_KEY } from './archive.fixture.js';
 
 const READINGS = [
-  ...['', '/tasks', '/events', '/events?after=2&limit=2', '/timing'],
+  ...['', '/tasks', '/events', '/events?after=2&limit=2', '/timing', '/outline', '/sequence'],
   ...['snapshot', 'mermaid', 'xapi'].map((format) => `/export?format=${format}`),
 ];
 

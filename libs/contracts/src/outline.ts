@@ -1,9 +1,9 @@
 import type { AttemptView, EventView, WaitReason } from './api.js';
-import type { StepState } from './states.js';
+import type { RunState, StepState } from './states.js';
 
 /** What it takes to draw a run: its steps, one step in full, and who asked whom for what. */
 
-export type StepMark = 'drift' | 'watch' | 'retried' | 'kept' | 'changed' | 'redone';
+export type StepMark = 'drift' | 'watch' | 'retried' | 'kept' | 'supplied' | 'changed' | 'redone';
 
 export interface OutlineStep {
   /** The one step of a run of one agent has the agent's name. A subtask's key can be masked. */
@@ -38,6 +38,7 @@ export interface OutlineStep {
 
 export interface RunOutline {
   run: string;
+  state: RunState;
   /** Of the last event that was read. Follow the run's events from there to hear of changes. */
   seq: number;
   /** Each comes after the step around it. Those that have yet to open are `pending`. */

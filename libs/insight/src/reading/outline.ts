@@ -1,14 +1,12 @@
 import type { OutlineStep, RunOutline, StepMark, StepState } from '#contracts';
 import { type GraphMember, type Step, stepsWithin } from '#definitions';
 import { childPath, isHeldOut, isSetAside, keyOf, reviewId, ROOT, type RunEvent } from '#engine';
-import { actionOf, agentOf, labelOf, stateOf, type StepRecord, type Trace } from './trace.js';
+import { actionOf, agentOf, eventsIn, labelOf, stateOf, type StepRecord, type Trace } from './trace.js';
 
 const AGENTS_SHOWN = 10;
 
 const MARK_OF: Partial<Record<RunEvent['type'], StepMark>> = {
-  'drift-detected': 'drift',
   'watch-tripped': 'watch',
-  'step-reused': 'kept',
   'step-taken-over': 'changed',
 };
 
@@ -26,7 +24,7 @@ export function shownPathOf(step: StepRecord): string {
 /** All of a run's steps, with no payloads. `waits` is by path. */
 export function outlineOf(trace: Trace, waits: Waits): RunOutline {
   const { run, root } = trace;
-  const stale = staleResultsIn(trace);
+  const stale = new Set(driftsIn(trace).values());
   const steps: OutlineStep[] = [];
   const unopened: StepState = run.closed ? 'skipped' : 'pending';
   const add = (place: Place, definition: Step, step: StepRecord | undefined): void => {
@@ -46,7 +44,7 @@ export function outlineOf(trace: Trace, waits: Waits): RunOutline {
   };
   add({ path: run.terms.agent ?? ROOT }, root?.node.step ?? run.plan.workflow(run.name).root, root);
   const cause = root && run.state === 'failed' ? shownPathOf(causeWithin(root)) : undefined;
-  return { run: run.id, seq: run.seq, steps, cause: cause || undefined };
+  return { run: run.id, state: run.state, seq: run.seq, steps, cause: cause || undefined };
 }
 
 type Place = Pick<OutlineStep, 'path' | 'parent' | 'needs' | 'isConditional'>;
@@ -94,6 +92,7 @@ function factsOf(step: StepRecord, waits: Waits, stale: Set<StepRecord>) {
 
 function marksOf(step: StepRecord, stale: Set<StepRecord>): StepMark[] | undefined {
   const marks = new Set(step.events.flatMap(({ type }) => MARK_OF[type] ?? []));
+  if (step.node.reuse) marks.add(step.node.reuse.isSupplied ? 'supplied' : 'kept');
   if (stale.has(step)) marks.add('drift');
   if (step.events.some(({ type, data }) => type === 'task-scheduled' && data.attempt > 1))
     marks.add('retried');
@@ -101,11 +100,22 @@ function marksOf(step: StepRecord, stale: Set<StepRecord>): StepMark[] | undefin
   return marks.size > 0 ? [...marks] : undefined;
 }
 
-/** A drift can come to light at a later step than the one whose result was stale. */
-function staleResultsIn(trace: Trace): Set<StepRecord> {
-  return new Set(
-    trace.events.flatMap(({ type, data }) => (type === 'drift-detected' && trace.stepAt(data.path)) || []),
-  );
+/** Each drift, with the step whose result was stale. That can be an earlier one than that at which it came to light. */
+export function driftsIn({ steps }: Trace): Map<RunEvent, StepRecord> {
+  // A step that is done again has the path that its earlier generation had.
+  const generations = new Map<string, StepRecord[]>();
+  const drifts = new Map<RunEvent, StepRecord>();
+  for (const step of steps) {
+    const path = step.events[0].node;
+    generations.set(path, [...(generations.get(path) ?? []), step]);
+  }
+  for (const step of steps) {
+    for (const drift of eventsIn(step, 'drift-detected')) {
+      const stale = generations.get(drift.data.path)?.findLast(({ node }) => node.openedSeq < drift.seq);
+      drifts.set(drift, stale ?? step);
+    }
+  }
+  return drifts;
 }
 
 /** An error keeps its code on its way out, unless a pattern fails for a reason of its own. */

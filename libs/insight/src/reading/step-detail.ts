@@ -1,7 +1,7 @@
 import { didYouMean, type EventView, quoted, Refusal, type StepDetail } from '#contracts';
 import { attemptViewAt, eventView, pathOfStep, type RunEvent } from '#engine';
 import { Excerpts } from './excerpts.js';
-import { outlineOf, shownPathOf } from './outline.js';
+import { driftsIn, outlineOf, shownPathOf } from './outline.js';
 import { eventsIn, type StepRecord, type Trace } from './trace.js';
 
 const MAX_EVENTS = 2000;
@@ -49,9 +49,7 @@ export function detailOf(trace: Trace, path: string, namespace: string): StepDet
 /** Its own, and the drifts of its result that came to light at later steps. */
 function laterEventsAbout(step: StepRecord): RunEvent[] {
   const { trace, events } = step;
-  const drifts = trace.events.filter(
-    ({ type, data }) => type === 'drift-detected' && trace.stepAt(data.path) === step,
-  );
+  const drifts = [...driftsIn(trace)].flatMap(([drift, stale]) => (stale === step ? drift : []));
   return [...new Set([...events.slice(1), ...drifts])].sort((one, other) => one.seq - other.seq);
 }
 

@@ -1,5 +1,6 @@
 import { useEffect, useEffectEvent, useRef } from 'react';
-import type { RunView } from '#contracts';
+import type { RunOutline } from '#contracts';
+import { isClosedState } from '#contracts/states';
 import { path, queries, send } from '../../api/index.js';
 
 const LEAST_PAUSE_MS = 250;
@@ -44,11 +45,12 @@ async function follow(id: string, lastSeq: () => number, signal: AbortSignal): P
   }
 }
 
-/** Has all that is shown of a run read again as soon as it has new events after `seq`. */
-export function useFollowing({ id, closedAt, erasedAt }: RunView, seq: number): void {
+/** Has all that is shown of a run read again as soon as it has events that the outline lacks. */
+export function useFollowing({ run: id, state, seq }: RunOutline, erasedAt: string | undefined): void {
+  const isClosed = isClosedState(state);
   const lastSeq = useEffectEvent(() => seq);
   useEffect(() => {
-    if (closedAt) return undefined;
+    if (isClosed) return undefined;
     let following: AbortController | undefined;
     // A browser has six connections for a server, which tabs in the background must not use up.
     const followIfSeen = (): void => {
@@ -62,10 +64,10 @@ export function useFollowing({ id, closedAt, erasedAt }: RunView, seq: number): 
       following?.abort();
       document.removeEventListener('visibilitychange', followIfSeen);
     };
-  }, [id, closedAt]);
+  }, [id, isClosed]);
 
   // Nothing polls a closed run's readings, so the last of them must begin after it closed or was erased.
-  const ending = erasedAt ?? closedAt;
+  const ending = erasedAt ?? isClosed;
   const known = useRef(ending);
   useEffect(() => {
     if (known.current !== ending) void readAgain(id, true);

@@ -2,7 +2,7 @@ import type { OutlineStep, WaitReason } from '#contracts';
 import { Canvas } from '../../ui/graph/canvas.js';
 import { span, StateBadge, TONE_OF } from '../../ui/index.js';
 import { StepLink, useRun } from './run-context.js';
-import type { StepTree } from './step-tree.js';
+import { nameOf, type StepTree } from './step-tree.js';
 import { TallyBar, tallyInWords } from './tally.js';
 import { doerOf, Marks } from './words.js';
 import './graph.css';
@@ -24,6 +24,10 @@ const WAITS: Record<WaitReason, string> = {
   freeze: 'Its agent is frozen',
 };
 
+/** A workflow of one step would be one box, so up to this many of its parts are drawn too. */
+const MOST_UNFOLDED = 24;
+const TAKES_TURNS = new Set(['crew', 'cycle', 'loop']);
+
 function boxOf(tree: StepTree, step: OutlineStep, isAround: boolean) {
   const [core, state, marks] = [tree.coreOf(step), tree.stateOf(step), tree.marksWithin(step)];
   const tally = tree.tallyOf(core);
@@ -41,7 +45,7 @@ function boxOf(tree: StepTree, step: OutlineStep, isAround: boolean) {
       draggable={false}
     >
       <span>
-        <strong title={step.path}>{step.path}</strong> <StateBadge state={state} />
+        <strong title={step.path}>{nameOf(step)}</strong> <StateBadge state={state} />
       </span>
       <span className="muted">
         <span title={doerOf(core)}>{doerOf(core)}</span>{' '}
@@ -64,20 +68,34 @@ function boxOf(tree: StepTree, step: OutlineStep, isAround: boolean) {
   return { id: step.path, width: SIZE.width, height: SIZE.height + lines * SIZE.line, content };
 }
 
-export default function Graph() {
-  const { tree, selected } = useRun();
+function drawingOf(tree: StepTree) {
   const steps = tree.partsOf();
-  const chosen = tree.at(selected);
-  const outermost = chosen && (tree.around(chosen)[0] ?? chosen);
   const arrows = steps.flatMap(({ path, needs = [], isConditional }) =>
     needs.map((need) => ({ from: need, to: path, isDashed: isConditional })),
   );
+  const [lone] = steps;
+  if (!lone || steps.length > 1) return { steps, arrows };
+  const core = tree.coreOf(lone);
+  const parts = tree.partsOf(core);
+  if (core.kind === 'forEach' || parts.length > MOST_UNFOLDED) return { steps, arrows };
+  const before = (index: number) => (TAKES_TURNS.has(core.kind) ? parts[index - 1] : undefined) ?? lone;
+  return {
+    steps: [lone, ...parts],
+    arrows: parts.map(({ path }, index) => ({ from: before(index).path, to: path })),
+  };
+}
+
+export default function Graph() {
+  const { tree, selected } = useRun();
+  const { steps, arrows } = drawingOf(tree);
+  const chosen = tree.at(selected);
+  const nearest = chosen && [...tree.around(chosen), chosen].findLast((step) => steps.includes(step));
   return (
     <Canvas
       label="The run's steps"
-      boxes={steps.map((step) => boxOf(tree, step, step === outermost))}
+      boxes={steps.map((step) => boxOf(tree, step, step === nearest))}
       arrows={arrows}
-      startAt={(outermost ?? steps.find(({ durationMs }) => durationMs === undefined))?.path}
+      startAt={(nearest ?? steps.find(({ durationMs }) => durationMs === undefined))?.path}
     />
   );
 }

@@ -103,7 +103,7 @@ export function FailureText({ error }: { error: unknown }) {
   const { code, message = error as Json } = fieldsOf(error as Json);
   return (
     <span className="run-text">
-      {textOf(message)} {code && <code>{textOf(code)}</code>}
+      {textOf(message)} {code && !textOf(message).endsWith(`${textOf(code)}.`) && <code>{textOf(code)}</code>}
     </span>
   );
 }

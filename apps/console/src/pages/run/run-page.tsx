@@ -1,7 +1,7 @@
 import { lazy, Suspense, useMemo, useState } from 'react';
 import { Link, useParams, useSearchParams } from 'react-router';
 import type { EventView, Revealed, RunOutline, RunView } from '#contracts';
-import { path, useApi } from '../../api/index.js';
+import { path, queries, useApi } from '../../api/index.js';
 import { Loaded, Loading, Notice, Page, StateBadge, Tabs } from '../../ui/index.js';
 import { Reveal, RunActions, RunNotices } from '../run-controls/index.js';
 import { Events } from './events.js';
@@ -14,7 +14,9 @@ import { Lineage, RunFailure, Summary } from './summary.js';
 import { Timeline } from './timeline.js';
 import './run.css';
 
-const Graph = lazy(() => import('./graph.js'));
+// It loads while the run is read, and holds up no other view.
+const graphModule = import('./graph.js');
+const Graph = lazy(() => graphModule);
 
 const VIEWS = {
   graph: {
@@ -32,8 +34,11 @@ const VIEWS = {
 
 export default function RunPage() {
   const { id = '' } = useParams();
-  const run = useApi<RunView>(path`/runs/${id}`);
-  const outline = useApi<RunOutline>(path`/runs/${id}/outline`, {
+  const route = path`/runs/${id}`;
+  const known = queries.getQueryData<RunView>([route]);
+  // A closed run can still be erased, and what was revealed must then leave the page.
+  const run = useApi<RunView>(route, { isLive: !known?.closedAt || known.sensitive === true });
+  const outline = useApi<RunOutline>(`${route}/outline`, {
     isLive: run.data !== undefined && !run.data.closedAt,
   });
   return (
@@ -58,7 +63,7 @@ function Run({ masked, outline }: { masked: RunView; outline: RunOutline }) {
   const [query] = useSearchParams();
   const [lastRevealed, setRevealed] = useState<Revealed>();
   const revealed = masked.erasedAt ? undefined : lastRevealed;
-  useFollowing(masked, outline.seq);
+  useFollowing(outline, masked.erasedAt);
 
   const tree = useMemo(() => new StepTree(outline), [outline]);
   const unmasked = useMemo(() => {

@@ -15,15 +15,11 @@ function Message({ message, columns }: { message: SequenceMessage; columns: Map<
       <span className="run-message-time muted">
         {span(Math.max(0, Date.parse(at) - Date.parse(run.createdAt)))}
       </span>
-      <span
-        className="run-message"
-        data-kind={kind}
-        data-back={end < start || undefined}
-        style={place}
-        title={text}
-      >
+      <span className="run-message" data-kind={kind} data-back={end < start || undefined} style={place}>
         <span className="unseen">{kind === 'note' ? `${from}: ` : `${from} to ${to}: `}</span>
-        <span className="run-cut">{text}</span>
+        <span className="run-cut" title={text}>
+          {text}
+        </span>
       </span>
     </>
   );

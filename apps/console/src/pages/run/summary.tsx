@@ -1,5 +1,6 @@
 import { download, path, useAction } from '../../api/index.js';
 import { AgentLink, Card, counted, Facts, Notice, RunLink, span, spending, When } from '../../ui/index.js';
+import { useControls } from '../run-controls/controls.js';
 import { Disclosure, FailureText, Payload, Section } from './payload.js';
 import { StepLink, useRun } from './run-context.js';
 import { Why } from './step/why.js';
@@ -37,7 +38,9 @@ export function Lineage() {
 export function RunFailure() {
   const { run, tree, selected } = useRun();
   const { cause } = tree.outline;
-  if (!run.error) return null;
+  // The notice of a rewind says all that there is to say of the cancel that came with it.
+  const isReplaced = useControls(run)?.rewoundAs !== undefined && run.state === 'canceled';
+  if (!run.error || isReplaced) return null;
   return (
     <Notice
       tone={run.state === 'canceled' ? 'plain' : 'bad'}
@@ -87,7 +90,7 @@ export function Summary() {
       <Facts
         of={{
           Agent: run.agent && <AgentLink name={run.agent} />,
-          Size: `${counted(steps.filter(({ kind }) => kind === 'task').length, 'task')}, ${counted(tree.outline.seq, 'event')}`,
+          Size: `${counted(steps.filter(({ kind, action }) => kind === 'task' && action).length, 'task')}, ${counted(tree.outline.seq, 'event')}`,
           Starts: run.startAt && <When at={run.startAt} />,
           Expires: run.expiresAt && <When at={run.expiresAt} />,
           Erased: run.erasedAt && <When at={run.erasedAt} />,

@@ -1,6 +1,6 @@
 import { Link } from 'react-router';
 import type { OutlineStep } from '#contracts';
-import { path } from '../../api/index.js';
+import { path, useRole } from '../../api/index.js';
 import { count, Notice, span, useNow } from '../../ui/index.js';
 import { StepLink } from './run-context.js';
 import { Timed } from './words.js';
@@ -16,19 +16,20 @@ function wayOn({ review, childRun, agent, wait }: OutlineStep): [title: string, 
 
 const Since = ({ at }: { at: string }) => (
   <span className="muted" aria-live="off">
-    for {span(Math.max(1000, useNow() - Date.parse(at))).replace(/\.\d/, '')}
+    has waited {span(Math.max(1000, useNow() - Date.parse(at))).replace(/\.\d/, '')}
   </span>
 );
 
 /** What these steps wait for, and where to do something about it. Those that need a person come first. */
 export function Waits({ steps }: { steps: OutlineStep[] }) {
+  const isViewer = useRole('viewer');
   const waiting = steps
     .flatMap((step) => (step.wait ? { step, ...step.wait } : []))
     .sort((one, other) => Number(other.reason === 'review') - Number(one.reason === 'review'));
   return (
     <>
       {waiting.slice(0, SHOWN).map(({ step, reason, detail, since }) => {
-        const [title, to] = wayOn(step) ?? [];
+        const [title, to] = (isViewer ? wayOn(step) : undefined) ?? [];
         return (
           <Notice
             key={step.path}

@@ -22,6 +22,7 @@ const MARKS: Record<StepMark, [string, Tone]> = {
   watch: ['watch tripped', 'warn'],
   retried: ['retried', 'plain'],
   kept: ['kept', 'plain'],
+  supplied: ['corrected', 'frozen'],
   changed: ['taken over', 'frozen'],
   redone: ['redone', 'plain'],
 };

@@ -10,7 +10,16 @@ import {
   ReactFlow,
   type ReactFlowInstance,
 } from '@xyflow/react';
-import { type FocusEvent, type ReactNode, useEffect, useEffectEvent, useMemo, useRef, useState } from 'react';
+import {
+  type CSSProperties,
+  type FocusEvent,
+  type ReactNode,
+  useEffect,
+  useEffectEvent,
+  useMemo,
+  useRef,
+  useState,
+} from 'react';
 import { type Arrow, type Box, curveThrough, type Direction, type Layout, layOut } from './lay-out.js';
 import '@xyflow/react/base.css';
 import './canvas.css';
@@ -18,6 +27,7 @@ import './canvas.css';
 const MARGIN = 24;
 /** Smaller than this, text can't be read, so a large graph begins at one box rather than whole. */
 const LEAST_FIRST_ZOOM = 0.6;
+const ZOOM_STEP = 1.25;
 const DRAWN_UNSEEN = 150;
 
 type BoxNode = Node<{ content: ReactNode }>;
@@ -57,6 +67,7 @@ interface CanvasProps {
 /** A graph that lays itself out, and can be dragged and zoomed. It is heavy, so import it lazily. */
 export function Canvas({ label, boxes, arrows, direction = 'down', startAt }: CanvasProps) {
   const frame = useRef<HTMLDivElement>(null);
+  const wasMoved = useRef(false);
   const [flow, setFlow] = useState<ReactFlowInstance<BoxNode, ArrowEdge>>();
   // What the boxes hold changes all the time, and must not move them.
   const shape = JSON.stringify([
@@ -78,7 +89,7 @@ export function Canvas({ label, boxes, arrows, direction = 'down', startAt }: Ca
     label: arrow.label,
     className: arrow.isDashed ? 'canvas-dashed' : '',
     ariaLabel: `From ${arrow.from} to ${arrow.to}`,
-    markerEnd: { type: MarkerType.ArrowClosed, color: 'var(--line-strong)' },
+    markerEnd: { type: MarkerType.ArrowClosed, color: 'var(--line-strong)', width: 16, height: 16 },
     data: { course: layout.courses[index] },
   }));
 
@@ -108,7 +119,15 @@ export function Canvas({ label, boxes, arrows, direction = 'down', startAt }: Ca
     if (!isInView) centreOn(box.dataset.box, flow?.getZoom() ?? 1);
   }
 
-  const begin = useEffectEvent(() => fit(LEAST_FIRST_ZOOM));
+  function zoomBy(factor: number): void {
+    wasMoved.current = true;
+    void flow?.zoomTo(flow.getZoom() * factor);
+  }
+
+  // A graph that changes must not be snatched from somebody who has moved it.
+  const begin = useEffectEvent(() => {
+    if (!wasMoved.current) fit(LEAST_FIRST_ZOOM);
+  });
   useEffect(() => {
     const resizes = new ResizeObserver(() => begin());
     if (flow && frame.current) resizes.observe(frame.current);
@@ -121,7 +140,7 @@ export function Canvas({ label, boxes, arrows, direction = 'down', startAt }: Ca
       className="canvas"
       role="group"
       aria-label={label}
-      style={{ height: layout.height + 2 * MARGIN }}
+      style={{ '--wide': layout.width + 2 * MARGIN, '--tall': layout.height + 2 * MARGIN } as CSSProperties}
       onFocus={followFocus}
     >
       <ReactFlow
@@ -130,6 +149,7 @@ export function Canvas({ label, boxes, arrows, direction = 'down', startAt }: Ca
         nodeTypes={NODE_TYPES}
         edgeTypes={EDGE_TYPES}
         onInit={setFlow}
+        onMove={(gesture) => (wasMoved.current ||= gesture !== null)}
         onlyRenderVisibleElements={boxes.length > DRAWN_UNSEEN}
         minZoom={0.02}
         nodesDraggable={false}
@@ -145,10 +165,10 @@ export function Canvas({ label, boxes, arrows, direction = 'down', startAt }: Ca
         proOptions={{ hideAttribution: true }}
       />
       <div className="canvas-tools">
-        <button aria-label="Zoom in" onClick={() => void flow?.zoomIn()}>
+        <button aria-label="Zoom in" onClick={() => zoomBy(ZOOM_STEP)}>
           +
         </button>
-        <button aria-label="Zoom out" onClick={() => void flow?.zoomOut()}>
+        <button aria-label="Zoom out" onClick={() => zoomBy(1 / ZOOM_STEP)}>
           −
         </button>
         <button onClick={() => fit(0)}>Fit</button>

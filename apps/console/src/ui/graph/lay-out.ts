@@ -67,7 +67,8 @@ export function curveThrough(points: Point[]): string {
   return points
     .map(({ x, y }, index) => {
       const next = points[index + 1];
-      if (index === 0 || !next) return `${index === 0 ? 'M' : 'L'}${x},${y}`;
+      if (index === 0) return `M${x},${y}`;
+      if (!next) return index === 1 ? `L${x},${y}` : '';
       const end = index === points.length - 2 ? next : { x: (x + next.x) / 2, y: (y + next.y) / 2 };
       return `Q${x},${y} ${end.x},${end.y}`;
     })

@@ -9,6 +9,8 @@ const SHOWN = 100;
 interface Line {
   /** Of the event that tells of it. */
   seq: number;
+  /** For one that the trace can tell of more than once. */
+  id?: string;
   /** Whether the step's own agent said it. */
   isOwn: boolean;
   heading: string;
@@ -18,9 +20,16 @@ interface Line {
 }
 
 function mailLine(seq: number, isOwn: boolean, message: Json | undefined): Line {
-  const { from, to, topic, act = 'published', body, error } = fieldsOf(message);
+  const { id, from, to, topic, act = 'published', body, error } = fieldsOf(message);
   if (!from) return { seq, isOwn, heading: 'A message', body: message };
-  return { seq, isOwn, heading: `${textOf(from)} to ${textOf(to ?? topic)} · ${textOf(act)}`, body, error };
+  return {
+    seq,
+    id: textOf(id),
+    isOwn,
+    heading: `${textOf(from)} to ${textOf(to ?? topic)} · ${textOf(act)}`,
+    body,
+    error,
+  };
 }
 
 function linesIn({ seq, type, data }: EventView, agent: string): Line[] {
@@ -33,9 +42,9 @@ function linesIn({ seq, type, data }: EventView, agent: string): Line[] {
   return [
     ...listOf(history)
       .map(fieldsOf)
-      .flatMap(({ input, output, error }) => [
-        { seq, isOwn: false, heading: 'Earlier in the thread', body: input },
-        { seq, isOwn: true, heading: `${agent}, earlier`, body: output, error },
+      .flatMap(({ input, output, error }, turn) => [
+        { seq, id: `${turn} in`, isOwn: false, heading: 'Earlier in the thread', body: input },
+        { seq, id: `${turn} out`, isOwn: true, heading: `${agent}, earlier`, body: output, error },
       ]),
     ...[...listOf(mail), ...listOf(topics)].map((message) => mailLine(seq, false, message)),
   ];
@@ -65,20 +74,18 @@ function linesOfRequest(
     : [asked];
 }
 
+/** Each turn of a task is given its thread and its unread mail anew, and an awaited reply is among that mail. */
+function withoutRepeats(lines: Line[]): Line[] {
+  const heard = new Set<string>();
+  return lines.filter(({ id }) => id === undefined || (!heard.has(id) && heard.add(id)));
+}
+
 /** What a task was told and what it said to others: its thread, its mail, its subtasks and its questions. */
 export function Conversation({ step: { agent = '' }, detail }: PatternProps) {
   const { tree } = useRun();
-  const all = [
-    ...detail.events.flatMap((event) => linesIn(event, agent)),
-    ...detail.parts.flatMap((part) => linesOfRequest(part, tree.at(part.path), agent)),
-  ].sort((one, other) => one.seq - other.seq);
-  // Each turn of a task is given its thread and its unread mail anew.
-  const firstHeard = new Map<string, number>();
-  const lines = all.filter(({ seq, ...line }) => {
-    const key = JSON.stringify(line);
-    if (!firstHeard.has(key)) firstHeard.set(key, seq);
-    return line.isOwn && !line.heading.endsWith('earlier') ? true : firstHeard.get(key) === seq;
-  });
+  const told = detail.events.flatMap((event) => linesIn(event, agent));
+  const asked = detail.parts.flatMap((part) => linesOfRequest(part, tree.at(part.path), agent));
+  const lines = withoutRepeats([...told, ...asked].sort((one, other) => one.seq - other.seq));
   if (lines.length === 0) return null;
   return (
     <Section title="Conversation">

@@ -51,7 +51,7 @@ export function Basis({ detail }: { detail: StepDetail }) {
 }
 
 function Receipt({ sent, received }: AttemptView['receipt']) {
-  const short = (hash: string) => <code title={hash}>{hash.slice(0, 12)}</code>;
+  const short = (hash: string) => <code title={hash}>{hash.replace(/^\w+:/, '').slice(0, 10)}</code>;
   if (received === undefined) return <>{short(sent)} was sent, and is not confirmed</>;
   if (received === sent) return <>{short(sent)} arrived as it was sent</>;
   return (
@@ -71,7 +71,10 @@ function Attempt({ attempt, error }: { attempt: AttemptView; error: unknown }) {
         {[between(ackedAt ?? scheduledAt, closedAt), spending(attempt.usage)].filter(Boolean).join(' · ')}
       </span>
       {error !== undefined && (
-        <span className="run-attempt-error">
+        <span
+          className="run-attempt-error"
+          data-tone={outcome === 'failed' || outcome === 'rejected' ? 'bad' : 'plain'}
+        >
           <FailureText error={error} />
         </span>
       )}

@@ -9,7 +9,7 @@ const SHOWN = 10;
 
 type Finding = [tone: Tone, title: string, words: ReactNode];
 
-function findingIn({ type, data, actor = 'somebody' }: EventView): Finding | undefined {
+function findingIn({ type, node, data, actor = 'somebody' }: EventView): Finding | undefined {
   const text = (field: string): string => textOf(data[field]);
   const reason = data.reason ? ` “${text('reason')}”` : '';
   switch (type) {
@@ -20,7 +20,7 @@ function findingIn({ type, data, actor = 'somebody' }: EventView): Finding | und
         <>
           <AgentLink name={text('agent')} /> worked from {text('name') || 'its rules'}{' '}
           <code>{text('believed')}</code>
-          {data.path && (
+          {typeof data.path === 'string' && data.path !== node && !data.path.includes('@') && (
             <>
               {' '}
               at <StepLink step={text('path')} />
@@ -51,7 +51,7 @@ function findingIn({ type, data, actor = 'somebody' }: EventView): Finding | und
         data.because === 'when' ? 'Its condition was not met.' : 'A step that it needs did not complete.',
       ];
     case 'step-reused':
-      return data.from
+      return data.from && !data.isSupplied
         ? [
             'plain',
             'Kept.',
@@ -59,7 +59,7 @@ function findingIn({ type, data, actor = 'somebody' }: EventView): Finding | und
               Its result is from the run <RunLink id={text('from')} />.
             </>,
           ]
-        : ['frozen', 'Supplied.', 'A person gave its result.'];
+        : ['frozen', 'Corrected.', 'A person gave its result.'];
     case 'step-taken-over':
       return ['frozen', 'Taken over.', `${actor} chose to ${text('action')} it.`];
     case 'review-approved':
