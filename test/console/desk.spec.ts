@@ -95,7 +95,7 @@ await describeWith("the console's desk", findChromium, ({ file }) => {
 
     const question = await untilAsked({ agent: 'asker' });
     const costly = await untilAsked({ workflow: 'costly' });
-    await untilAsked({ workflow: 'sync' });
+    const failed = await untilAsked({ workflow: 'sync' });
     await http.start({ agent: 'idle' });
     const needs = page.getByRole('list', { name: 'What needs you' }).getByRole('heading');
     await expect
@@ -127,6 +127,14 @@ await describeWith("the console's desk", findChromium, ({ file }) => {
     await page.getByRole('region', { name: 'The last hour' }).getByText('$0.50').waitFor();
     await page.visit(`/reviews/${costly.id}`);
     await page.getByRole('heading', { name: 'This review is not open' }).waitFor();
+
+    await page.visit(`/reviews/${failed.id}`);
+    await press(page, 'Correct');
+    await press(page, 'Back');
+    await page.keyboard.type('The account is closed');
+    await press(page, 'Reject');
+    await page.getByText('Rejected.').waitFor();
+    expect((await http.finish(failed.run)).error.code).toBe('upstream-down');
   });
 
   it('has two assignees correct and approve a masked result, on a phone, after a recorded reveal', async () => {

@@ -61,6 +61,8 @@ export function Decision({ review, identity, decide }: DecisionProps) {
   const setMode = (isOn: boolean): void => {
     reset();
     setCorrecting(isOn);
+    // The button Back is about to go, and would take the keyboard's place with it.
+    if (!isOn) form.current?.querySelector<HTMLElement>('[name=reason]')?.focus();
   };
   const choose = (verdict: Verdict): void => {
     if (verdict === 'correct' && !isCorrecting) setMode(true);
