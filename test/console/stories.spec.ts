@@ -221,11 +221,17 @@ await describeWith('a person at the console', findChromium, ({ file }) => {
   });
 
   it('repeats a side effect only with consent, and cancels the new run', STORY, async () => {
-    const { id } = await stage.admin.start({ workflow: 'letter', input: 'Hello' }, WAIT);
+    const { id } = await stage.admin.start({ workflow: 'letter', input: MARKUP }, WAIT);
     await stage.admin.decide((await stage.admin.reviews({ run: id })).items[0]!.id, { verdict: 'approve' });
     await stage.admin.run(id, WAIT);
     const page = await openStep(id, 'write', PHONE);
     await button(page, 'Rewind to here').click();
+    await page.getByLabel('Correct its output').check();
+    await page.getByRole('table', { name: 'Your correction' }).getByText('<b>bold</b>').first().waitFor();
+    expect(await page.locator('main img, main b').count()).toBe(0);
+    await page.getByLabel('Corrected output').fill('{');
+    await page.getByRole('dialog').getByText('not valid JSON').waitFor();
+    await page.getByLabel('Run it again').check();
     const consent = page.getByRole('checkbox', { name: /side effects of send/ });
     await consent.waitFor();
     await page.getByLabel('Reason').fill('It went to the wrong address.');

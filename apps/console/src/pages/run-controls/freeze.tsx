@@ -1,4 +1,5 @@
 import { type ReactNode, useState } from 'react';
+import { Link } from 'react-router';
 import type { FreezeView, Page } from '#contracts';
 import { call, path, useAction, useApi, useRole } from '../../api/index.js';
 import { AgentLink, FormDialog, Notice, ReasonField, RunLink, textIn, When } from '../../ui/index.js';
@@ -80,7 +81,7 @@ interface FrozenProps {
 export function Frozen({ freeze, run, children }: FrozenProps) {
   const { id, scope, target = '', by, since, reason, expiresAt } = freeze;
   const subject = {
-    namespace: 'Everything is frozen',
+    namespace: <><Link to="/">The whole namespace</Link> is frozen</>,
     agent: (
       <>
         <AgentLink name={target} /> is frozen

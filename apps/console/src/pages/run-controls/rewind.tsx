@@ -132,7 +132,7 @@ function RewindDialog({ run, step: given, reviews, onClose }: DialogProps) {
               key={step}
               label="Corrected output"
               name="output"
-              initial={suggestion}
+              initial={correction}
               hint={
                 dispute ? `Filled in with what was expected in the review of ${dispute.step}.` : 'As JSON.'
               }
