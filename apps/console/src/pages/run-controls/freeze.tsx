@@ -81,7 +81,11 @@ interface FrozenProps {
 export function Frozen({ freeze, run, children }: FrozenProps) {
   const { id, scope, target = '', by, since, reason, expiresAt } = freeze;
   const subject = {
-    namespace: <><Link to="/">The whole namespace</Link> is frozen</>,
+    namespace: (
+      <>
+        <Link to="/">The whole namespace</Link> is frozen
+      </>
+    ),
     agent: (
       <>
         <AgentLink name={target} /> is frozen
