@@ -108,7 +108,7 @@ await describeWith("the console's agents, contracts and audits", findChromium, (
     await row(page, /price\.quote.*1\.10\.0.*absent, quoter.*bill/).waitFor();
     await inspect(page, 'contracts');
     await link(page, 'price.quote').click();
-    await row(page, /cents.*whole number.*at least 0.*required.*changed since 1\.2\.0/).waitFor();
+    await row(page, /cents.*whole number.*required.*changed since 1\.2\.0.*at least 0/).waitFor();
     await row(page, /payer.*sensitive.*new since 1\.2\.0/).waitFor();
     await expectInert(page);
     await inspect(page, 'contract');
