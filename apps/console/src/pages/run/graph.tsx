@@ -7,7 +7,7 @@ import { TallyBar, tallyInWords } from './tally.js';
 import { doerOf, Marks } from './words.js';
 import './graph.css';
 
-const SIZE = { width: 232, height: 56, line: 22 };
+const SIZE = { width: 256, height: 56, line: 22 };
 
 const WAITS: Record<WaitReason, string> = {
   start: 'Waits for its start',
@@ -85,7 +85,7 @@ function drawingOf(tree: StepTree) {
   };
 }
 
-export default function Graph() {
+export function Graph() {
   const { tree, selected } = useRun();
   const { steps, arrows } = drawingOf(tree);
   const chosen = tree.at(selected);

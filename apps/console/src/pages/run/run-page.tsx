@@ -1,11 +1,12 @@
-import { lazy, Suspense, useMemo, useState } from 'react';
+import { useMemo, useState } from 'react';
 import { Link, useParams, useSearchParams } from 'react-router';
 import type { EventView, Revealed, RunOutline, RunView } from '#contracts';
 import { path, queries, useApi } from '../../api/index.js';
-import { Loaded, Loading, Notice, Page, StateBadge, Tabs } from '../../ui/index.js';
+import { Loaded, Notice, Page, StateBadge, Tabs } from '../../ui/index.js';
 import { Reveal, RunActions, RunNotices } from '../run-controls/index.js';
 import { Events } from './events.js';
 import { useFollowing } from './follow-run.js';
+import { Graph } from './graph.js';
 import { RunContext } from './run-context.js';
 import { Sequence } from './sequence.js';
 import { StepPanel } from './step/step-panel.js';
@@ -14,19 +15,8 @@ import { Lineage, RunFailure, Summary } from './summary.js';
 import { Timeline } from './timeline.js';
 import './run.css';
 
-// It loads while the run is read, and holds up no other view.
-const graphModule = import('./graph.js');
-const Graph = lazy(() => graphModule);
-
 const VIEWS = {
-  graph: {
-    title: 'Graph',
-    content: (
-      <Suspense fallback={<Loading what="the graph" />}>
-        <Graph />
-      </Suspense>
-    ),
-  },
+  graph: { title: 'Graph', content: <Graph /> },
   timeline: { title: 'Timeline', content: <Timeline /> },
   sequence: { title: 'Sequence', content: <Sequence /> },
   events: { title: 'Events', content: <Events /> },
