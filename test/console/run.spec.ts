@@ -171,7 +171,7 @@ await describeWith("a run's page", findChromium, ({ file }) => {
     await view('Sequence');
     const sequence = page.getByRole('group', { name: 'Sequence' });
     await says(sequence, 'mailshot submitted');
-    await sequence.press('End');
+    await sequence.evaluate((list) => list.scrollTo(0, list.scrollHeight));
     await says(sequence, `notify/59 failed, bounced - ${MARKUP}`);
     await inspect(page, 'run-sequence');
 

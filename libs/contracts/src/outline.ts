@@ -6,7 +6,7 @@ import type { RunState, StepState } from './states.js';
 export type StepMark = 'drift' | 'watch' | 'retried' | 'kept' | 'supplied' | 'changed' | 'redone';
 
 export interface OutlineStep {
-  /** The one step of a run of one agent has the agent's name. A subtask's key can be masked. */
+  /** The one step of a run of one agent has the agent's name. */
   path: string;
   /** The path of the step around it. Absent for the workflow's own steps. */
   parent?: string | undefined;

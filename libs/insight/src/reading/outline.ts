@@ -1,6 +1,6 @@
 import type { OutlineStep, RunOutline, StepMark, StepState } from '#contracts';
 import { type GraphMember, type Step, stepsWithin } from '#definitions';
-import { childPath, isHeldOut, isSetAside, keyOf, reviewId, ROOT, type RunEvent } from '#engine';
+import { childPath, isHeldOut, isSetAside, reviewId, ROOT, type RunEvent } from '#engine';
 import { actionOf, agentOf, eventsIn, labelOf, stateOf, type StepRecord, type Trace } from './trace.js';
 
 const AGENTS_SHOWN = 10;
@@ -12,14 +12,9 @@ const MARK_OF: Partial<Record<RunEvent['type'], StepMark>> = {
 
 export type Waits = ReadonlyMap<string, OutlineStep['wait']>;
 
-/** The path by which a person names a step. A key that is masked is numbered, so that no two steps share a path. */
-export function shownPathOf(step: StepRecord): string {
-  const { trace, node, parent } = step;
-  const label = node.path.includes('@') ? labelOf(step) : node.path;
-  if (label === node.path || !parent) return node.path || (trace.run.terms.agent ?? ROOT);
-  const number = keyOf(label) === keyOf(node.path) ? '' : `-${parent.children.indexOf(step) + 1}`;
-  return childPath(parent.node.path && shownPathOf(parent), keyOf(label) + number);
-}
+/** The path by which a person names a step. */
+export const shownPathOf = (step: StepRecord): string =>
+  labelOf(step) || (step.trace.run.terms.agent ?? ROOT);
 
 /** All of a run's steps, with no payloads. `waits` is by path. */
 export function outlineOf(trace: Trace, waits: Waits): RunOutline {

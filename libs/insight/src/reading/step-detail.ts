@@ -8,7 +8,7 @@ const MAX_EVENTS = 2000;
 const MAX_ATTEMPTS = 100;
 const MAX_PARTS = 200;
 
-/** These tie steps together by their keys, which can be sensitive. */
+/** These only tie steps together, which the outline shows better. */
 const WIRING = new Set(['step', 'reads', 'within', 'actsFor']);
 
 /** All that the trace says of one step. Throws a refusal if the run has no such step. */

@@ -37,7 +37,7 @@ export function EventList({ events }: { events: EventView[] }) {
 
 export function Events() {
   const { steps, seq: total } = useRun().tree.outline;
-  // The outline's paths have their sensitive keys masked.
+  // An event has the path of its time, and a step that was set aside has another by now.
   const paths = new Map(steps.map(({ action, path }) => [action, path]));
   const [after, setAfter] = useState(0);
   const page = useReading<Page<TracedEvent>>('events', { after: String(after), limit: String(PAGE_SIZE) });

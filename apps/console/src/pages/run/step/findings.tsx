@@ -20,7 +20,7 @@ function findingIn({ type, node, data, actor = 'somebody' }: EventView): Finding
         <>
           <AgentLink name={text('agent')} /> worked from {text('name') || 'its rules'}{' '}
           <code>{text('believed')}</code>
-          {typeof data.path === 'string' && data.path !== node && !data.path.includes('@') && (
+          {typeof data.path === 'string' && data.path !== node && (
             <>
               {' '}
               at <StepLink step={text('path')} />
