@@ -73,6 +73,11 @@ function drawingOf(tree: StepTree) {
   const arrows = steps.flatMap(({ path, needs = [], isConditional }) =>
     needs.map((need) => ({ from: need, to: path, isDashed: isConditional })),
   );
+  // A generation that was set aside, such as `quote~1`, leads to the step that took its place.
+  for (const { path } of steps) {
+    const successor = path.includes('~') ? tree.at(path.slice(0, path.indexOf('~'))) : undefined;
+    if (successor) arrows.push({ from: path, to: successor.path, isDashed: true });
+  }
   const [lone] = steps;
   if (!lone || steps.length > 1) return { steps, arrows };
   const core = tree.coreOf(lone);

@@ -7,6 +7,7 @@ import { fieldsOf, textOf } from './words.js';
 const HIDDEN = new Set([MASK, ERASED, '[held out]']);
 /** What is larger or deeper than this reads better as JSON. */
 const MOST = { characters: 4000, depth: 2 };
+const BRIEF_CHARACTERS = 240;
 
 function Fields({ label, value, depth }: { label: string; value: Json; depth: number }): ReactNode {
   if (typeof value === 'string' && HIDDEN.has(value)) return <Badge>{value}</Badge>;
@@ -98,12 +99,16 @@ export function Disclosure({ summary, children }: { summary: ReactNode; children
   );
 }
 
-/** Takes a `Failure`, or the mask that stands for one. */
-export function FailureText({ error }: { error: unknown }) {
+/** Takes a `Failure`, or the mask that stands for one. A long message, such as a stack trace, is cut or scrolls. */
+export function FailureText({ error, isBrief = false }: { error: unknown; isBrief?: boolean }) {
   const { code, message = error as Json } = fieldsOf(error as Json);
+  const whole = textOf(message);
+  const isLong = whole.length > BRIEF_CHARACTERS;
+  const scrolls = isLong && !isBrief;
   return (
-    <span className="run-text">
-      {textOf(message)} {code && !textOf(message).endsWith(`${textOf(code)}.`) && <code>{textOf(code)}</code>}
+    <span className={scrolls ? 'run-text run-long' : 'run-text'} tabIndex={scrolls ? 0 : undefined}>
+      {isLong && isBrief ? `${whole.slice(0, BRIEF_CHARACTERS).replace(/\s+/g, ' ')}…` : whole}{' '}
+      {code && !whole.endsWith(`${textOf(code)}.`) && <code>{textOf(code)}</code>}
     </span>
   );
 }

@@ -41,6 +41,7 @@ export function RunFailure() {
   // The notice of a rewind says all that there is to say of the cancel that came with it.
   const isReplaced = useControls(run)?.rewoundAs !== undefined && run.state === 'canceled';
   if (!run.error || isReplaced) return null;
+  const message = cause ? run.error.message.replace(/^(?:(?:Step|Item) \S+: )+/, '') : run.error.message;
   return (
     <Notice
       tone={run.state === 'canceled' ? 'plain' : 'bad'}
@@ -49,7 +50,7 @@ export function RunFailure() {
       <strong>
         {cause ? `It failed at ${cause}.` : `It ${run.state === 'failed' ? '' : 'was '}${run.state}.`}
       </strong>{' '}
-      <FailureText error={run.error} />
+      <FailureText error={{ ...run.error, message }} isBrief />
     </Notice>
   );
 }

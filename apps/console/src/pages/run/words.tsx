@@ -24,7 +24,7 @@ const MARKS: Record<StepMark, [string, Tone]> = {
   kept: ['kept', 'plain'],
   supplied: ['corrected', 'frozen'],
   changed: ['taken over', 'frozen'],
-  redone: ['redone', 'plain'],
+  redone: ['set aside, done again', 'plain'],
 };
 
 export const Marks = ({ marks = [] }: { marks: StepMark[] | undefined }) =>

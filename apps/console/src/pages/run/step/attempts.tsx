@@ -30,17 +30,21 @@ export function Basis({ detail }: { detail: StepDetail }) {
   const sum = (field: 'inputTokens' | 'outputTokens' | 'costUsd'): number =>
     detail.attempts.reduce((total, { usage }) => total + (usage?.[field] ?? 0), 0);
   const until = textOf(expirationTimestamp);
+  const last = detail.attempts.at(-1);
   const facts = {
     'World model': worldInWords(worldModel),
     Declaration: typeof declaration === 'string' ? declaration : undefined,
     Confidence: percent(confidenceScore) || undefined,
     'Source version': textOf(sourceVersion) || undefined,
     Expires: Number.isNaN(Date.parse(until)) ? until || undefined : <When at={until} />,
-    Cost: spending({
-      inputTokens: sum('inputTokens'),
-      outputTokens: sum('outputTokens'),
-      costUsd: sum('costUsd'),
-    }),
+    Receipt: last && <Receipt {...last.receipt} />,
+    Cost:
+      spending({
+        inputTokens: sum('inputTokens'),
+        outputTokens: sum('outputTokens'),
+        costUsd: sum('costUsd'),
+      }) ??
+      (last && 'None reported'),
   };
   if (Object.values(facts).every((fact) => fact === undefined)) return null;
   return (
@@ -75,7 +79,7 @@ function Attempt({ attempt, error }: { attempt: AttemptView; error: unknown }) {
           className="run-attempt-error"
           data-tone={outcome === 'failed' || outcome === 'rejected' ? 'bad' : 'plain'}
         >
-          <FailureText error={error} />
+          <FailureText error={error} isBrief />
         </span>
       )}
     </>
@@ -84,6 +88,7 @@ function Attempt({ attempt, error }: { attempt: AttemptView; error: unknown }) {
     <Disclosure summary={summary}>
       <Facts
         of={{
+          Error: error === undefined ? undefined : <FailureText error={error} />,
           Instance: attempt.instance,
           Build: attempt.build,
           Contract: attempt.contract,
