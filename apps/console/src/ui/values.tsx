@@ -66,7 +66,7 @@ export function When({ at }: { at: string }) {
 
 /** Runs that start together begin alike, so it shows the id's end. */
 export const RunLink = ({ id }: { id: string }) => (
-  <Link to={path`/runs/${id}`} title={id}>
+  <Link to={path`/runs/${id}`} title={id} className="unbroken">
     <code>…{id.slice(-8)}</code>
   </Link>
 );

@@ -1,4 +1,3 @@
-import { Link, useSearchParams } from 'react-router';
 import type { Page, ReviewView, RunControls, RunView } from '#contracts';
 import { path, useApi, useRole, withQuery } from '../../api/index.js';
 
@@ -22,13 +21,3 @@ export function useReviews(run: RunView): ReviewView[] {
 
 /** Whoever sees a run without being a viewer has submitted it, and may signal and cancel it. */
 export const useStewardRole = (): 'operator' | 'submitter' => (useRole('viewer') ? 'operator' : 'submitter');
-
-/** Opens the step's panel. */
-export function StepLink({ step }: { step: string }) {
-  const [query] = useSearchParams();
-  return (
-    <Link to={`?${new URLSearchParams({ ...Object.fromEntries(query), step }).toString()}`} replace>
-      {step}
-    </Link>
-  );
-}

@@ -14,8 +14,9 @@ import {
   When,
 } from '../../ui/index.js';
 import { OpenReviews } from '../review/open-reviews.js';
+import { StepLink } from '../run/run-context.js';
 import { CHANGED, TakeoverComparison } from './comparison.js';
-import { routeOf, type RunProps, StepLink, stepName, useControls, useReviews } from './controls.js';
+import { routeOf, type RunProps, stepName, useControls, useReviews } from './controls.js';
 import { EvidenceButton } from './evidence.js';
 import { Frozen } from './freeze.js';
 import { SignalButton } from './signal.js';
