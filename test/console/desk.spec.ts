@@ -187,8 +187,8 @@ await describeWith("the console's desk", findChromium, ({ file }) => {
       http.url,
       await tokenFor('shop', 'submitter', { workflows: ['order'], agents: [] }),
     );
-    await page.visit('/runs/new');
     await page.getByLabel('item').fill('Lamp');
+    expect(await page.getByRole('navigation').getByRole('link').allTextContents()).toEqual(['Start a run']);
     expect(await page.getByLabel('Workflow or agent').getByRole('option').allTextContents()).toEqual([
       'order',
     ]);

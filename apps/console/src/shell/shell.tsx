@@ -1,6 +1,7 @@
 import { useSyncExternalStore } from 'react';
 import { NavLink, Outlet } from 'react-router';
 import type { Identity } from '#contracts';
+import { hasRole } from '#contracts/authority';
 import { ApiError, isOutage, queries, useApi } from '../api/index.js';
 import { type Session, useSession } from '../api/session.js';
 import { Loaded, Notice } from '../ui/index.js';
@@ -16,6 +17,8 @@ const SECTIONS = {
   '/audit': 'Audit',
 };
 
+const SUBMITTERS_SECTIONS = { '/runs/new': 'Start a run' };
+
 export function Shell() {
   const session = useSession();
   return session ? <SignedIn key={`${session.namespace} ${session.token}`} session={session} /> : <SignIn />;
@@ -26,6 +29,7 @@ function SignedIn({ session }: { session: Session }) {
   const whoami = useApi<Identity>('/whoami');
   const { error } = whoami;
   if (error instanceof ApiError && error.problem?.status === 401) return <SignIn refusal={error.message} />;
+  const sections = !whoami.data || hasRole(whoami.data, 'viewer') ? SECTIONS : SUBMITTERS_SECTIONS;
   return (
     <div className="shell">
       <header className="bar">
@@ -34,7 +38,7 @@ function SignedIn({ session }: { session: Session }) {
           Muster
         </span>
         <nav aria-label="Sections">
-          {Object.entries(SECTIONS).map(([to, title]) => (
+          {Object.entries(sections).map(([to, title]) => (
             <NavLink key={to} to={to} end={to === '/'}>
               {title}
             </NavLink>
