@@ -1,4 +1,5 @@
 export * from './badges.js';
+export * from './excerpt.js';
 export * from './format.js';
 export * from './forms.js';
 export * from './layout.js';

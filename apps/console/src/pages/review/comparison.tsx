@@ -1,7 +1,7 @@
 import { type ReactNode, useMemo, useState } from 'react';
 import type { Json } from '#contracts';
 import { MASK } from '#contracts/privacy';
-import { Badge, count } from '../../ui/index.js';
+import { Badge, count, Excerpt } from '../../ui/index.js';
 import { type FieldPair, pairFields, splitAround } from './fields.js';
 import './review.css';
 
@@ -11,18 +11,33 @@ const ROWS_AT_ONCE = 40;
 function Side({ value, other }: { value: Json | undefined; other: Json | undefined }) {
   if (value === undefined) return <em className="muted">absent</em>;
   if (value === MASK) return <Badge>masked</Badge>;
-  if (typeof value !== 'string') return <code>{JSON.stringify(value)}</code>;
+  if (typeof value !== 'string')
+    return (
+      <code>
+        <Excerpt text={JSON.stringify(value)} />
+      </code>
+    );
   const [start, own, end] = splitAround(value, typeof other === 'string' && other !== MASK ? other : value);
   return (
     <code>
-      "{start}
-      {own && <mark>{own}</mark>}
-      {end}"
+      "<Excerpt text={start} keeps={own || end ? 'end' : 'start'} />
+      {own && (
+        <mark>
+          <Excerpt text={own} />
+        </mark>
+      )}
+      <Excerpt text={end} />"
     </code>
   );
 }
 
-function Rows({ pairs, children }: { pairs: FieldPair[]; children: (pair: FieldPair) => ReactNode }) {
+interface RowsProps {
+  pairs: FieldPair[];
+  columns: number;
+  children: (pair: FieldPair) => ReactNode;
+}
+
+function Rows({ pairs, columns, children }: RowsProps) {
   const [shown, setShown] = useState(ROWS_AT_ONCE);
   return (
     <tbody>
@@ -36,7 +51,7 @@ function Rows({ pairs, children }: { pairs: FieldPair[]; children: (pair: FieldP
       ))}
       {pairs.length > shown && (
         <tr>
-          <td colSpan={3}>
+          <td colSpan={columns}>
             <button onClick={() => setShown(shown + 5 * ROWS_AT_ONCE)}>
               Show more of {count(pairs.length)} fields
             </button>
@@ -71,7 +86,7 @@ export function Comparison({ label, titles, expected, actual }: ComparisonProps)
           ))}
         </tr>
       </thead>
-      <Rows pairs={pairs}>
+      <Rows pairs={pairs} columns={3}>
         {(pair) => (
           <>
             <td data-tone="good">
@@ -90,10 +105,15 @@ export function Comparison({ label, titles, expected, actual }: ComparisonProps)
 /** One value: a text as it reads, and anything else field by field. */
 export function Fields({ label, value }: { label: string; value: Json }) {
   const pairs = useMemo(() => pairFields(value, value), [value]);
-  if (typeof value === 'string' && value !== MASK) return <p className="review-prose">{value}</p>;
+  if (typeof value === 'string' && value !== MASK)
+    return (
+      <p className="review-prose">
+        <Excerpt text={value} />
+      </p>
+    );
   return (
     <table className="review-fields" aria-label={label}>
-      <Rows pairs={pairs}>
+      <Rows pairs={pairs} columns={2}>
         {({ actual }) => (
           <td>
             <Side value={actual} other={actual} />

@@ -6,6 +6,7 @@ import {
   ActionButton,
   Badge,
   Card,
+  Excerpt,
   Facts,
   Loaded,
   Notice,
@@ -135,7 +136,11 @@ function Open({ masked, isRevised, decide }: OpenProps) {
     <Page
       title={wordingOf(review).title}
       badges={review.reason !== 'review' && <Badge tone="warn">{review.reason}</Badge>}
-      about={review.message ?? (review.differences?.length ? gistOf(review) : undefined)}
+      about={
+        review.message || review.differences?.length ? (
+          <Excerpt text={review.message ?? gistOf(review)} />
+        ) : undefined
+      }
       actions={<RunButton run={review.run} />}
     >
       <div className="review-layout">
