@@ -1,4 +1,5 @@
 import { sha256, type JsonObject, Payload } from '#contracts';
+import { breachOfBrief } from '../leaves/task-result.js';
 import type { Seed } from './events.js';
 import { type Ending, isWithin, type Node, type Run } from './run.js';
 import type { Turn } from './turn.js';
@@ -17,6 +18,13 @@ export function sprout(turn: Turn, node: Node): Ending | undefined {
   for (const [key, value] of Object.entries((saved?.value ?? {}) as JsonObject))
     turn.record('task-checkpointed', node.path, { key, value: turn.admit(Payload.of(value)) });
   if (state === undefined) return undefined;
+  // It was held to the old run's brief, and the agent may have written another this time.
+  const breach = rest.isSupplied && output && breachOfBrief(node, output);
+  if (breach)
+    return {
+      state: 'failed',
+      error: { ...breach, message: `The output that was supplied is refused. ${breach.message}` },
+    };
   turn.record('step-reused', node.path, rest);
   return { state, output, error } as Ending;
 }

@@ -168,6 +168,28 @@ steps:
     expect(desk.reviews).toHaveLength(1);
   });
 
+  it("holds a supplied answer to the subtask's brief as it is now", () => {
+    const brief = {
+      type: 'delegate',
+      agent: 'b',
+      objective: 'List.',
+      tools: [],
+      sources: [],
+      boundaries: [],
+      callBudget: 0,
+    };
+    const old = running('steps: { s: { agent: a } }');
+    old.task('s').suspend({ list: { ...brief, outputFormat: 'Any.' } });
+    finish(old);
+
+    const desk = rewound(old, 's/@list', 'no list');
+    desk.task('s').suspend({ list: { ...brief, outputFormat: { type: 'array' } } });
+    expect(desk.task('s').answers.list).toMatchObject({
+      state: 'failed',
+      error: { code: 'contract-breach' },
+    });
+  });
+
   it('names the critical steps that would be done a second time, and no others', () => {
     const old = running(
       'steps:\n  q: { agent: a }\n  pay: { agent: b, critical: true, needs: [q] }\n  tell: { agent: c, needs: [pay] }',

@@ -52,7 +52,9 @@ interface DecisionProps {
 export function Decision({ review, identity, decide }: DecisionProps) {
   const [form, id] = [useRef<HTMLFormElement>(null), useId()];
   const [isCorrecting, setCorrecting] = useState(false);
+  const reason = useRef<HTMLTextAreaElement>(null);
   const { mutate, reset, error, isPending } = useAction(async (verdict: Verdict) => {
+    if (needsReason(review, verdict) && !reason.current?.value.trim()) reason.current?.focus();
     if (form.current) await decide(decisionIn(new FormData(form.current), review, verdict));
   });
   const { effects } = wordingOf(review);
@@ -62,7 +64,7 @@ export function Decision({ review, identity, decide }: DecisionProps) {
     reset();
     setCorrecting(isOn);
     // The button Back is about to go, and would take the keyboard's place with it.
-    if (!isOn) form.current?.querySelector<HTMLElement>('[name=reason]')?.focus();
+    if (!isOn) reason.current?.focus();
   };
   const choose = (verdict: Verdict): void => {
     if (verdict === 'correct' && !isCorrecting) setMode(true);
@@ -81,7 +83,7 @@ export function Decision({ review, identity, decide }: DecisionProps) {
           label="Reason"
           hint={`${instructs ? 'To approve, tell the planner here what to do differently. ' : ''}${need} It is recorded with your name.`}
         >
-          <textarea name="reason" rows={2} />
+          <textarea ref={reason} name="reason" rows={2} />
         </Field>
       )}
       {offered.includes('approve') && <Grants of={GRANTS[kindOf(review)]} />}

@@ -30,7 +30,9 @@ function Source({ run, source }: { run: string; source: ReviewEvidence }) {
             by <AgentLink name={agent} />
           </span>
         )}
-        {typeof confidenceScore === 'number' && <Badge>confidence {confidenceScore}</Badge>}
+        {typeof confidenceScore === 'number' && (
+          <Badge>confidence {Math.round(confidenceScore * 100)}%</Badge>
+        )}
         {receipt && receipt.received === receipt.sent && <Badge tone="good">receipt matches</Badge>}
       </div>
       {beliefs.length > 0 && <p className="muted">Believed {beliefs.join(', ')}.</p>}
@@ -58,9 +60,7 @@ export function Evidence({ review: { run, evidence, isEvidenceCut } }: { review:
   );
   return (
     <Card title="Evidence">
-      <p className="muted">
-        The results that this was made from, nearest first.{isEvidenceCut && ' The run has more.'}
-      </p>
+      <p className="muted">The results that this was made from.{isEvidenceCut && ' The run has more.'}</p>
       {list(evidence.filter(isShown))}
       {rest.length > 0 && (
         <details>
