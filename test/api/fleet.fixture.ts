@@ -9,7 +9,7 @@ import { type Environment, readSettings, type Service } from '#service';
 import { startWatchdog } from '#watchdog';
 import { type Answer, api, type HeaderValues, metric } from '../support/api.js';
 import { eventually } from '../support/eventually.js';
-import { freshRedis, freshVhost } from '../support/services.js';
+import { freshFolder, freshRedis, freshVhost } from '../support/services.js';
 
 export const TOKEN = 'a-token-for-the-api-specs';
 export const NO_RUN = '0'.repeat(24);
@@ -75,6 +75,7 @@ export async function startFleet({
     MUSTER_REDIS_URL: redis.url,
     MUSTER_TOKEN: TOKEN,
     MUSTER_PORT: '0',
+    MUSTER_BLOB_STORE: await freshFolder(),
     ...settings,
   };
   const logger = silentLogger;
