@@ -4,7 +4,8 @@ import { ALL_NAMESPACES, Denied, type Identity } from '#contracts';
 /** Who holds MUSTER_TOKEN. Every other name has a prefix, so none can pass for this one. */
 const BOOTSTRAP_ADMIN: Identity = { name: 'admin', roles: ['admin'], namespaces: [ALL_NAMESPACES] };
 
-const BEARER = /^bearer +(\S+)$/i;
+export const bearerIn = (authorization = ''): string | undefined =>
+  /^bearer +(\S+)$/i.exec(authorization)?.[1];
 
 /** Digests are of one length, so comparing them tells nothing of the token's. */
 const digestOf = (token: string): Buffer => hash('sha256', token, 'buffer');
@@ -27,7 +28,7 @@ export class BearerGuard {
   }
 
   async identify(authorization: string | undefined): Promise<Identity> {
-    const token = BEARER.exec(authorization ?? '')?.[1];
+    const token = bearerIn(authorization);
     if (token === undefined)
       throw new Denied('no-token', 'unauthorized', 'Send the header "Authorization: Bearer TOKEN".');
     if (timingSafeEqual(digestOf(token), this.digest)) return BOOTSTRAP_ADMIN;

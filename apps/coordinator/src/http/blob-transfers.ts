@@ -38,7 +38,7 @@ async function* bodyOf({ raw }: FastifyRequest): AsyncIterable<Uint8Array> {
   try {
     yield* raw.iterator({ destroyOnReturn: false }) as AsyncIterable<Uint8Array>;
   } catch (error) {
-    if (error instanceof Refusal || !raw.destroyed) throw error;
+    if (!raw.destroyed) throw error;
     throw new Refusal('invalid-request', 'The request body was cut short.');
   }
 }

@@ -3,6 +3,7 @@ import type { FastifyReply, FastifyRequest } from 'fastify';
 import { type BlobRef, Refusal } from '#contracts';
 import type { Blobs } from '#control';
 import { parseAttemptId } from '#engine';
+import { bearerIn } from '../http/bearer-guard.js';
 import { receiveBlob, sendBlob } from '../http/blob-transfers.js';
 import { type Call, Checked } from '../http/call.js';
 import type { Edge } from '../http/edge.js';
@@ -53,7 +54,7 @@ export class BlobsController {
 async function admit(attempt: string, request: FastifyRequest): Promise<{ blobs: Blobs; run: string }> {
   const { coordinator } = request.getDecorator<Edge>('edge').options;
   const address = parseAttemptId(attempt);
-  const ticket = /^bearer +(\S+)$/i.exec(request.headers.authorization ?? '')?.[1];
+  const ticket = bearerIn(request.headers.authorization);
   if (address && ticket) {
     const { blobs } = coordinator.in(address.namespace);
     if (await blobs.admits(address, ticket)) return { blobs, run: address.run };
