@@ -53,90 +53,153 @@ const blobPlace = matching(
 );
 const namespace = matching(NAME, 'at most 63 lowercase letters, digits and hyphens');
 
-/** docs/settings.md says what each is for, and a spec holds it to this table. */
-export const SETTINGS = {
+// Each setting's comment is its row in docs/settings.md, which `npm run generate` writes.
+
+const CONNECTIONS = {
+  /** An `amqp://` or `amqps://` URL. For a cluster, several, separated by commas. */
   amqpUrls: {
     variable: 'MUSTER_AMQP_URL',
     form: amqpUrls,
     requiredBy: ['coordinator', 'gateway', 'watchdog'],
   },
+  /**
+   * `NAMESPACE=URL`, separated by commas: namespaces with [a vhost of their
+   * own](broker-identity.md#a-vhost-for-a-namespace).
+   */
   namespaceAmqpUrls: { variable: 'MUSTER_NAMESPACE_AMQP_URLS', form: namespaceUrls, ignoredBy: ['gateway'] },
+  /**
+   * Broker users that [may answer for any agent](broker-identity.md#who-is-heard), besides the coordinator's
+   * own.
+   */
   trustedBrokerUsers: { variable: 'MUSTER_TRUSTED_BROKER_USERS', form: trustedUsers },
+  /** RabbitMQ's management API, for `muster agents credentials`. No service reads it. */
   managementUrl: {
     variable: 'MUSTER_MANAGEMENT_URL',
     form: httpUrl,
     ignoredBy: ['coordinator', 'gateway', 'watchdog', 'dev'],
   },
+  /** One server, a Sentinel group or a cluster. A gateway never reads it. */
   redisUrl: {
     variable: 'MUSTER_REDIS_URL',
     form: redisUrl,
     requiredBy: ['coordinator', 'watchdog'],
     ignoredBy: ['gateway'],
   },
+  /** Replicas that must have a commit before Muster acts on it. Up to 16. */
   redisReplicas: { variable: 'MUSTER_REDIS_REPLICAS', form: wholeNumber(0, 16), default: '0' },
+  /** The PostgreSQL database of [the archive](archive.md). */
   archiveUrl: { variable: 'MUSTER_ARCHIVE_URL', form: postgresUrl, ignoredBy: ['gateway'] },
+  /** An OpenAI-compatible endpoint, up to `/embeddings`, for [search by vector](search.md#by-vector). */
   embeddingsUrl: { variable: 'MUSTER_EMBEDDINGS_URL', form: httpUrl, ignoredBy: ['gateway'] },
+  /** The model that the embeddings endpoint is asked for. */
   embeddingsModel: { variable: 'MUSTER_EMBEDDINGS_MODEL', form: label, default: 'text-embedding-3-small' },
+  /** The embeddings endpoint's bearer token. */
   embeddingsKey: { variable: 'MUSTER_EMBEDDINGS_KEY', form: credential },
+  /** A PEM file of the authorities to trust for RabbitMQ and Redis, in place of Node's own. */
   tlsCaFile: { variable: 'MUSTER_TLS_CA_FILE', form: certificateFile },
+  /** The coordinator's address, for its clients. */
+  url: { variable: 'MUSTER_URL', form: httpUrl },
+  /** The coordinators' address, as agents and outside clients reach it. By default, where each listens. */
+  publicUrl: { variable: 'MUSTER_PUBLIC_URL', form: httpUrl },
+  /** A folder or an S3 bucket for [blobs](blobs.md#where-blobs-are-kept). */
+  blobStore: { variable: 'MUSTER_BLOB_STORE', form: blobPlace, default: 'muster-blobs' },
+  /** The token of the bootstrap [admin](authority.md). For a client, any token. */
+  token: { variable: 'MUSTER_TOKEN', form: credential, requiredBy: ['coordinator'] },
+} as const satisfies Record<string, Setting>;
+
+const SERVICES = {
+  /** The address to listen on. In a container, `0.0.0.0`. */
   host: { variable: 'MUSTER_HOST', form: host, default: '127.0.0.1' },
+  /** For the coordinator, a gateway and the watchdog. `0` picks a free one. */
   port: {
     variable: 'MUSTER_PORT',
     form: wholeNumber(0, 65_535),
     default: { coordinator: '7070', gateway: '7071', watchdog: '7072', dev: '7070' },
   },
-  token: { variable: 'MUSTER_TOKEN', form: credential, requiredBy: ['coordinator'] },
-  url: { variable: 'MUSTER_URL', form: httpUrl },
-  publicUrl: { variable: 'MUSTER_PUBLIC_URL', form: httpUrl },
-  blobStore: { variable: 'MUSTER_BLOB_STORE', form: blobPlace, default: 'muster-blobs' },
+  /** The namespace whose agents a gateway serves. */
   namespace: { variable: 'MUSTER_NAMESPACE', form: namespace, default: DEFAULT_NAMESPACE },
+  /** Queues that carry replies and commands, up to 256. The same throughout a fleet. */
   partitions: { variable: 'MUSTER_PARTITIONS', form: wholeNumber(1, 256), default: '4' },
+  /** `debug`, `info`, `warn`, `error` or `silent`. Logs are JSON lines on stderr. */
   logLevel: { variable: 'MUSTER_LOG_LEVEL', form: oneOf(LOG_LEVELS), default: 'info' },
+  /** Time to drain after SIGTERM or SIGINT. 5 s past it, or on a second signal, the service exits with 1. */
   shutdownGraceMs: { variable: 'MUSTER_SHUTDOWN_GRACE', form: duration, default: '30s' },
+  /** This process's name in traces. Unset, it is the host's name with a random suffix. */
   instance: { variable: 'MUSTER_INSTANCE', form: label },
+  /** The version of a gateway's agents, recorded with each task that they take. */
   build: { variable: 'MUSTER_BUILD', form: label },
+  /** A coordinator's cache of runs. */
   cacheBytes: { variable: 'MUSTER_CACHE_BYTES', form: size, default: '128MiB' },
-  restoredAtMs: { variable: 'MUSTER_RESTORED_AT', form: time },
+  /** Up to 8 [master keys](personal-data.md#keys), with commas between. The first wraps new data keys. */
   encryptionKeys: { variable: 'MUSTER_ENCRYPTION_KEYS', form: encryptionKeys, ignoredBy: ['gateway'] },
+  /** The private key that seals [evidence](freeze.md#the-seal). Without it, each namespace makes its own. */
   evidenceKey: {
     variable: 'MUSTER_EVIDENCE_KEY',
     form: secret(matching(KEY_IN_HEX, '64 lowercase hexadecimal digits, as from `openssl rand -hex 32`')),
   },
+  /** For coordinators: when Redis was last [restored](reliability.md#restore) from a backup. */
+  restoredAtMs: { variable: 'MUSTER_RESTORED_AT', form: time },
+  /** The origins of [web pages](web-pages.md) that may follow a run, with commas between. */
   corsOrigins: { variable: 'MUSTER_CORS_ORIGINS', form: pageOrigins },
+  /** The key that signs webhooks. */
   webhookSecret: { variable: 'MUSTER_WEBHOOK_SECRET', form: credential },
+  /** Where webhooks may go: an [allow-list](outbound.md). */
   webhookAllow: { variable: 'MUSTER_WEBHOOK_ALLOW', form: origins, default: '' },
+  /** Where A2A push notifications may go: an [allow-list](outbound.md). Empty turns them off. */
   pushAllow: { variable: 'MUSTER_PUSH_ALLOW', form: origins, default: '' },
+} as const satisfies Record<string, Setting>;
+
+const EXPORTS = {
+  /** A collector's URL. [Spans](opentelemetry.md) go to its `/v1/traces`. */
   otlpEndpoint: {
     variable: 'OTEL_EXPORTER_OTLP_ENDPOINT',
     form: httpUrl,
     ignoredBy: ['gateway', 'watchdog'],
   },
+  /** The whole URL for spans, in place of the collector's. */
   otlpTracesEndpoint: {
     variable: 'OTEL_EXPORTER_OTLP_TRACES_ENDPOINT',
     form: httpUrl,
     ignoredBy: ['gateway', 'watchdog'],
   },
+  /** `http/protobuf` or `http/json`. With `grpc`, Muster warns and exports nothing. */
   otlpProtocol: {
     variable: 'OTEL_EXPORTER_OTLP_PROTOCOL',
     form: oneOf(['http/protobuf', 'http/json', 'grpc']),
     default: 'http/protobuf',
   },
+  /** The share of traces whose spans are exported, from 0 to 1. */
   spanSample: { variable: 'MUSTER_SPAN_SAMPLE', form: share, default: '1' },
+  /** The base of every IRI in [xAPI statements](xapi.md). */
   xapiBase: { variable: 'MUSTER_XAPI_BASE', form: iriBase, default: DEFAULT_XAPI_BASE },
+  /** A record store, to which each closed run is pushed. */
   xapiUrl: { variable: 'MUSTER_XAPI_URL', form: httpUrl },
+  /** For the record store and for `muster export --push`: `KEY:SECRET`, or `Bearer TOKEN`. */
   xapiAuth: { variable: 'MUSTER_XAPI_AUTH', form: authorization },
+} as const satisfies Record<string, Setting>;
+
+const OIDC = {
+  /** Turns OIDC on. A JWT's `iss` must match it exactly. `https://`, or `http://` on loopback. */
   oidcIssuer: { variable: 'MUSTER_OIDC_ISSUER', form: privateUrl },
+  /** What a JWT's `aud` must hold. Needed with an issuer. */
   oidcAudience: { variable: 'MUSTER_OIDC_AUDIENCE', form: label },
+  /** The issuer's keys. Unset, they are found by discovery. */
   oidcJwksUrl: { variable: 'MUSTER_OIDC_JWKS_URL', form: privateUrl },
+  /** The signatures to accept: any of the RS, PS and ES families, `EdDSA` and `Ed25519`. */
   oidcAlgorithms: { variable: 'MUSTER_OIDC_ALGORITHMS', form: algorithms, default: 'RS256,ES256' },
+  /** The claim that holds the roles. */
   oidcRolesClaim: { variable: 'MUSTER_OIDC_ROLES_CLAIM', form: claim, default: 'muster_roles' },
+  /** The claim that holds the namespaces. */
   oidcNamespacesClaim: {
     variable: 'MUSTER_OIDC_NAMESPACES_CLAIM',
     form: claim,
     default: 'muster_namespaces',
   },
+  /** The claim that holds the grants. Unset, JWTs restrict none. */
   oidcGrantsClaim: { variable: 'MUSTER_OIDC_GRANTS_CLAIM', form: claim },
 } as const satisfies Record<string, Setting>;
+
+export const SETTINGS = { ...CONNECTIONS, ...SERVICES, ...EXPORTS, ...OIDC };
 
 /** Limits whose range is not simply "above 0". */
 const LIMIT_FORMS: Partial<Record<string, Form<number>>> = {
