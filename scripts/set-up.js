@@ -24,7 +24,10 @@ function fail(message) {
   process.exit(1);
 }
 
-if (!isInstallCurrent()) run('npm', 'ci', '--include=dev', '--no-audit', '--no-fund', '--loglevel=error');
+// An npm that runs this script hands down its own flags, such as those of `npm pack --dry-run` or `npm link`.
+const FLAGS = ['--include=dev', '--global=false', '--dry-run=false', '--no-audit', '--no-fund'];
+
+if (!isInstallCurrent()) run('npm', 'ci', ...FLAGS, '--loglevel=error');
 run(process.execPath, 'scripts/build.js');
 
 if (!process.argv.includes('--no-servers')) {
