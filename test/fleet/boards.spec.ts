@@ -44,7 +44,7 @@ describe('mail', () => {
     expect((await run({ workflow: 'twice' })).output).toEqual({ one: [1, 2], two: [] });
     await emptied();
     expect(await client.mail.messages('desk', { state: 'all', limit: 1 })).toMatchObject({
-      items: [{ body: 1, isRead: true, from: '@client' }],
+      items: [{ body: 1, read: true, from: '@client' }],
       next: '1',
     });
   });
@@ -142,7 +142,7 @@ describe('topics', () => {
       items: [unread],
     } = await client.topics.unread('eu');
     expect(await client.topics.markRead('eu', unread!.seq)).toMatchObject({ unread: 0 });
-    expect((await client.topics.messages({ topic: '#.paid' })).items.map(({ isRead }) => isRead)).toEqual([
+    expect((await client.topics.messages({ topic: '#.paid' })).items.map(({ read }) => read)).toEqual([
       true,
       true,
       false,

@@ -65,7 +65,7 @@ export interface RunControls {
   /** The latest that has held it, which may have ended. Its evidence has the same id. */
   lastFreeze?: number | undefined;
   /** While one is open. */
-  takeover?: { changes: Pick<ChangeView, 'step' | 'action'>[]; isCompared: boolean } | undefined;
+  takeover?: { changes: Pick<ChangeView, 'step' | 'action'>[]; compared: boolean } | undefined;
   /** The first 100 waits for a signal. */
   signals: { step: string; name: string }[];
   rewindOf?: { run: string; step: string } | undefined;
@@ -80,7 +80,7 @@ export interface StepControls {
   /** Those that it can be reassigned to. */
   agents: string[];
   /** Only a step that has opened can be rewound to. */
-  hasOpened: boolean;
+  opened: boolean;
   /** The signal that it waits for. */
   signal?: string | undefined;
   /** Of its open task. */

@@ -27,7 +27,7 @@ export interface MailDraft {
   /** How long a reply may take. */
   ttl?: string;
   /** The reply, or the notice that none came, is also sent to the sender's run, as the signal `reply.ID`. */
-  isAwaited?: boolean;
+  awaited?: boolean;
 }
 
 export interface MailMessage {
@@ -93,7 +93,7 @@ export interface ThreadTurn {
 }
 
 /** A message with its place in the log, which is what cursors count in. */
-export type Listed<Message> = Message & { seq: number; isRead: boolean };
+export type Listed<Message> = Message & { seq: number; read: boolean };
 
 export interface Backlog {
   /** The `seq` of the last message that was read, or 0. */

@@ -64,7 +64,7 @@ export interface ToolCall {
   error?: Partial<Failure>;
   durationMs?: number;
   /** It asks again on purpose, until something changes. */
-  isPoll?: boolean;
+  poll?: boolean;
 }
 
 /** A value that is too large to record is kept as its digest, which still shows whether it came twice. */
@@ -84,7 +84,7 @@ export interface Resolved<Value = Json> extends TraceSource {
   /** A note as it was given, a tool call's `{ tool, args, result, error }`, or a task's `{ input, output }`. */
   value: Value;
   /** Some of the value is sensitive, and a mask stands in its place. */
-  isMasked: boolean;
+  masked: boolean;
 }
 
 export interface TraceSearch {

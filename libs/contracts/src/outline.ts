@@ -24,7 +24,7 @@ export interface OutlineStep {
   /** The paths of the steps that it waits for. */
   needs?: string[] | undefined;
   /** It has a `when`. */
-  isConditional?: true | undefined;
+  conditional?: true | undefined;
   /** For a `forEach`: how many it has, begun or not. */
   items?: number | undefined;
   /** Once it has closed. */
@@ -64,7 +64,7 @@ export interface StepDetail {
   /** The steps directly within it, in the order in which they opened. None for a `forEach`. */
   parts: StepPart[];
   /** There were more events, attempts or parts than a detail holds, and it has the latest. */
-  isCut: boolean;
+  cut: boolean;
 }
 
 export interface SequenceMessage {

@@ -150,7 +150,7 @@ export interface Explanation {
   /** The step itself, and then its causes, nearest first. */
   items: ExplainedStep[];
   /** There were more causes than an explanation holds. */
-  isCut: boolean;
+  cut: boolean;
   /** Runs that hold causes, and are no longer kept. */
   missingRuns: string[];
 }

@@ -29,7 +29,7 @@ export interface ReviewView {
   /** Nearest first. */
   evidence: ReviewEvidence[];
   /** Present if there may be more evidence than is listed. */
-  isEvidenceCut?: true;
+  evidenceCut?: true;
   openedAt: string;
   expiresAt: string;
 }

@@ -8,7 +8,7 @@ export interface TraceContext {
   /** Absent means 0. */
   depth?: number | undefined;
   /** The caller records no spans of this trace. */
-  isUnsampled?: true | undefined;
+  unsampled?: true | undefined;
 }
 
 /** Where an action stands in its trace. An action is a run or one of its steps, and its id is its span's. */
@@ -33,5 +33,5 @@ export function traceContextIn(traceparent: unknown): TraceContext | undefined {
   if (!match) return undefined;
   const [, version, traceId, parentAction, flags = '', more] = match;
   if (version === '00' && more) return undefined;
-  return { traceId, parentAction, isUnsampled: Number.parseInt(flags, 16) & SAMPLED ? undefined : true };
+  return { traceId, parentAction, unsampled: Number.parseInt(flags, 16) & SAMPLED ? undefined : true };
 }

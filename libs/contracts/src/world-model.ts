@@ -47,7 +47,7 @@ export interface SourceView {
 export interface InstanceDrift extends Pick<Belief, 'of' | 'name'> {
   believed: string;
   current: string;
-  isPublished: boolean;
+  published: boolean;
 }
 
 export interface DriftView {

@@ -25,7 +25,7 @@ import type { TaskRecords } from './records.js';
 type Loosened<Shape, Field extends keyof Shape> = Omit<Shape, Field> & Partial<Record<Field, unknown>>;
 
 export type Subtask = Loosened<Delegation, 'input'>;
-export type Letter = Loosened<Omit<MailDraft, 'isAwaited'>, 'body'>;
+export type Letter = Loosened<Omit<MailDraft, 'awaited'>, 'body'>;
 
 export interface WaitOptions {
   /** How long to wait, such as `2h`. After that the answer is an error with the code `ttl-expired`. */

@@ -334,7 +334,7 @@ describe('mail and topics', () => {
     rig.script = (reply, verdict) => (reply.type === 'call' ? [{ ...verdict, result: sent }] : undefined);
     await start((task) => task.mail.request('q', { to: 'other' }));
     expect(calls()).toEqual([
-      ['q', 'mail.send', { to: 'other', act: 'request', requiresReply: true, isAwaited: true }],
+      ['q', 'mail.send', { to: 'other', act: 'request', requiresReply: true, awaited: true }],
     ]);
     expect(rig.replies('suspend')[0].requests).toEqual({
       q: { type: 'wait', signal: 'reply.m1', ttl: '2h1m' },

@@ -125,7 +125,7 @@ export class Cooperation {
 
   private async requestByMail(key: string, draft: object): Promise<Answer<MailMessage>> {
     const answer = await this.answer<MailMessage>(key, async () => {
-      const args: MailDraft = { act: 'request', ...draft, requiresReply: true, isAwaited: true };
+      const args: MailDraft = { act: 'request', ...draft, requiresReply: true, awaited: true };
       const { id, sentAt, expiresAt = sentAt } = await this.send<MailMessage>(key, 'mail.send', args);
       const ttl = formatDuration(Date.parse(expiresAt) - Date.parse(sentAt) + EXPIRY_NOTICE_MS);
       return this.requests.suspendFor(key, { type: 'wait', signal: replySignal(id), ttl });

@@ -35,7 +35,7 @@ export interface TaskRecords {
     name: string,
     args: unknown,
     work: () => Value | Promise<Value>,
-    options?: Pick<ToolCall, 'isPoll'>,
+    options?: Pick<ToolCall, 'poll'>,
   ) => Promise<Value>;
   /** Records a call that has ended. It need not be awaited and never rejects: one that is refused gives no pointer. */
   readonly recordTool: (call: ToolReport) => Promise<TracePointer | undefined>;
@@ -59,7 +59,7 @@ export class Records implements TaskRecords {
     const { clock } = this.turn.context;
     const beganAtMs = clock.now();
     // The work may change its arguments.
-    const call = { tool, args: this.recordable(args), isPoll: options?.isPoll };
+    const call = { tool, args: this.recordable(args), poll: options?.poll };
     const record = (outcome: Partial<ToolReport>): void =>
       void this.recordTool({ ...call, ...outcome, durationMs: Math.max(0, clock.now() - beganAtMs) });
     try {

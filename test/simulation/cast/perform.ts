@@ -34,8 +34,8 @@ function involveOthers(
   if (move.op === 'note.add') return task.note(move.key, move.args.note);
   if (move.op === 'tool.record') return task.recordTool(move.args);
   if (move.op === 'trace.search') return task.trace.search(move.args.text);
-  const { isAwaited, ...letter } = move.args;
-  return isAwaited ? task.mail.request(move.key, letter) : task.mail.send(move.key, letter);
+  const { awaited, ...letter } = move.args;
+  return awaited ? task.mail.request(move.key, letter) : task.mail.send(move.key, letter);
 }
 
 function request(key: string, raw: JsonObject, task: Task): Promise<unknown> {

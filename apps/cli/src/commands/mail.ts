@@ -72,7 +72,7 @@ const listMessages = (context: Context<ListOptions & { all?: boolean }>, address
     none: `The mailbox ${address} has nothing unread.`,
     show: (messages) =>
       printTable(messages, {
-        seq: ({ seq, isRead }) => (isRead ? dim(`${seq} read`) : seq),
+        seq: ({ seq, read }) => (read ? dim(`${seq} read`) : seq),
         message: ({ id }) => id,
         act: ({ act }) => act,
         answers: ({ inReplyTo }) => inReplyTo,

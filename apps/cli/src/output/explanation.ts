@@ -19,7 +19,7 @@ const value = (json: unknown): string | undefined =>
   json === undefined ? undefined : glimpse(json, VALUE_LENGTH);
 
 /** Steps are numbered, and each names its causes by their numbers. */
-export function printExplanation({ run, items, isCut, missingRuns }: Explanation, limit: number): void {
+export function printExplanation({ run, items, cut, missingRuns }: Explanation, limit: number): void {
   const names = new Map(items.map((item, index) => [item.action, `[${index + 1}] ${titleOf(item)}`]));
   for (const [index, item] of items.slice(0, limit).entries()) {
     if (index > 0) stdout.line();
@@ -30,7 +30,7 @@ export function printExplanation({ run, items, isCut, missingRuns }: Explanation
   }
   if (items.length > limit)
     stdout.line(`There are ${count(items.length - limit, 'more step')}. Raise --limit.`);
-  if (isCut) stdout.line('Some causes are left out. Explain one of the steps above to see its own.');
+  if (cut) stdout.line('Some causes are left out. Explain one of the steps above to see its own.');
   if (missingRuns.length > 0)
     stdout.line(`These runs hold causes, and are no longer kept: ${missingRuns.join(', ')}`);
 }

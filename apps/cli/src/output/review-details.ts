@@ -41,7 +41,7 @@ export function printReview(review: ReviewView): void {
 }
 
 function printFindings(review: ReviewView): void {
-  const { original, actual, approvals, evidence, isEvidenceCut } = review;
+  const { original, actual, approvals, evidence, evidenceCut } = review;
   if (review.differences?.length) {
     printHeading('DIFFERENCES');
     printDifferences(review.differences, ['expected', 'actual']);
@@ -55,7 +55,7 @@ function printFindings(review: ReviewView): void {
     printApprovals(approvals);
   }
   if (evidence.length > 0) {
-    printHeading(isEvidenceCut ? 'THE NEAREST EVIDENCE' : 'EVIDENCE');
+    printHeading(evidenceCut ? 'THE NEAREST EVIDENCE' : 'EVIDENCE');
     printEvidence(evidence);
   }
 }

@@ -19,21 +19,21 @@ export class MailDraftShape implements MailDraft {
   @Optional(KEY) inReplyTo?: string;
   @Optional(BOOLEAN) requiresReply?: boolean;
   @Optional(POSITIVE_DURATION) ttl?: string;
-  @Optional(BOOLEAN) isAwaited?: boolean;
+  @Optional(BOOLEAN) awaited?: boolean;
 
   static crossCheck(draft: MailDraft): Mistake[] {
-    const { to, inReplyTo, act = 'inform', ttl, isAwaited } = draft;
+    const { to, inReplyTo, act = 'inform', ttl, awaited } = draft;
     const mistake = (path: string, message: string): Mistake[] => [{ path, message }];
     if (to === undefined && inReplyTo === undefined) return mistake('to', 'Give to, or inReplyTo.');
     if (wantsReply(draft))
       return isTerminal(act) ? mistake('act', `"${act}" can't be answered, so it can require no reply.`) : [];
-    if (isAwaited) return mistake('isAwaited', 'isAwaited goes only with a message that requires a reply.');
+    if (awaited) return mistake('awaited', 'awaited goes only with a message that requires a reply.');
     return ttl === undefined ? [] : mistake('ttl', 'ttl goes only with a message that requires a reply.');
   }
 }
 
-export const wantsReply = ({ requiresReply, act, isAwaited = false }: MailDraft): boolean =>
-  requiresReply ?? (act === 'request' || isAwaited);
+export const wantsReply = ({ requiresReply, act, awaited = false }: MailDraft): boolean =>
+  requiresReply ?? (act === 'request' || awaited);
 
 export class TopicDraftShape implements TopicDraft {
   @Required(TOPIC) topic!: string;

@@ -29,7 +29,7 @@ export class ToolCallShape implements ToolCall {
   @Opaque() result?: Json;
   @Nested(ToolErrorShape) error?: Partial<Failure>;
   @Optional(number(0, MAX_DURATION_MS)) durationMs?: number;
-  @Optional(BOOLEAN) isPoll?: boolean;
+  @Optional(BOOLEAN) poll?: boolean;
 }
 
 export class NoteShape {

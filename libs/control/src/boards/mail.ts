@@ -109,12 +109,12 @@ export class Mail {
   }
 
   private letterOf({ address: from, key, run, sensitive, requestHash }: Sender, draft: MailDraft): Letter {
-    const { to, act = 'inform', body, conversation, inReplyTo, ttl, isAwaited } = draft;
-    if (isAwaited && run === undefined) {
-      const message = `isAwaited is for a task, whose run gets the answer. Read the mailbox ${CLIENT_ADDRESS} instead.`;
-      throw new Refusal('invalid-request', message, { errors: [{ path: 'isAwaited', message }] });
+    const { to, act = 'inform', body, conversation, inReplyTo, ttl, awaited } = draft;
+    if (awaited && run === undefined) {
+      const message = `awaited is for a task, whose run gets the answer. Read the mailbox ${CLIENT_ADDRESS} instead.`;
+      throw new Refusal('invalid-request', message, { errors: [{ path: 'awaited', message }] });
     }
-    const awaitedBy = isAwaited ? run : undefined;
+    const awaitedBy = awaited ? run : undefined;
     return {
       // A child run that is tried again repeats its keys, but can't hear an answer that goes to the run before it.
       id: messageId('mail', from, inReplyTo ?? to ?? '', awaitedBy ?? '', ...key),

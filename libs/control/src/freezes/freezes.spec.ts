@@ -250,7 +250,7 @@ steps:
     await done(freezes.freezeRun(id, why));
     expect(await done(freezes.controls(id, 'one'))).toMatchObject({
       signals: [{ step: 'go', name: 'go' }],
-      step: { agents: ['b'], hasOpened: true, input: { secret: '[sensitive]', plain: 1 } },
+      step: { agents: ['b'], opened: true, input: { secret: '[sensitive]', plain: 1 } },
     });
     for (const step of ['one', 'go', 'pay', 'check', 'last', 'unknown']) {
       const {
@@ -289,7 +289,7 @@ steps:
     await done(freezes.controls(id));
     expect(await done(freezes.controls(id, 'a'))).toMatchObject({
       freezes: [freeze],
-      takeover: { changes: [{ step: 'a', action: 'supply' }], isCompared: false },
+      takeover: { changes: [{ step: 'a', action: 'supply' }], compared: false },
       step: { output: 7 },
     });
     await done(freezes.compare(id));

@@ -67,7 +67,7 @@ const HEALTHY: Record<string, () => [step: string, handlers: Handlers]> = {
     '{ agent: a }',
     {
       a: async (_input, task) =>
-        (await inTurn(9, () => task.tool('job', 1, () => ANSWER, { isPoll: true }))).at(-1),
+        (await inTurn(9, () => task.tool('job', 1, () => ANSWER, { poll: true }))).at(-1),
     },
   ],
   'a loop that polls': () => [

@@ -63,7 +63,7 @@ describe('pointers', () => {
     });
     const { id, output } = await run(fleet, { workflow: 'w' });
     expect(output.help).toMatchObject([
-      { kind: 'note', agent: 'a', node: 'help/hop-0', value: thought, isMasked: false },
+      { kind: 'note', agent: 'a', node: 'help/hop-0', value: thought, masked: false },
       '\u0000 ☃',
       'not-found',
       'not-found',
@@ -191,7 +191,7 @@ steps: { write: { agent: a }, read: { agent: b, input: "\${{ steps.write.output 
     });
     const { id } = await run(fleet, { workflow: 'w', input: { email: 'ada@example.org' } });
     expect(seen).toMatchObject([
-      { value: { who: '[sensitive]', what: 'A late invoice.' }, isMasked: true },
+      { value: { who: '[sensitive]', what: 'A late invoice.' }, masked: true },
       [],
       [{ excerpt: 'A late invoice.' }],
     ]);

@@ -31,10 +31,10 @@ function resolveIn(run: Run, reach: Reach, place: TracePlace): Resolved | Refusa
   const value = partAt(passage.valueThrough(lensOf(run)), place.path, run.veil !== undefined);
   if (value === undefined)
     return new Refusal('not-found', `There is nothing at ${quoted(pointer.$pointer)}.`);
-  const isMasked =
+  const masked =
     run.veil !== undefined &&
     canonicalJson(value) !== canonicalJson(partAt(passage.valueThrough(UNVEILED), place.path, false));
-  return { ...passage.source, pointer, value, isMasked };
+  return { ...passage.source, pointer, value, masked };
 }
 
 /** Whatever is asked for within a mask is the mask, so that asking tells nothing of what it hides. */

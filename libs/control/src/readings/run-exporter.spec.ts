@@ -61,8 +61,8 @@ it('keeps a chain of 500 handoffs whole, across batches', async () => {
     { name: 'invoke_workflow rally' },
   ]);
   expect(new Set(seen.spans.map(({ traceId }) => traceId)).size).toBe(1);
-  const { items, isCut } = await clock.until(readings.explain(id, 'play/hop-500'));
-  expect([items.length, isCut, items[0]!.depth, items.at(-1)!.path]).toEqual([501, false, 502, 'play/hop-0']);
+  const { items, cut } = await clock.until(readings.explain(id, 'play/hop-500'));
+  expect([items.length, cut, items[0]!.depth, items.at(-1)!.path]).toEqual([501, false, 502, 'play/hop-0']);
 });
 
 it('holds a bounded number of runs for a sink that is down, and a failed one in spite of them', async () => {

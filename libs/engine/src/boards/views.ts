@@ -23,7 +23,7 @@ export const shown = <H extends Head>(post: Post<H>): H & { body: Json } =>
 
 export const listed = <H extends Head>(post: Post<H>): Listed<H & { body: Json }> => ({
   seq: post.seq,
-  isRead: post.unreadBy === 0,
+  read: post.unreadBy === 0,
   ...shown(post),
 });
 

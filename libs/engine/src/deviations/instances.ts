@@ -8,7 +8,7 @@ import { ofDrift } from './findings.js';
 export function instanceNews({ worlds, seq: policySeq }: Policy, agent: string): Outgoing {
   const { drifts = [], foundAtMs = 0 } = worlds.drifts.get(agent) ?? {};
   const deviations = drifts.map((drift): DeviationView => {
-    const published = drift.isPublished ? worlds.sources.get(drift.name) : undefined;
+    const published = drift.published ? worlds.sources.get(drift.name) : undefined;
     return {
       id: `fleet-${derivedRunId(agent, foundAtMs, JSON.stringify(drift))}`,
       kind: 'instance-drift',

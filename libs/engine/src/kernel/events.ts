@@ -51,7 +51,7 @@ export type Submission = {
   traceId: string;
   parentAction: string;
   depth: number;
-  isUnsampled: true;
+  unsampled: true;
   keyStem: string;
   contextId: string;
   thread: string;

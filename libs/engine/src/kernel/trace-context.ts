@@ -14,7 +14,7 @@ export function spanIdOf({ id }: Run, seq: number): string {
 
 /** W3C trace context. The span is the attempt. */
 export const traceparentOf = (run: Run, seq: number): string =>
-  `00-${traceIdOf(run)}-${spanIdOf(run, seq)}-${run.terms.isUnsampled ? '00' : '01'}`;
+  `00-${traceIdOf(run)}-${spanIdOf(run, seq)}-${run.terms.unsampled ? '00' : '01'}`;
 
 const actionOf = (run: Run, node: Node | undefined): string =>
   spanIdOf(run, !node || node.path === ROOT ? RUN_ACTION : node.openedSeq);
@@ -55,5 +55,5 @@ export function descentFrom(parent: Node | undefined): Pick<Node, 'ledBy' | 'dep
 /** For a run that this node starts. With no node, for one that takes this run's place. */
 export function contextBelow(run: Run, node?: Node): TraceContext {
   const { traceId, action, depth } = placeOf(run, node);
-  return { traceId, parentAction: action, depth: depth + 1, isUnsampled: run.terms.isUnsampled };
+  return { traceId, parentAction: action, depth: depth + 1, unsampled: run.terms.unsampled };
 }

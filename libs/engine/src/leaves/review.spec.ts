@@ -195,7 +195,7 @@ describe('what the person sees', () => {
       Array(21).fill(0),
     );
     for (const path of desk.openTasks) desk.task(path).complete();
-    expect([desk.reviews[0]!.evidence.length, desk.reviews[0]!.isEvidenceCut]).toEqual([20, true]);
+    expect([desk.reviews[0]!.evidence.length, desk.reviews[0]!.evidenceCut]).toEqual([20, true]);
   });
 });
 

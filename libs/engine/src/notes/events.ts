@@ -10,7 +10,7 @@ export interface RecordEvents {
     result?: Payload | undefined;
     error?: Failure | undefined;
     durationMs?: number | undefined;
-    isPoll?: true | undefined;
+    poll?: true | undefined;
     /** The `seq` of this turn's call that it repeats. */
     repeats?: number | undefined;
     isOutOfBrief?: true | undefined;

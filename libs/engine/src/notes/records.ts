@@ -120,7 +120,7 @@ function addNote(turn: Turn, node: Node, call: CallReply): void {
 }
 
 function addToolCall(turn: Turn, node: Node, attempt: Attempt, call: CallReply): void {
-  const { tool, args, result, error, durationMs, isPoll } = argsOf(ToolCallShape, call);
+  const { tool, args, result, error, durationMs, poll } = argsOf(ToolCallShape, call);
   const brief = briefOf(node);
   const asked = (node.task?.carried.answers?.size ?? 0) + (node.task?.calls?.size ?? 0);
   const data: DataOf<'tool-called'> = {
@@ -130,7 +130,7 @@ function addToolCall(turn: Turn, node: Node, attempt: Attempt, call: CallReply):
     result: abridged(turn, result, 'result'),
     error: error && { code: error.code ?? 'tool-error', message: cutMessage(error.message ?? '') },
     durationMs,
-    isPoll: isPoll || undefined,
+    poll: poll || undefined,
     isOutOfBrief: brief?.tools.includes(tool) === false || undefined,
     budget: brief?.callBudget,
     budgetUsed: brief && asked + (node.toolCalls ?? 0) + 1,
@@ -154,6 +154,6 @@ const isSame = (one?: Payload, other?: Payload): boolean =>
 const isRepeat = (earlier: DataOf<'tool-called'>, call: DataOf<'tool-called'>): boolean =>
   earlier.tool === call.tool &&
   call.args !== undefined &&
-  !(earlier.error ?? call.error ?? call.isPoll) &&
+  !(earlier.error ?? call.error ?? call.poll) &&
   isSame(earlier.args, call.args) &&
   isSame(earlier.result, call.result);

@@ -29,7 +29,7 @@ export function driftAmong(
     const { of, name, version: believed } = belief;
     const published = of === 'source' ? policy.worlds.sources.get(name)?.version : undefined;
     const current = published ?? newest.get(peersOf(belief)) ?? believed;
-    const drift = { of, name, believed, current, isPublished: published !== undefined };
+    const drift = { of, name, believed, current, published: published !== undefined };
     return current === believed ? [] : [[JSON.stringify(drift), drift]];
   });
   return [...new Map(drifts)]

@@ -120,13 +120,13 @@ function noteDrift(
   context: Context,
 ): WorldFact[] {
   if (drifts.length === 0) return [{ type: 'instances-agreed', data: { agent } }];
-  const published = drifts.flatMap(({ name, isPublished }) =>
-    isPublished ? (policy.worlds.sources.get(name)?.publishedAtMs ?? []) : [],
+  const publishedAtMs = drifts.flatMap(({ name, published }) =>
+    published ? (policy.worlds.sources.get(name)?.publishedAtMs ?? []) : [],
   );
   const data = {
     agent,
     drifts,
-    sinceMs: Math.min(context.now, ...published),
+    sinceMs: Math.min(context.now, ...publishedAtMs),
     webhooks: webhooksFor(policy, 'drift-detected'),
   };
   const wanted = worldModelOf(drifts.map(({ of, name, current }) => ({ of, name, version: current })));

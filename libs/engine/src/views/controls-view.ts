@@ -28,7 +28,7 @@ export function controlsView(run: Run, policy: Policy, step: string | undefined)
     lastFreeze: run.lastFreeze,
     takeover: takeover && {
       changes: takeover.changes.map(({ path, action }) => ({ step: named(path), action })),
-      isCompared: takeover.isCompared,
+      compared: takeover.isCompared,
     },
     signals: signals.slice(0, MAX_SIGNALS),
     rewindOf: terms.rewindOf && { run: terms.rewindOf.run, step: named(terms.rewindOf.step) },
@@ -41,12 +41,12 @@ const signalOf = ({ step, outcome, held }: Node): string | undefined =>
 
 function stepControls(run: Run, policy: Policy, path: string): StepControls {
   const node = run.nodes.get(path);
-  if (!node) return { actions: actionsBeforeOpening(run, path), agents: [], hasOpened: false };
+  if (!node) return { actions: actionsBeforeOpening(run, path), agents: [], opened: false };
   const shown = (payload: Payload | undefined): Json | undefined =>
     payload && !isHeldOut(path) ? lensOf(run).value(payload) : undefined;
-  const hasOpened = !isSetAside(path) && node.outcome?.state !== 'skipped';
+  const opened = !isSetAside(path) && node.outcome?.state !== 'skipped';
   if (node.outcome || run.closed || node.step.kind === 'review')
-    return { actions: [], agents: [], hasOpened, output: shown(node.outcome?.output) };
+    return { actions: [], agents: [], opened, output: shown(node.outcome?.output) };
 
   const found = soleTaskWithin(run, node);
   const task = found instanceof Refusal ? undefined : found;
@@ -62,7 +62,7 @@ function stepControls(run: Run, policy: Policy, path: string): StepControls {
   return {
     actions: actions.flatMap((action) => action || []),
     agents,
-    hasOpened,
+    opened,
     signal: signalOf(node),
     input: isHidden ? undefined : shown(task?.input),
     output: isHidden ? undefined : shown(heldOutput(run, node)),

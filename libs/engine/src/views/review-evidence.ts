@@ -12,14 +12,14 @@ export function evidenceFor(
   run: Run,
   review: Node,
   lens: Lens,
-): Pick<ReviewView, 'evidence' | 'isEvidenceCut'> {
+): Pick<ReviewView, 'evidence' | 'evidenceCut'> {
   const evidence: ReviewEvidence[] = [];
   let followed = 0;
   for (const node of causesOf(run, review, 'reads')) {
     const isResult = isWork(node) && !isHeldOut(node.path) && !isSetAside(node.path);
     followed += 1;
     if (followed > MAX_STEPS_FOLLOWED || (isResult && evidence.length === MAX_EVIDENCE))
-      return { evidence, isEvidenceCut: true };
+      return { evidence, evidenceCut: true };
     if (isResult) evidence.push(evidenceIn(run, node, lens));
   }
   return { evidence };

@@ -107,7 +107,7 @@ const taskIn = ({ input, result, openedSeq }: Step): Done | undefined =>
 /** A call that failed or that polls is made again with good reason. A result that is not told is taken to be the same. */
 function callIn({ type, seq, data }: EventView): Done | undefined {
   const isSearch = type === 'trace-read' && data.op === TRACE_OPS.search;
-  if (!isSearch && (type !== 'tool-called' || data.error || data.isPoll)) return undefined;
+  if (!isSearch && (type !== 'tool-called' || data.error || data.poll)) return undefined;
   const result = isSearch ? data.found : data.result;
   return {
     kind: 'call',

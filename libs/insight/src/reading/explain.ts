@@ -23,7 +23,7 @@ const related = (steps: StepRecord[], relation: Relation): Cause[] => steps.map(
 export async function explain(trace: Trace, path: string, find: FindTrace): Promise<Explanation> {
   const search = new CauseSearch(trace, find);
   const items = await search.from(await search.stepAt(trace, path));
-  return { run: trace.run.id, step: path, items, isCut: search.isCut, missingRuns: [...search.missingRuns] };
+  return { run: trace.run.id, step: path, items, cut: search.isCut, missingRuns: [...search.missingRuns] };
 }
 
 class CauseSearch {

@@ -42,13 +42,13 @@ export function outlineOf(trace: Trace, waits: Waits): RunOutline {
   return { run: run.id, state: run.state, seq: run.seq, steps, cause: cause || undefined };
 }
 
-type Place = Pick<OutlineStep, 'path' | 'parent' | 'needs' | 'isConditional'>;
+type Place = Pick<OutlineStep, 'path' | 'parent' | 'needs' | 'conditional'>;
 
 const placeOfMember = ({ step, needs, when }: GraphMember, graph: string): Place => ({
   path: childPath(graph, step.name),
   parent: graph || undefined,
   needs: needs?.map((need) => childPath(graph, need)),
-  isConditional: when === undefined ? undefined : true,
+  conditional: when === undefined ? undefined : true,
 });
 
 type Shape = Pick<OutlineStep, 'kind' | 'agent' | 'agents' | 'workflow'>;

@@ -115,7 +115,7 @@ describe('trace context', () => {
 
   it.each([
     [`00-${traceId}-${span}-01`, { traceId, parentAction: span }],
-    [`00-${traceId}-${span}-02`, { traceId, parentAction: span, isUnsampled: true }],
+    [`00-${traceId}-${span}-02`, { traceId, parentAction: span, unsampled: true }],
     [`01-${traceId}-${span}-01-more`, { traceId, parentAction: span }],
     [`00-${traceId}-${span}-01-more`, undefined],
     [`ff-${traceId}-${span}-01`, undefined],

@@ -33,7 +33,7 @@ export class Sampling {
 
   /** By the trace's id alone, so every coordinator decides alike for every run of a trace. */
   private isSampled(run: Run): boolean {
-    if (run.terms.isUnsampled) return false;
+    if (run.terms.unsampled) return false;
     return this.share === 1 || hash('sha1', traceIdOf(run), 'buffer').readUInt32BE() < this.share * 2 ** 32;
   }
 }

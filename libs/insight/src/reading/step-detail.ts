@@ -42,7 +42,7 @@ export function detailOf(trace: Trace, path: string, namespace: string): StepDet
       closing: part.closing && viewOf(part, part.closing),
       handedOffTo: part.node.handedOffTo,
     })),
-    isCut: later.length > MAX_EVENTS || attempts.length > MAX_ATTEMPTS || parts.length > MAX_PARTS,
+    cut: later.length > MAX_EVENTS || attempts.length > MAX_ATTEMPTS || parts.length > MAX_PARTS,
   };
 }
 
@@ -56,6 +56,6 @@ function laterEventsAbout(step: StepRecord): RunEvent[] {
 function unopened(trace: Trace, path: string): StepDetail {
   const { id } = trace.run;
   const paths = outlineOf(trace, new Map()).steps.map((step) => step.path);
-  if (paths.includes(path)) return { run: id, path, events: [], attempts: [], parts: [], isCut: false };
+  if (paths.includes(path)) return { run: id, path, events: [], attempts: [], parts: [], cut: false };
   throw new Refusal('not-found', `The run ${id} has no step ${quoted(path)}.${didYouMean(path, paths)}`);
 }

@@ -35,7 +35,7 @@ export abstract class Routes {
 /** An address is an agent's name, or `@client`: the API's own, to which agents answer. */
 export class MailRoutes extends Routes {
   /** From `@client`. Resolves once the message is in its box. */
-  async send(draft: Omit<api.MailDraft, 'isAwaited'>, options?: SendOptions): Promise<api.MailReceipt> {
+  async send(draft: Omit<api.MailDraft, 'awaited'>, options?: SendOptions): Promise<api.MailReceipt> {
     return this.post('/v1/mail', draft, options);
   }
 

@@ -120,7 +120,7 @@ class AsyncTask(Briefing):
         """Sends a request, and waits for the reply, which is the answer's `output`."""
 
         async def send() -> JsonObject:
-            draft = present(to=to, act="request", body=body, ttl=ttl, requiresReply=True, isAwaited=True)
+            draft = present(to=to, act="request", body=body, ttl=ttl, requiresReply=True, awaited=True)
             sent = await self._turn.send_call(key, "mail.send", draft)
             lifetime = _time_of(sent.get("expiresAt", sent["sentAt"])) - _time_of(sent["sentAt"])
             seconds = round(lifetime.total_seconds()) + EXPIRY_NOTICE_SECONDS
@@ -136,17 +136,17 @@ class AsyncTask(Briefing):
 
     @overload
     async def tool(
-        self, name: str, args: object, work: Callable[[], Awaitable[T]], *, is_poll: bool = False
+        self, name: str, args: object, work: Callable[[], Awaitable[T]], *, poll: bool = False
     ) -> T: ...
 
     @overload
-    async def tool(self, name: str, args: object, work: Callable[[], T], *, is_poll: bool = False) -> T: ...
+    async def tool(self, name: str, args: object, work: Callable[[], T], *, poll: bool = False) -> T: ...
 
     async def tool(
-        self, name: str, args: object, work: Callable[[], object], *, is_poll: bool = False
+        self, name: str, args: object, work: Callable[[], object], *, poll: bool = False
     ) -> Any:
         """Calls a tool or makes a query, and records that. It gives or raises what `work` does."""
-        record = {"tool": name, "isPoll": is_poll, **recordable(self._turn.limits, args=args)}
+        record = {"tool": name, "poll": poll, **recordable(self._turn.limits, args=args)}
         try:
             with timed(record):
                 result = await _value_of(work)
@@ -162,10 +162,10 @@ class AsyncTask(Briefing):
         result: object = None,
         *,
         error: str | None = None,
-        is_poll: bool = False,
+        poll: bool = False,
     ) -> JsonObject | None:
         """Records a call that has ended, and gives a pointer to it, unless the record is refused."""
-        record = present(tool=name, isPoll=is_poll, error=error and {"message": error})
+        record = present(tool=name, poll=poll, error=error and {"message": error})
         return await self._turn.record_tool(
             {**record, **recordable(self._turn.limits, args=args, result=result)}
         )

@@ -52,9 +52,9 @@ class Task(Briefing):
             raise
         return read(self._wait(lambda: turn.end_step(key, value)))
 
-    def tool(self, name: str, args: object, work: Callable[[], T], *, is_poll: bool = False) -> T:
+    def tool(self, name: str, args: object, work: Callable[[], T], *, poll: bool = False) -> T:
         """Calls a tool or makes a query, and records that. It gives or raises what `work` does."""
-        record = {"tool": name, "isPoll": is_poll, **recordable(self._turn.limits, args=args)}
+        record = {"tool": name, "poll": poll, **recordable(self._turn.limits, args=args)}
         try:
             with timed(record):
                 result = work()

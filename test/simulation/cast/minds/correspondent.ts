@@ -18,7 +18,7 @@ export function correspondent(occasion: Occasion): Move[] {
     type: 'call',
     key,
     op: 'mail.send',
-    args: { ...draft, body: bodyFor(occasion, draft.isAwaited ? `${key} ${task.run}` : key) },
+    args: { ...draft, body: bodyFor(occasion, draft.awaited ? `${key} ${task.run}` : key) },
   });
   const to = dice.pick([...scenario.agents.slice(0, 3).map(({ name }) => name), CLIENT_ADDRESS]);
   const unread = (task.mail ?? []).slice(0, 2);
@@ -48,6 +48,6 @@ export function correspondent(occasion: Occasion): Move[] {
     case 'correspondent never answers':
       return [greeting, ...news];
     case 'correspondent waits for an answer':
-      return task.answers ? [] : [mail(`ask-${to}`, { to, act: 'request', isAwaited: true })];
+      return task.answers ? [] : [mail(`ask-${to}`, { to, act: 'request', awaited: true })];
   }
 }

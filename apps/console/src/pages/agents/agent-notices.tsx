@@ -17,7 +17,7 @@ function DriftNotice({ drift: { drifts, reload } }: { drift: DriftView }) {
       <strong>{drifts.length > 0 ? 'It has drifted.' : 'It gave a stale result.'}</strong>{' '}
       {drifts.map(
         (one) =>
-          `It believes ${subjectOf(one)} ${one.believed}, but ${one.isPublished ? `${one.current} is published` : `another instance has ${one.current}`}. `,
+          `It believes ${subjectOf(one)} ${one.believed}, but ${one.published ? `${one.current} is published` : `another instance has ${one.current}`}. `,
       )}
       {!reload && 'It is not being reloaded. Restart the stale instances, drain their build, or freeze it.'}
       {reload && (

@@ -46,7 +46,7 @@ function Source({ run, source }: { run: string; source: ReviewEvidence }) {
   );
 }
 
-export function Evidence({ review: { run, evidence, isEvidenceCut } }: { review: ReviewView }) {
+export function Evidence({ review: { run, evidence, evidenceCut } }: { review: ReviewView }) {
   if (evidence.length === 0) return null;
   const isShown = (source: ReviewEvidence, index: number): boolean =>
     index < NEAREST || warningsOf(source).length > 0;
@@ -60,7 +60,7 @@ export function Evidence({ review: { run, evidence, isEvidenceCut } }: { review:
   );
   return (
     <Card title="Evidence">
-      <p className="muted">The results that this was made from.{isEvidenceCut && ' The run has more.'}</p>
+      <p className="muted">The results that this was made from.{evidenceCut && ' The run has more.'}</p>
       {list(evidence.filter(isShown))}
       {rest.length > 0 && (
         <details>

@@ -79,7 +79,7 @@ export function StepActions({ run, path }: RunProps & { path: string }) {
             );
           })
         : step.actions.length > 0 && <TakeOverButton run={run} />}
-      {step.hasOpened && <RewindButton run={run} label="Rewind to here" step={name} />}
+      {step.opened && <RewindButton run={run} label="Rewind to here" step={name} />}
     </div>
   );
 }

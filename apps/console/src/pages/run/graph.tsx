@@ -70,8 +70,8 @@ function boxOf(tree: StepTree, step: OutlineStep, isAround: boolean) {
 
 function drawingOf(tree: StepTree) {
   const steps = tree.partsOf();
-  const arrows = steps.flatMap(({ path, needs = [], isConditional }) =>
-    needs.map((need) => ({ from: need, to: path, isDashed: isConditional })),
+  const arrows = steps.flatMap(({ path, needs = [], conditional }) =>
+    needs.map((need) => ({ from: need, to: path, isDashed: conditional })),
   );
   // A generation that was set aside, such as `quote~1`, leads to the step that took its place.
   for (const { path } of steps) {

@@ -138,9 +138,7 @@ function Workings({ step, detail, children }: WorkingsProps) {
           <Records detail={detail} />
         </>
       )}
-      {detail.isCut && (
-        <p className="muted">Only the latest are shown here. The run's events have them all.</p>
-      )}
+      {detail.cut && <p className="muted">Only the latest are shown here. The run's events have them all.</p>}
     </>
   );
 }

@@ -36,7 +36,7 @@ function groundsOf({
   ].filter((words) => typeof words === 'string');
 }
 
-function Causes({ explanation: { items, isCut, missingRuns } }: { explanation: Explanation }) {
+function Causes({ explanation: { items, cut, missingRuns } }: { explanation: Explanation }) {
   const { run } = useRun();
   const shown = items.slice(0, SHOWN);
   const bearingOf = ({ action }: ExplainedStep): string | undefined => {
@@ -64,7 +64,7 @@ function Causes({ explanation: { items, isCut, missingRuns } }: { explanation: E
           </li>
         ))}
       </ol>
-      {(isCut || items.length > SHOWN) && (
+      {(cut || items.length > SHOWN) && (
         <p className="muted">These are the nearest. Open one to go further back.</p>
       )}
       {missingRuns.length > 0 && (
