@@ -120,7 +120,13 @@ describe('a namespace', () => {
     expect(record).toContainEqual(expect.objectContaining({ action: 'create-token', target: 'shared' }));
     expect(JSON.stringify(record)).not.toMatch(/default|token:stranger/);
     expect((await other.get('/v1/fleet/actions?by=token:stranger')).body.items).toMatchObject([
-      { action: 'GET /v1/runs', namespace: 'team', outcome: 'denied', code: 'namespace', token: stranger.id },
+      {
+        action: 'GET /v1/runs',
+        namespace: 'team',
+        outcome: 'denied',
+        code: 'namespace',
+        tokenId: stranger.id,
+      },
     ]);
   });
 });
@@ -303,7 +309,7 @@ test('operators’ actions are recorded with who and why, and no payload', async
   await admin.delete('/v1/parked/gone', reason);
 
   const record = await actionsOf(admin, 'limit=7');
-  const by = { by: 'token:operator', token: operator.id, outcome: 'done' };
+  const by = { by: 'token:operator', tokenId: operator.id, outcome: 'done' };
   expect(record.toReversed()).toMatchObject([
     {
       ...by,

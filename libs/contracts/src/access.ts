@@ -22,7 +22,7 @@ export interface Identity extends Rights {
   /** `admin`, `token:NAME` or `oidc:SUBJECT`. */
   name: string;
   /** The id of the API token, if it is one. */
-  token?: string | undefined;
+  tokenId?: string | undefined;
 }
 
 /** What is left out is as the creator's own, except `namespaces`, which is the request's. */
@@ -54,7 +54,7 @@ export interface Action {
   action: string;
   /** Absent for a denial of a caller that was not recognised. */
   by?: string | undefined;
-  token?: string | undefined;
+  tokenId?: string | undefined;
   /** Only in the fleet's record: the namespace that the request named. */
   namespace?: string | undefined;
   target?: string | undefined;

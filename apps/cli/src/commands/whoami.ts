@@ -7,7 +7,7 @@ export const define: Define = (command) =>
   command.action(
     withClient(async ({ client, print }) =>
       print(await client.whoami(), (identity) =>
-        printFields({ Name: identity.name, Token: identity.token, ...rightsFields(identity) }),
+        printFields({ Name: identity.name, Token: identity.tokenId, ...rightsFields(identity) }),
       ),
     ),
   );

@@ -95,7 +95,7 @@ export class AccessControl {
       action: routeOf(request) ?? 'unmatched',
       cause,
       by: identity?.name,
-      token: identity?.token,
+      tokenId: identity?.tokenId,
       namespace,
       target: identity && targetOf(request),
       details: { from: request.ip },

@@ -84,8 +84,8 @@ export class Caller {
     work: () => Promise<Result>,
     { log, summarise }: Recording<Result> = {},
   ): Promise<Result> {
-    const { name: by, token } = this.identity;
-    const entry = { ...action, by, token, reason: action.reason ?? this.reason };
+    const { name: by, tokenId } = this.identity;
+    const entry = { ...action, by, tokenId, reason: action.reason ?? this.reason };
     const { coordinator, namespace } = this;
     if (log) return log.record(entry, work, summarise);
     // Only an admin, who could create the namespace, gets a record begun under a new name.

@@ -17,7 +17,7 @@ export class OpenRequests {
   ) {}
 
   watch(response: ServerResponse, identity: Identity): void {
-    if (response.destroyed || (identity.token ?? identity.expiresAt) === undefined) return;
+    if (response.destroyed || (identity.tokenId ?? identity.expiresAt) === undefined) return;
     this.open.set(response, identity);
     response.once('close', () => this.forget(response));
     this.cancelTimer ??= this.clock.after(RECHECK_MS, this.recheck);
@@ -40,6 +40,6 @@ export class OpenRequests {
   private async hasLapsed(identity: Identity): Promise<boolean> {
     if (hasExpired(identity, this.clock.now())) return true;
     // While the store can't be read, there is nothing new for the request to be shown either.
-    return identity.token !== undefined && this.tokens.isRevoked(identity.token).catch(() => false);
+    return identity.tokenId !== undefined && this.tokens.isRevoked(identity.tokenId).catch(() => false);
   }
 }

@@ -53,12 +53,12 @@ export class A2aRuns {
     );
   }
 
-  async registerPush(id: string, draft: PushDraft, { name, token, expiresAt }: Identity): Promise<void> {
+  async registerPush(id: string, draft: PushDraft, { name, tokenId, expiresAt }: Identity): Promise<void> {
     const { origin } = this.checkPushUrl(draft.url);
     const target = {
       ...draft,
       owner: name,
-      ownerToken: token === undefined ? undefined : { id: token, expiresAt },
+      ownerToken: tokenId === undefined ? undefined : { id: tokenId, expiresAt },
     };
     await this.runs.execute(id, { type: 'register-push', target, origin }, name, () => undefined);
   }

@@ -28,7 +28,7 @@ describe('API tokens', () => {
     expect(stored).toContain(id);
     expect(stored).not.toContain(token.slice(-64));
 
-    expect(await done(access.tokens.identify(token))).toMatchObject({ name: 'token:ci', token: id });
+    expect(await done(access.tokens.identify(token))).toMatchObject({ name: 'token:ci', tokenId: id });
     const wrong = token.slice(0, -1) + (token.endsWith('0') ? '1' : '0');
     await expect(done(access.tokens.identify(wrong))).rejects.toMatchObject({ because: 'bad-token' });
     await clock.advance(60_000);

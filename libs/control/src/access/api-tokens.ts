@@ -49,7 +49,7 @@ export class ApiTokens {
     const { roles, namespaces, workflows, agents, grants, expiresAt } = token;
     return {
       name: `token:${token.name}`,
-      token: id,
+      tokenId: id,
       roles,
       namespaces,
       workflows,

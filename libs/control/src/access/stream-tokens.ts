@@ -53,7 +53,7 @@ export class StreamTokens {
     const space = this.spaces.get(namespace);
     const latestMs = issuer.expiresAt === undefined ? Infinity : Date.parse(issuer.expiresAt);
     const expiresAtMs = Math.floor(Math.min(space.commons.surroundings.clock.now() + ttlMs, latestMs));
-    const claims = `stream.${namespace}.${expiresAtMs}.${issuer.token ?? ''}`;
+    const claims = `stream.${namespace}.${expiresAtMs}.${issuer.tokenId ?? ''}`;
     const signature = await sign(space, run, claims);
     if (signature === undefined) throw new Refusal('run-closed', `The run ${run} has been erased.`);
     const token = `${claims}.${signature}`;
@@ -79,7 +79,7 @@ export class StreamTokens {
       name: `stream:${run}`,
       roles: ['viewer'],
       namespaces: [namespace],
-      token: issuer || undefined,
+      tokenId: issuer || undefined,
       expiresAt,
     };
   }
