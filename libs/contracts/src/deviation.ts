@@ -49,8 +49,8 @@ export interface DeviationGroup extends Pick<DeviationView, 'kind' | 'agent' | '
   id: string;
   count: number;
   open: number;
-  first: string;
-  last: string;
+  firstAt: string;
+  lastAt: string;
 }
 
 export interface DeviationFilter extends Partial<

@@ -59,11 +59,11 @@ export interface Snapshot {
   input: Json;
   output?: Json | undefined;
   /** From the input, as `expected`, to the output. */
-  changes?: Difference[] | undefined;
+  differences?: Difference[] | undefined;
   worldModel?: WorldModel | undefined;
   declaration?: Declaration | undefined;
   /** False for a result that was stale, or whose step has been done again. */
   counts: boolean;
   /** The run in which it was first given, if not in this one. */
-  from?: string | undefined;
+  keptFrom?: string | undefined;
 }

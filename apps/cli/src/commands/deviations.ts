@@ -73,8 +73,8 @@ const listGroups = (context: Context<ListOptions>, filter: DeviationFilter): Pro
       printTable(groups, {
         count: ({ count }) => count,
         open: ({ open }) => open,
-        first: ({ first }) => fromNow(first),
-        last: ({ last }) => fromNow(last),
+        first: ({ firstAt }) => fromNow(firstAt),
+        last: ({ lastAt }) => fromNow(lastAt),
         kind: ({ kind }) => kind,
         agent: ({ agent }) => agent,
         cause: ({ cause }) => glimpse(cause, 80),

@@ -15,10 +15,18 @@ async function snapshots({ client, print }: Context<object>, id: string): Promis
   });
 }
 
-function printSnapshot({ path, agent, worldModel, declaration, changes = [], counts, from }: Snapshot): void {
-  const standing = counts ? from && `kept from ${from}` : 'did not count';
+function printSnapshot({
+  path,
+  agent,
+  worldModel,
+  declaration,
+  differences = [],
+  counts,
+  keptFrom,
+}: Snapshot): void {
+  const standing = counts ? keptFrom && `kept from ${keptFrom}` : 'did not count';
   stdout.line(`${path || agent} by ${agent}`, aside(standing));
   if (worldModel) stdout.line(dim(`  believed ${glimpse(worldModel, 200)}`));
   if (declaration) stdout.line(dim(`  declared ${glimpse(declaration, 200)}`));
-  printDifferences(changes, ['input', 'output']);
+  printDifferences(differences, ['input', 'output']);
 }

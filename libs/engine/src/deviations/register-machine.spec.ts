@@ -170,7 +170,7 @@ it('is searched, and groups repeats', () => {
   ];
   expect(filters.map(ids)).toEqual(['bca', 'a', '', 'c', 'b', 'b', 'c', 'b', 'a']);
   expect(groupDeviations(searchDeviations(all, {}, 0))).toMatchObject([
-    { kind: 'drift', count: 2, open: 1, first: AT, last: later },
+    { kind: 'drift', count: 2, open: 1, firstAt: AT, lastAt: later },
     { kind: 'review', count: 1 },
   ]);
 });

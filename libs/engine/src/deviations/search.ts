@@ -35,7 +35,7 @@ export function groupDeviations(deviations: DeviationView[]): DeviationGroup[] {
   const groups = new Map<string, DeviationGroup>();
   for (const { kind, agent, cause, state, detectedAt } of deviations) {
     const id = derivedRunId(kind, agent ?? '', cause);
-    const { count = 0, open = 0, last = detectedAt } = groups.get(id) ?? {};
+    const { count = 0, open = 0, lastAt = detectedAt } = groups.get(id) ?? {};
     groups.set(id, {
       id,
       kind,
@@ -43,8 +43,8 @@ export function groupDeviations(deviations: DeviationView[]): DeviationGroup[] {
       cause,
       count: count + 1,
       open: open + Number(state === 'open'),
-      first: detectedAt,
-      last,
+      firstAt: detectedAt,
+      lastAt,
     });
   }
   return [...groups.values()].sort((one, other) => other.count - one.count);

@@ -230,13 +230,13 @@ describe('what results rested on', () => {
       .reply({ type: 'result', output: { fee: 2 }, worldModel, declaration: { confidenceScore: 0.5 } });
     finish(old);
     const desk = rewound(old, 'two');
-    const changes = [{ path: '/fee', expected: 1, actual: 2 }];
+    const differences = [{ path: '/fee', expected: 1, actual: 2 }];
     for (const { run } of [old, desk]) {
       expect(snapshotsOf(run)[0]).toMatchObject({
         path: 'one',
         agent: 'a',
         worldModel,
-        changes,
+        differences,
         declaration: { confidenceScore: 0.5 },
       });
       expect(['v1', 'v2'].map((version) => relianceOn(run, 'tax', version).steps)).toEqual([['one'], []]);

@@ -3,8 +3,11 @@ import { type AttemptEnd, isSetAside, type Node, nodeAt, type Run } from '../ker
 import { isHeldOut } from '../patterns/verify.js';
 import { lensOf } from './run-view.js';
 
-type Given = Pick<AttemptEnd, 'at' | 'worldModel' | 'declaration'> &
-  Pick<Snapshot, 'agent' | 'from'> & { isOutput: boolean };
+type Given = Pick<AttemptEnd, 'at' | 'worldModel' | 'declaration'> & {
+  agent: string;
+  from?: string | undefined;
+  isOutput: boolean;
+};
 
 /** Each result that an agent gave, oldest first. Those of verifiers are held out. */
 export function snapshotsOf(run: Run): Snapshot[] {
@@ -42,7 +45,7 @@ function snapshotOf(
     at: formatTime(at),
     input,
     output,
-    changes: payload && differences(input, output),
+    differences: payload && differences(input, output),
     worldModel: worldModel && (lens.value(worldModel) as Snapshot['worldModel']),
     declaration:
       declaration &&
@@ -52,6 +55,6 @@ function snapshotOf(
         declaration,
       ) as Snapshot['declaration']),
     counts: isOutput && !isSetAside(path),
-    from,
+    keptFrom: from,
   };
 }
