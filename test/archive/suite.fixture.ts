@@ -229,7 +229,7 @@ export function archiveSuite(get: () => Fleet): void {
     };
     expect(await ask({ text: 'log in', by: 'vector' })).toContain('She forgot her password.');
     expect(await ask({ text: 'forgot password' })).toContain('She forgot her password.');
-    expect((await fleet.client.leaks.of(id)).items).toEqual([]);
+    expect((await fleet.client.leaks.list(id)).items).toEqual([]);
   });
 
   const FORGERIES: Record<string, (entries: string[]) => string[]> = {

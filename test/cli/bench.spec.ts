@@ -17,7 +17,7 @@ test('it loads the local fleet in a namespace of its own, and leaves nothing ope
   expect(report).toMatchObject({ namespace: 'muster-bench', completed: 12, failed: 0, steps: 2 });
   expect(report.stepsPerSecond).toBeCloseTo(24_000 / report.elapsedMs, 0);
   expect(report.latencyMs.p50).toBeLessThanOrEqual(report.latencyMs.max);
-  expect((await clientIn('muster-bench').stale()).items).toEqual([]);
+  expect((await clientIn('muster-bench').staleRuns()).items).toEqual([]);
   expect((await clientIn('default').runs()).items).toEqual([]);
 });
 
@@ -31,7 +31,7 @@ test('it needs the broker of another fleet, and Ctrl-C ends it with a report', a
   const { code, stdout } = await running.stop('SIGINT');
   expect(code).toBe(0);
   expect(stdout).toMatch(/Throughput +[\d,.]+ steps a second[^]*p99/);
-  expect((await clientIn('muster-bench').stale()).items).toEqual([]);
+  expect((await clientIn('muster-bench').staleRuns()).items).toEqual([]);
 });
 
 test.each([

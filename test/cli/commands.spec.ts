@@ -272,7 +272,7 @@ test('a junk reply is parked, where it can be seen, sent again and dropped', asy
   await connection.close();
   const parkedBesides = (other?: string) =>
     eventually(async () => {
-      const ids = (await client.parked()).items.map(({ id }) => id);
+      const ids = (await client.parked.list()).items.map(({ id }) => id);
       expect(ids).toEqual([expect.not.stringMatching(`^${other}$`)]);
       return ids[0]!;
     });
@@ -282,7 +282,7 @@ test('a junk reply is parked, where it can be seen, sent again and dropped', asy
   expect((await user.muster(['status'])).stdout).toMatch(/Parked messages +1 /);
   await user.json(['parked', 'resend', id]);
   await user.json(['parked', 'drop', await parkedBesides(id)]);
-  expect((await client.parked()).items).toEqual([]);
+  expect((await client.parked.list()).items).toEqual([]);
 });
 
 test('a closed pipe is no error', async () => {

@@ -31,7 +31,7 @@ async function findLeaks({ client, options, print }: Context<LeakQuery>, run?: s
   }
   if ((workflow ?? agent ?? limit) !== undefined)
     throw usageError('--workflow, --agent and --limit choose runs, so they go with no RUN.');
-  const page = await client.leaks.of(run, { baseline });
+  const page = await client.leaks.list(run, { baseline });
   print(page, ({ items }) => printLeaks(items.map((leak) => ({ run, ...leak }))));
   if (page.items.length > 0) process.exitCode = 1;
 }

@@ -50,7 +50,7 @@ async function exportBundle(
   { client, options, print }: Context<{ out?: string }>,
   id: string,
 ): Promise<void> {
-  const bundle = await client.evidence.bundle(id);
+  const bundle = await client.evidence.show(id);
   const { out: file } = options;
   if (file === undefined) {
     stdout.json(bundle);

@@ -22,7 +22,7 @@ export const define: Define = (command) => {
 
 const list = (context: Context<ListOptions>): Promise<void> =>
   printList(context, {
-    page: (query) => context.client.parked(query),
+    page: (query) => context.client.parked.list(query),
     none: 'No messages are parked.',
     show: (messages) =>
       printTable(messages, {
@@ -36,8 +36,7 @@ const list = (context: Context<ListOptions>): Promise<void> =>
 
 async function show({ client, options, print }: Context<{ reason?: string }>, id: string): Promise<void> {
   const { reason } = options;
-  const message =
-    reason === undefined ? client.parkedMessage(id) : client.personalData.revealParked(id, reason);
+  const message = reason === undefined ? client.parked.show(id) : client.parked.reveal(id, reason);
   print(await message, ({ kind, parkedAt, bytes, error, body = '' }: ParkedView) => {
     printFields({
       Message: id,
@@ -53,11 +52,11 @@ async function show({ client, options, print }: Context<{ reason?: string }>, id
 }
 
 async function resend({ client, print }: Context<object>, id: string): Promise<void> {
-  await client.resendParked(id);
+  await client.parked.resend(id);
   print({ id, change: 'resent' }, () => stdout.line(`Sent ${id} again.`));
 }
 
 async function drop({ client, print }: Context<object>, id: string): Promise<void> {
-  await client.dropParked(id);
+  await client.parked.drop(id);
   print({ id, change: 'dropped' }, () => stdout.line(`Dropped ${id}.`));
 }

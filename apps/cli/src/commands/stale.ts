@@ -11,7 +11,7 @@ export const define: Define = (command) =>
 
 const stale = (context: Context<RunFilter & ListOptions>): Promise<void> =>
   printList(context, {
-    page: (query) => context.client.stale({ ...filterIn(context.options), ...query }),
+    page: (query) => context.client.staleRuns({ ...filterIn(context.options), ...query }),
     none: 'No open runs.',
     show: (runs) =>
       printTable(runs.flatMap(rowsOf), {

@@ -61,14 +61,14 @@ async function takeOver(
     input: await valueOf('input'),
     output: await valueOf('output'),
   };
-  print(await client.takeover.change(id, request), () => {
+  print(await client.takeovers.change(id, request), () => {
     stdout.line(`Once the run resumes, ${change.step} ${DONE[change.action]}.`);
     stdout.line(`Next: muster takeover compare ${id}`);
   });
 }
 
 async function compare({ client, print }: Context<object>, id: string): Promise<void> {
-  print(await client.takeover.compare(id), ({ changes }) => {
+  print(await client.takeovers.compare(id), ({ changes }) => {
     changes.forEach(printChange);
     stdout.line(`Next: muster resume ${id} --reason TEXT`);
   });
@@ -83,7 +83,7 @@ function printChange({ step, action, agent, differences, masked }: ChangeView): 
 }
 
 async function close({ client, options, print }: Context<{ reason: string }>, id: string): Promise<void> {
-  print(await client.takeover.close(id, options.reason), () =>
+  print(await client.takeovers.close(id, options.reason), () =>
     stdout.line(`The run ${id} has no open takeover now.`),
   );
 }

@@ -66,7 +66,7 @@ export class EvidenceRoutes extends Routes {
   }
 
   /** By its freeze's id. `verifyEvidence` checks its JSON text. */
-  async bundle(id: number | string): Promise<api.SealedEvidence> {
+  async show(id: number | string): Promise<api.SealedEvidence> {
     return this.get(route`/v1/evidence/${String(id)}`);
   }
 

@@ -4,7 +4,7 @@ import { runRoute } from './paths.js';
 
 export class LeakRoutes extends Routes {
   /** The wasted work in one run, open or closed. */
-  async of(run: string, query?: Pick<LeakQuery, 'baseline'>): Promise<Page<Leak>> {
+  async list(run: string, query?: Pick<LeakQuery, 'baseline'>): Promise<Page<Leak>> {
     return this.get(`${runRoute(run)}/leaks`, query);
   }
 

@@ -57,7 +57,7 @@ test('calls share a connection, and carry the token, the namespace and the key',
 test('what would reach another route, or break a header, is never sent', async () => {
   const { client, requests } = await serving([]);
   await expect(client.run('stale')).rejects.toMatchObject({ code: 'not-found' });
-  await expect(client.dropParked('..')).rejects.toMatchObject({ code: 'not-found' });
+  await expect(client.parked.drop('..')).rejects.toMatchObject({ code: 'not-found' });
   await expect(client.start({}, { idempotencyKey: 'a\r\nb' })).rejects.toMatchObject({
     code: 'invalid-request',
   });

@@ -10,6 +10,7 @@ import { LeakRoutes } from './leaks.js';
 import { bodyOf } from './muster-error.js';
 import { OUTPUT_WAIT, outputOf } from './outputs.js';
 import { route, runRoute, withQuery } from './paths.js';
+import { ParkedRoutes } from './parked.js';
 import { PersonalDataRoutes } from './personal-data.js';
 import { Retries } from './retries.js';
 import { PlaybookRoutes, ValidationRoutes } from './playbooks.js';
@@ -109,8 +110,9 @@ export class MusterClient {
   readonly topics: TopicRoutes;
   readonly threads: ThreadRoutes;
   readonly freezes: FreezeRoutes;
-  readonly takeover: TakeoverRoutes;
+  readonly takeovers: TakeoverRoutes;
   readonly evidence: EvidenceRoutes;
+  readonly parked: ParkedRoutes;
   readonly tokens: TokenRoutes;
   readonly personalData: PersonalDataRoutes;
   private readonly transport: Transport;
@@ -145,8 +147,9 @@ export class MusterClient {
     this.topics = new TopicRoutes(this.transport);
     this.threads = new ThreadRoutes(this.transport);
     this.freezes = new FreezeRoutes(this.transport);
-    this.takeover = new TakeoverRoutes(this.transport);
+    this.takeovers = new TakeoverRoutes(this.transport);
     this.evidence = new EvidenceRoutes(this.transport);
+    this.parked = new ParkedRoutes(this.transport);
     this.tokens = new TokenRoutes(this.transport);
     this.keys = new KeyMaker(this.clock, this.random);
     this.batcher = new RunBatcher(this.transport, this.clock);
@@ -221,7 +224,7 @@ export class MusterClient {
   }
 
   /** The open runs, oldest first, with what each waits for. */
-  async stale(query?: api.RunFilter & PageQuery): Promise<Page<api.StaleRun>> {
+  async staleRuns(query?: api.RunFilter & PageQuery): Promise<Page<api.StaleRun>> {
     return this.get('/v1/runs/stale', query);
   }
 
@@ -321,23 +324,6 @@ export class MusterClient {
 
   async schedules(query?: PageQuery): Promise<Page<api.ScheduleView>> {
     return this.get('/v1/schedules', query);
-  }
-
-  async parked(query?: PageQuery): Promise<Page<api.ParkedView>> {
-    return this.get('/v1/parked', query);
-  }
-
-  /** With its body. */
-  async parkedMessage(id: string): Promise<api.ParkedView> {
-    return this.get(route`/v1/parked/${id}`);
-  }
-
-  async resendParked(id: string): Promise<void> {
-    await this.post(route`/v1/parked/${id}/resend`);
-  }
-
-  async dropParked(id: string): Promise<void> {
-    await this.transport.json({ method: 'DELETE', path: route`/v1/parked/${id}` });
   }
 
   /** Whom the token stands for, and what it may do. */

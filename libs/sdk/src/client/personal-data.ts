@@ -8,11 +8,6 @@ export class PersonalDataRoutes extends Routes {
     return this.post(route`/v1/runs/${run}/reveal`, request);
   }
 
-  /** A parked message with its body. Each call is recorded. */
-  async revealParked(id: string, reason: string): Promise<api.ParkedView> {
-    return this.post(route`/v1/parked/${id}/reveal`, { reason });
-  }
-
   /** Cancels the subject's open runs, and destroys the keys of all. It can't be undone. */
   async erase(request: api.EraseRequest): Promise<api.Erased> {
     return this.post('/v1/erasures', request);
