@@ -1,36 +1,7 @@
 import type * as api from '#contracts';
 import type { Listed, Page, PageQuery } from '#contracts';
-import { throwProblem } from './muster-error.js';
-import { route, withQuery } from './paths.js';
-import type { Transport } from './transport.js';
-
-export interface SendOptions {
-  /** A repeat with this key gives the first message, and sends no other. At most 255 characters. */
-  idempotencyKey?: string;
-}
-
-export abstract class Routes {
-  constructor(protected readonly transport: Transport) {}
-
-  protected get<Body>(path: string, query: object = {}): Promise<Body> {
-    return this.transport.json({ method: 'GET', path: withQuery(path, query) });
-  }
-
-  protected async getText(path: string, query: object = {}): Promise<string> {
-    const answer = await this.transport.send({ method: 'GET', path: withQuery(path, query) });
-    return answer.status < 300 ? answer.text : throwProblem(this.transport.url, answer);
-  }
-
-  protected post<Body>(path: string, body: object = {}, { idempotencyKey }: SendOptions = {}): Promise<Body> {
-    return this.transport.json({
-      method: 'POST',
-      path,
-      body: JSON.stringify(body),
-      isRepeatable: idempotencyKey !== undefined,
-      headers: { 'Idempotency-Key': idempotencyKey },
-    });
-  }
-}
+import { route } from './paths.js';
+import { Routes, type SendOptions } from './routes.js';
 
 /** An address is an agent's name, or `@client`: the API's own, to which agents answer. */
 export class MailRoutes extends Routes {

@@ -1,5 +1,5 @@
 import type { DeviationFilter, DeviationGroup, DeviationView, Page, PageQuery } from '#contracts';
-import { Routes } from './boards.js';
+import { Routes } from './routes.js';
 import { route } from './paths.js';
 
 export class DeviationRoutes extends Routes {

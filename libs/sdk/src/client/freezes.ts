@@ -1,6 +1,6 @@
 import type * as api from '#contracts';
 import type { FreezeRequest, Page, PageQuery, WithFreezes } from '#contracts';
-import { Routes } from './boards.js';
+import { Routes } from './routes.js';
 import { route, runRoute } from './paths.js';
 
 /** Each is safe to repeat. Its answer lists, as `freezes`, all that then hold the run, the agent or any of the namespace. */

@@ -102,9 +102,10 @@ export type {
   WorldModel,
 } from '#contracts';
 export { verifyEvidence } from '#contracts';
-export type { SendOptions } from './boards.js';
+export type { SendOptions } from './routes.js';
 export * from './muster-client.js';
 export { MusterError } from './muster-error.js';
 export { RunError } from './outputs.js';
 export { everyItem } from './pages.js';
+export type { CallOptions, RunOptions, StartOptions } from './runs.js';
 export type { FollowOptions } from './server-events.js';

@@ -1,5 +1,5 @@
 import type { AgentToolUse, Leak, LeakQuery, LeakReport, Page, PageQuery } from '#contracts';
-import { Routes } from './boards.js';
+import { Routes } from './routes.js';
 import { runRoute } from './paths.js';
 
 export class LeakRoutes extends Routes {

@@ -1,5 +1,5 @@
 import type { Page, PageQuery, ParkedView } from '#contracts';
-import { Routes } from './boards.js';
+import { Routes } from './routes.js';
 import { route } from './paths.js';
 
 /** Messages that could not be applied or delivered, of all namespaces. */
@@ -23,6 +23,6 @@ export class ParkedRoutes extends Routes {
   }
 
   async drop(id: string): Promise<void> {
-    await this.transport.json({ method: 'DELETE', path: route`/v1/parked/${id}` });
+    await this.delete(route`/v1/parked/${id}`);
   }
 }

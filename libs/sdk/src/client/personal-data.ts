@@ -1,5 +1,5 @@
 import type * as api from '#contracts';
-import { Routes } from './boards.js';
+import { Routes } from './routes.js';
 import { route } from './paths.js';
 
 export class PersonalDataRoutes extends Routes {

@@ -9,7 +9,7 @@ import type {
   ValidationRequest,
   ValidationView,
 } from '#contracts';
-import { Routes } from './boards.js';
+import { Routes } from './routes.js';
 
 /** How long a coordinator may work on a validation before it answers. */
 const HELD_MS = 60_000;

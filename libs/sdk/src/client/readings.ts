@@ -10,7 +10,7 @@ import type {
   WorkflowSample,
   XapiStatement,
 } from '#contracts';
-import { Routes } from './boards.js';
+import { Routes } from './routes.js';
 import { route, runRoute } from './paths.js';
 
 export interface HandoffSample extends WorkflowSample {

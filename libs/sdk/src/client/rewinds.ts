@@ -7,7 +7,7 @@ import type {
   RunView,
   Snapshot,
 } from '#contracts';
-import { Routes, type SendOptions } from './boards.js';
+import { Routes, type SendOptions } from './routes.js';
 import { runRoute } from './paths.js';
 
 export class RewindRoutes extends Routes {

@@ -1,5 +1,5 @@
 import type { Page, PageQuery, PromotionRequest, RouteAudit, RouteView, TrialView } from '#contracts';
-import { Routes } from './boards.js';
+import { Routes } from './routes.js';
 import { route } from './paths.js';
 
 export class RoutingRoutes extends Routes {

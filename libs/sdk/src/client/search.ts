@@ -6,7 +6,7 @@ import {
   type RunQuery,
   type RunSummary,
 } from '#contracts';
-import { Routes } from './boards.js';
+import { Routes } from './routes.js';
 
 interface PassageQuery extends Pick<RunQuery, 'workflow' | 'agent' | 'labels'> {
   text: string;

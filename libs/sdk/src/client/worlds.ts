@@ -1,5 +1,5 @@
 import type { AgentView, DriftView, Page, PageQuery, SourceView } from '#contracts';
-import { Routes } from './boards.js';
+import { Routes } from './routes.js';
 import { route } from './paths.js';
 
 export class WorldRoutes extends Routes {
