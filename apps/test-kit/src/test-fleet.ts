@@ -12,7 +12,8 @@ import {
 import type { Operations } from '#control';
 import type { Definition } from '#definitions';
 import { MemoryFleet } from '#local';
-import { type Agent, defineAgent, type DefinitionFile, isAgent, type Task } from '#sdk';
+import { type Agent, defineAgent, type DefinitionFile, type Task } from '#sdk';
+import { isAgent } from '#sdk/internal';
 import { type Call, Cast, type Fake } from './cast.js';
 import { checked, durationMsOf } from './checked.js';
 import { TestBlobs, withBlobs } from './test-blobs.js';

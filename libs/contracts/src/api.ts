@@ -380,7 +380,7 @@ export interface FleetStatus {
 }
 
 /** One thing that the doctor checked. */
-export interface Finding {
+export interface DoctorFinding {
   check: string;
   /** `fail` means that a promise doesn't hold, and `warn` that it may not, or that work stands still. */
   status: 'ok' | 'warn' | 'fail';

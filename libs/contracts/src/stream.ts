@@ -13,7 +13,7 @@ export interface StreamToken {
 }
 
 /** What a web page is sent, by the name of the server-sent event. A report has none, and so is a `message`. */
-export type PageEvent =
+export type StreamEvent =
   | ({ event?: undefined } & ProgressView)
   /** The task at `node` begins again from the top, so what it has reported so far no longer holds. */
   | ({ event: 'restart' } & Omit<ProgressView, 'data'>)

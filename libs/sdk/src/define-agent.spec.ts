@@ -1,5 +1,5 @@
 import { execFileSync } from 'node:child_process';
-import { defineAgent, isAgent } from './index.js';
+import { defineAgent, isAgent } from './define-agent.js';
 
 const run = (input: { text: string }) => input.text.length;
 

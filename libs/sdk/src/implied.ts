@@ -1,4 +1,3 @@
-// As #sdk/implied, which the CLI and the test kit share with the worker. It is no part of the public entry.
 import { canonicalJson } from '#contracts';
 import { type DefinitionFile, everyItem, type MusterClient } from './client/index.js';
 import type { Agent } from './define-agent.js';

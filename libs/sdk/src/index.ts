@@ -9,17 +9,21 @@ export {
   type CrewBriefing,
   type Declaration,
   type Feedback,
+  type Health,
   type Json,
   type JsonObject,
+  type Logger,
   type MailMessage,
   type Resolved,
   type Retrospective,
   TaskError,
   type TaskErrorOptions,
   type ThreadTurn,
+  type ToolCall,
   type TopicMessage,
   type TraceHit,
   type TracePointer,
+  type TraceSearch,
   type Usage,
 } from '#contracts';
 export type {
@@ -35,6 +39,6 @@ export type {
   WaitOptions,
 } from '#worker';
 export type { AgentContract } from './agent-contract.js';
-export { type Agent, type AgentOptions, defineAgent, isAgent } from './define-agent.js';
+export { type Agent, type AgentOptions, defineAgent } from './define-agent.js';
 export { type AgentWorker, startWorker, type WorkerOptions } from './worker/start-worker.js';
 export * from './client/index.js';

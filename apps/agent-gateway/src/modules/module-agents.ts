@@ -1,5 +1,6 @@
 import { isObject, messageOf } from '#contracts';
-import { type Agent, isAgent } from '#sdk';
+import type { Agent } from '#sdk';
+import { isAgent } from '#sdk/internal';
 import { importModule } from './import-module.js';
 
 export const isModule = (path: string): boolean => /\.(?:ts|mts|js|mjs|cjs)$/.test(path);

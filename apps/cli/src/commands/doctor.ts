@@ -1,4 +1,4 @@
-import type { Finding } from '#sdk';
+import type { DoctorFinding } from '#sdk';
 import { type Context, withClient } from '../action.js';
 import type { Define } from '../commands.js';
 import { green, red, stdout, yellow } from '../output/terminal.js';
@@ -13,7 +13,7 @@ async function examine({ client, print }: Context<object>): Promise<void> {
   if (page.items.some(({ status }) => status === 'fail')) process.exitCode = 1;
 }
 
-function printFinding({ check, status, found, remedy }: Finding): void {
+function printFinding({ check, status, found, remedy }: DoctorFinding): void {
   stdout.line(STYLES[status](status.padEnd(6)), check.padEnd(21), found);
   if (remedy) stdout.line(' '.repeat(27), remedy);
 }

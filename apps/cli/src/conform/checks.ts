@@ -1,4 +1,4 @@
-import { type AckReply, type Finding, formatDuration, sha256 } from '#contracts';
+import { type AckReply, type DoctorFinding, formatDuration, sha256 } from '#contracts';
 import { type Entry, isOutcome, isSignOfLife, type Probe } from './probe.js';
 
 /** What the consumer did. A probe is absent if an earlier one showed that it would tell nothing. */
@@ -22,7 +22,7 @@ export interface Transcript {
 export const FALSE_HASH = sha256('');
 
 /** `skip` means that the consumer gave no occasion to tell. */
-export type Check = Omit<Finding, 'status'> & { status: 'ok' | 'skip' | 'fail' };
+export type Check = Omit<DoctorFinding, 'status'> & { status: 'ok' | 'skip' | 'fail' };
 
 type Result = Omit<Check, 'check'>;
 type Terms = { leaseMs: number; patienceMs: number; hasHandshake: boolean };

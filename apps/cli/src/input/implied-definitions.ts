@@ -1,10 +1,10 @@
 import { type Limits, Refusal } from '#contracts';
 import { type Definition, parseDefinitions } from '#definitions';
 import type { Agent, DefinitionFile } from '#sdk';
-import { servedBy } from '#sdk/implied';
+import { servedBy } from '#sdk/internal';
 import { CliError } from '../errors.js';
 
-export { impliedFiles, newToFleet } from '#sdk/implied';
+export { impliedFiles, newToFleet } from '#sdk/internal';
 
 export function definitionsIn(files: DefinitionFile[], limits: Limits): Definition[] {
   const parsed = parseDefinitions(files, limits);

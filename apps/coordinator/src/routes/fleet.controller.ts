@@ -4,7 +4,7 @@ import {
   type AgentView,
   ALL_NAMESPACES,
   type BoundaryView,
-  type Finding,
+  type DoctorFinding,
   type FleetStatus,
   type IncidentView,
   type Page,
@@ -46,7 +46,7 @@ export class FleetController {
   }
 
   @Get('doctor')
-  async doctor(@Checked() { namespace }: Call): Promise<Page<Finding>> {
+  async doctor(@Checked() { namespace }: Call): Promise<Page<DoctorFinding>> {
     return { items: await namespace.doctor.examine(), next: null };
   }
 

@@ -1,4 +1,4 @@
-import { type Finding, messageOf } from '#contracts';
+import { type DoctorFinding, messageOf } from '#contracts';
 import { INDEX } from '#engine';
 import type { Archive } from '#store';
 import type { Space } from '../commit/space.js';
@@ -9,7 +9,7 @@ const LEAST_VERSION = '14';
 const LONG_BACKLOG = 1000;
 
 /** What the doctor has to say of the archive. Nothing, where there is none. */
-export async function archiveFindings(space: Space): Promise<Finding[]> {
+export async function archiveFindings(space: Space): Promise<DoctorFinding[]> {
   const { archive, embedder } = space.commons.surroundings;
   if (!archive) return [];
   if (archive.isBlank)
@@ -30,7 +30,7 @@ export async function archiveFindings(space: Space): Promise<Finding[]> {
   }
 }
 
-async function backlog({ store }: Space): Promise<Finding[]> {
+async function backlog({ store }: Space): Promise<DoctorFinding[]> {
   const check = 'archive-backlog';
   // That Redis is down is another finding.
   const [waiting, setAside] = await store.counts([INDEX.unarchived, INDEX.setAside]).catch(() => []);
@@ -43,7 +43,7 @@ async function backlog({ store }: Space): Promise<Finding[]> {
   return [warn(check, found, remedy)];
 }
 
-async function vectors(archive: Archive, embedder: Embedder): Promise<Finding> {
+async function vectors(archive: Archive, embedder: Embedder): Promise<DoctorFinding> {
   const check = 'archive-vectors';
   try {
     if (!(await archive.prepareVectors()))

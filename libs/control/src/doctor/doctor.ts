@@ -1,5 +1,5 @@
 import type { Vhost } from '#bus';
-import { type Finding, messageOf } from '#contracts';
+import { type DoctorFinding, messageOf } from '#contracts';
 import { archiveFindings } from '../archive/findings.js';
 import type { Space } from '../commit/space.js';
 import { COORDINATORS, WATCHDOGS } from '../intake/partitions.js';
@@ -17,7 +17,7 @@ export class Doctor {
     private readonly clock: StoreClock,
   ) {}
 
-  async examine(): Promise<Finding[]> {
+  async examine(): Promise<DoctorFinding[]> {
     const { ownVhosts = [] } = this.space.commons.surroundings.bus;
     const [archive, redis, rabbitmq, ...vhosts] = await Promise.all([
       archiveFindings(this.space),
@@ -32,7 +32,7 @@ export class Doctor {
     return [...redis, ...rabbitmq, ...vhosts, ...archive, ...(isDown || isCutOff ? [] : await this.fleet())];
   }
 
-  private async redis(): Promise<Finding[]> {
+  private async redis(): Promise<DoctorFinding[]> {
     const { store, limits } = this.space.commons.surroundings;
     const report = await store.inspectServer?.();
     if (!report)
@@ -48,7 +48,7 @@ export class Doctor {
     ];
   }
 
-  private rabbitmq(): Finding[] {
+  private rabbitmq(): DoctorFinding[] {
     const { bus } = this.space.commons.surroundings;
     const health = bus.health();
     if (!health.ok) throw new Error(health.reason);
@@ -57,7 +57,7 @@ export class Doctor {
       : [];
   }
 
-  private async vhost(namespace: string, { bus }: Vhost): Promise<Finding> {
+  private async vhost(namespace: string, { bus }: Vhost): Promise<DoctorFinding> {
     const check = `vhost-${namespace}`;
     try {
       await bus.declareFleet(this.space.commons.surroundings.partitions);
@@ -75,7 +75,7 @@ export class Doctor {
     }
   }
 
-  private async fleet(): Promise<Finding[]> {
+  private async fleet(): Promise<DoctorFinding[]> {
     const { store, limits } = this.space.commons.surroundings;
     const members = async (group: string): Promise<string[]> => [
       ...(await store.present(group, this.clock.now())).values(),
@@ -94,7 +94,7 @@ export class Doctor {
   }
 
   /** AMQP can't be asked for a queue's type. But the broker refuses to declare a queue that it has with other terms. */
-  private async queues(agents: string[]): Promise<Finding> {
+  private async queues(agents: string[]): Promise<DoctorFinding> {
     const { bus, partitions } = this.space.commons.surroundings;
     const clashes: string[] = [];
     const note = (error: unknown): void => {
@@ -113,8 +113,8 @@ export class Doctor {
 async function unlessDown(
   name: string,
   setting: string,
-  examine: () => Promise<Finding[]> | Finding[],
-): Promise<Finding[]> {
+  examine: () => Promise<DoctorFinding[]> | DoctorFinding[],
+): Promise<DoctorFinding[]> {
   try {
     return await examine();
   } catch (error) {

@@ -1,14 +1,14 @@
-import { type AgentView, type Finding, formatDuration, type Limits } from '#contracts';
+import { type AgentView, type DoctorFinding, formatDuration, type Limits } from '#contracts';
 import type { ServerReport } from '#store';
 
-export const ok = (check: string, found: string): Finding => ({ check, status: 'ok', found });
-export const warn = (check: string, found: string, remedy: string): Finding => ({
+export const ok = (check: string, found: string): DoctorFinding => ({ check, status: 'ok', found });
+export const warn = (check: string, found: string, remedy: string): DoctorFinding => ({
   check,
   status: 'warn',
   found,
   remedy,
 });
-export const fail = (check: string, found: string, remedy: string): Finding => ({
+export const fail = (check: string, found: string, remedy: string): DoctorFinding => ({
   check,
   status: 'fail',
   found,
@@ -22,7 +22,12 @@ function named(agents: { name: string }[]): string {
   return names.join(', ') + (agents.length > names.length ? ` and ${agents.length - names.length} more` : '');
 }
 
-export function version(check: string, program: string, found: string | undefined, least: string): Finding {
+export function version(
+  check: string,
+  program: string,
+  found: string | undefined,
+  least: string,
+): DoctorFinding {
   if (found === undefined)
     return warn(check, `${program} doesn't tell its version.`, `Make sure that it is ${least} or later.`);
   const isRecent = found.localeCompare(least, 'en', { numeric: true }) >= 0;
@@ -31,7 +36,7 @@ export function version(check: string, program: string, found: string | undefine
     : fail(check, `${program} ${found} is too old.`, `Upgrade to ${least} or later.`);
 }
 
-export function fsync({ appendOnly, appendFsync }: ServerReport): Finding {
+export function fsync({ appendOnly, appendFsync }: ServerReport): DoctorFinding {
   const remedy = 'Set "appendonly yes" and "appendfsync always" in redis.conf.';
   if (appendOnly === false)
     return fail('fsync', 'Redis keeps no append-only file, so a crash loses accepted runs.', remedy);
@@ -44,7 +49,7 @@ export function fsync({ appendOnly, appendFsync }: ServerReport): Finding {
   );
 }
 
-export function eviction({ maxMemoryPolicy: policy }: ServerReport): Finding {
+export function eviction({ maxMemoryPolicy: policy }: ServerReport): DoctorFinding {
   const remedy = 'Set "maxmemory-policy noeviction" in redis.conf.';
   if (policy === undefined)
     return warn('eviction', "Redis doesn't let its maxmemory-policy be read.", remedy);
@@ -52,7 +57,10 @@ export function eviction({ maxMemoryPolicy: policy }: ServerReport): Finding {
   return fail('eviction', `maxmemory-policy is ${policy}, so a full Redis deletes Muster's keys.`, remedy);
 }
 
-export function memory({ maxMemoryBytes = 0, usedMemoryBytes = 0 }: ServerReport, limits: Limits): Finding {
+export function memory(
+  { maxMemoryBytes = 0, usedMemoryBytes = 0 }: ServerReport,
+  limits: Limits,
+): DoctorFinding {
   if (maxMemoryBytes === 0)
     return ok('memory', "Redis has no maxmemory, so only each namespace's byte budget bounds it.");
   const percent = Math.round((100 * usedMemoryBytes) / maxMemoryBytes);
@@ -65,7 +73,7 @@ export function memory({ maxMemoryBytes = 0, usedMemoryBytes = 0 }: ServerReport
   );
 }
 
-export function replicas({ connectedReplicas = 0, awaitedReplicas = 0 }: ServerReport): Finding {
+export function replicas({ connectedReplicas = 0, awaitedReplicas = 0 }: ServerReport): DoctorFinding {
   const found = `Redis has ${connectedReplicas} replicas, and a commit waits for ${awaitedReplicas}.`;
   if (connectedReplicas < awaitedReplicas)
     return fail('replicas', found, 'Bring a replica back, or lower MUSTER_REDIS_REPLICAS.');
@@ -78,7 +86,7 @@ export function replicas({ connectedReplicas = 0, awaitedReplicas = 0 }: ServerR
 }
 
 /** Each service says how many partitions it believes in. */
-export function services(coordinators: string[], watchdogs: string[]): Finding {
+export function services(coordinators: string[], watchdogs: string[]): DoctorFinding {
   if (watchdogs.length === 0)
     return fail(
       'services',
@@ -92,7 +100,7 @@ export function services(coordinators: string[], watchdogs: string[]): Finding {
   return fail('services', found, 'Give every coordinator and watchdog the same MUSTER_PARTITIONS.');
 }
 
-export function clocks(skewMs: number, agents: AgentView[], { maxSkewMs }: Limits): Finding {
+export function clocks(skewMs: number, agents: AgentView[], { maxSkewMs }: Limits): DoctorFinding {
   const skewed = agents.filter(({ instances }) =>
     instances.some((instance) => instance.skewMs !== undefined),
   );
@@ -109,7 +117,7 @@ export function clocks(skewMs: number, agents: AgentView[], { maxSkewMs }: Limit
   );
 }
 
-export function consumers(agents: AgentView[]): Finding {
+export function consumers(agents: AgentView[]): DoctorFinding {
   const unserved = agents.filter(({ queue }) => !queue?.consumers);
   if (unserved.length === 0) return ok('consumers', `Each of the ${agents.length} agents has a consumer.`);
   const remedy = 'Start a gateway that hosts them, with this namespace as its MUSTER_NAMESPACE.';

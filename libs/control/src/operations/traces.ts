@@ -2,7 +2,7 @@ import {
   CLOSING_SEQ,
   isClosedState,
   type Page,
-  type PageEvent,
+  type StreamEvent,
   type PageQuery,
   type ProgressView,
   type RunSummary,
@@ -78,7 +78,7 @@ export class Traces {
   }
 
   /** As `followProgress`, and also tells where a task starts over, where reports are missing, and how the run closed. */
-  async *followWithMarkers(id: string, afterSeq: number, signal: AbortSignal): AsyncGenerator<PageEvent[]> {
+  async *followWithMarkers(id: string, afterSeq: number, signal: AbortSignal): AsyncGenerator<StreamEvent[]> {
     const { store, runLogs, commons, name } = this.space;
     const watch = commons.changes.watch(name, checkRunId(id), { changes: ['progress', 'state'], signal });
     try {
@@ -87,13 +87,13 @@ export class Traces {
         if (summary === undefined) throw noSuchRun(id);
         const items = await store.readProgress(id, seen);
         const missed = (items[0]?.seq ?? 0) - seen - 1;
-        const gap: PageEvent[] = missed > 0 ? [{ event: 'gap', seq: seen + missed, missed }] : [];
+        const gap: StreamEvent[] = missed > 0 ? [{ event: 'gap', seq: seen + missed, missed }] : [];
         seen = items.at(-1)?.seq ?? seen;
         const views = await progressViews(items, () =>
           runLogs.execute(id, undefined, ({ log }) => log.sealing),
         );
         const { state } = JSON.parse(summary) as RunSummary;
-        const closing: PageEvent[] = isClosedState(state)
+        const closing: StreamEvent[] = isClosedState(state)
           ? [{ event: 'closed', seq: CLOSING_SEQ, state }]
           : [];
         yield [...gap, ...views, ...closing];

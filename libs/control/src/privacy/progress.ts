@@ -1,4 +1,4 @@
-import { ERASED, type Json, type PageEvent, type Payload, type ProgressView } from '#contracts';
+import { ERASED, type Json, type StreamEvent, type Payload, type ProgressView } from '#contracts';
 import type { Veil } from '#engine';
 import type { Sealing } from '../logs/sealing.js';
 
@@ -32,7 +32,7 @@ export const storedRestart = (about: Omit<Item, 'data'>): string =>
 export async function progressViews(
   items: { seq: number; item: string }[],
   sealingOf: () => Promise<Sealing>,
-): Promise<PageEvent[]> {
+): Promise<StreamEvent[]> {
   const stored = items.map(({ seq, item }) => ({ seq, ...(JSON.parse(item) as Stored) }));
   const sealing = stored.some(({ sealed }) => sealed !== undefined) ? await sealingOf() : undefined;
   return stored.map(({ sealed, event, data = null, ...about }) => {

@@ -212,7 +212,7 @@ export class MusterClient extends RunRoutes {
   }
 
   /** Checks the deployment against what the promises need. It answers during an outage too. */
-  async doctor(): Promise<Page<api.Finding>> {
+  async doctor(): Promise<Page<api.DoctorFinding>> {
     return this.get('/v1/doctor');
   }
 

@@ -8,7 +8,7 @@ import {
 } from '#contracts';
 import { Routes } from './routes.js';
 
-interface PassageQuery extends Pick<RunQuery, 'workflow' | 'agent' | 'labels'> {
+export interface PassageQuery extends Pick<RunQuery, 'workflow' | 'agent' | 'labels'> {
   text: string;
   /** @default 'text' */
   by?: 'text' | 'vector' | undefined;
