@@ -1,4 +1,5 @@
-import type { Problem, RunView } from './api.js';
+import type { Problem } from './api.js';
+import type { RunView } from './run.js';
 
 /** The most items in one call of `POST /v1/runs/batch`. */
 export const MAX_BATCH_ITEMS = 1000;

@@ -1,4 +1,5 @@
-import type { AgentView, AttemptView, EventView, RunView, StaleRun } from './api.js';
+import type { AgentView } from './fleet.js';
+import type { AttemptView, EventView, RunView, StaleRun } from './run.js';
 import type { DeviationView } from './deviation.js';
 import type { Difference } from './difference.js';
 import type { Json } from './json.js';

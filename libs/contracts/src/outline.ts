@@ -1,4 +1,4 @@
-import type { AttemptView, EventView, WaitReason } from './api.js';
+import type { AttemptView, EventView, WaitReason } from './run.js';
 import type { RunState, StepState } from './states.js';
 
 /** What it takes to draw a run: its steps, one step in full, and who asked whom for what. */

@@ -1,4 +1,4 @@
-import type { ApplyResult } from './api.js';
+import type { ApplyResult } from './definitions.js';
 import type { Json, JsonObject } from './json.js';
 import type { Usage } from './wire.js';
 

@@ -1,4 +1,6 @@
-import type { EventView, Page, ReviewView, RunView } from './api.js';
+import type { Page } from './api.js';
+import type { ReviewView } from './review.js';
+import type { EventView, RunView } from './run.js';
 
 /** Stands in a view for what is sensitive. */
 export const MASK = '[sensitive]';

@@ -1,5 +1,6 @@
 import type { Difference } from './difference.js';
 import type { Json } from './json.js';
+import type { Budget } from './run.js';
 import type { Declaration, WorldModel } from './wire.js';
 
 export interface ReviewView {
@@ -53,4 +54,17 @@ export interface ReviewEvidence {
   drifts?: { name: string; believed: string; current: string }[];
   /** How far ahead its agent's clock was. */
   skewMs?: number;
+}
+
+export interface ReviewDecision {
+  verdict: 'approve' | 'reject' | 'correct';
+  output?: Json;
+  reason?: string;
+  /** With an approval of an escalation. By default, as much again as there was at first. */
+  grant?: Grant;
+}
+
+/** How much more a cycle or a run may use. */
+export interface Grant extends Budget {
+  rounds?: number;
 }

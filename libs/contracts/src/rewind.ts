@@ -1,4 +1,4 @@
-import type { RunSummary } from './api.js';
+import type { RunSummary } from './run.js';
 import type { Difference } from './difference.js';
 import type { Failure } from './errors.js';
 import type { Json } from './json.js';

@@ -1,4 +1,4 @@
-import type { ProgressView } from './api.js';
+import type { ProgressView } from './run.js';
 import type { RunState } from './states.js';
 
 /** The id of the event `closed`. A page that comes back with it has had all, and is told to stay away. */

@@ -1,4 +1,4 @@
-import type { EventView } from './api.js';
+import type { EventView } from './run.js';
 
 /** What a new run takes over from whatever started it. */
 export interface TraceContext {

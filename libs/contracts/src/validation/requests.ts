@@ -1,11 +1,5 @@
-import type {
-  Budget,
-  BulkCancelRequest,
-  Grant,
-  InterruptRequest,
-  ReviewDecision,
-  StartRequest,
-} from '../api.js';
+import type { Grant, ReviewDecision } from '../review.js';
+import type { Budget, BulkCancelRequest, InterruptRequest, StartRequest } from '../run.js';
 import { type Mistake, Refusal } from '../errors.js';
 import { isObject, type Json } from '../json.js';
 import { MAX_MESSAGE_LENGTH, MAX_ROUNDS, PRIORITY } from '../limits.js';
