@@ -1,7 +1,7 @@
 import { once } from 'node:events';
 import { createServer, type IncomingMessage, type ServerResponse } from 'node:http';
 import type { AddressInfo } from 'node:net';
-import { systemClock } from '#clock';
+import { type Clock, systemClock } from '#clock';
 import { defineAgent } from '../define-agent.js';
 import { RunError, everyItem, MusterClient, MusterError, type MusterClientOptions } from './index.js';
 
@@ -13,7 +13,10 @@ const cleanUps: (() => void)[] = [];
 afterEach(() => cleanUps.splice(0).forEach((cleanUp) => cleanUp()));
 
 /** A server that gives these replies in turn, and then cuts every connection. */
-async function serving(replies: Reply[], options?: Partial<MusterClientOptions>) {
+async function serving(
+  replies: Reply[],
+  { clock, ...options }: Partial<MusterClientOptions> & { clock?: Clock } = {},
+) {
   const requests: IncomingMessage[] = [];
   const server = createServer((request, response) => {
     requests.push(request);
@@ -21,7 +24,10 @@ async function serving(replies: Reply[], options?: Partial<MusterClientOptions>)
   });
   await once(server.listen(0, '127.0.0.1'), 'listening');
   const url = `http://127.0.0.1:${(server.address() as AddressInfo).port}`;
-  const client = new MusterClient({ url: `${url}/behind/`, token: 'secret', maxRetries: 0, ...options });
+  const client = new MusterClient(
+    { url: `${url}/behind/`, token: 'secret', maxRetries: 0, ...options },
+    clock,
+  );
   cleanUps.push(() => server.close().closeAllConnections());
   return { client, requests };
 }

@@ -1,4 +1,4 @@
-import { systemClock, systemRandom } from '#clock';
+import { type Clock, systemClock, systemRandom } from '#clock';
 import type * as api from '#contracts';
 import type { Page, PageQuery } from '#contracts';
 import { BlobRoutes } from './blobs.js';
@@ -95,16 +95,17 @@ export class MusterClient extends RunRoutes {
   readonly tokens: TokenRoutes;
   readonly personalData: PersonalDataRoutes;
 
-  constructor(options: MusterClientOptions) {
+  /** @param clock Internal: for Muster's own tests, and free to change. */
+  constructor(options: MusterClientOptions, clock: Clock = systemClock) {
     const { url, token, namespace, reason, timeoutMs = 30_000, maxConnections = 1024 } = options;
     const headers = {
       Authorization: `Bearer ${token}`,
       'Muster-Namespace': namespace,
       'Muster-Reason': reason,
     };
-    const retries = new Retries(options.maxRetries ?? 4, systemClock, systemRandom);
+    const retries = new Retries(options.maxRetries ?? 4, clock, systemRandom);
     const transport = new Transport({ url, headers, timeoutMs, maxConnections, retries });
-    super(transport, systemClock, systemRandom);
+    super(transport, clock, systemRandom);
     this.search = new SearchRoutes(transport);
     this.readings = new ReadingRoutes(transport);
     this.rewinds = new RewindRoutes(transport);
