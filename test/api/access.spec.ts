@@ -208,7 +208,7 @@ describe('a submitter', () => {
       expectProblem(await client.post('/v1/runs', start), 403, 'forbidden');
       expect(await batchOf(client, [{ start }])).toMatchObject([{ problem: { code: 'forbidden' } }]);
       const latest = (await actionsOf(other, 'outcome=denied&limit=2')).map((one: any) => [
-        one.token,
+        one.tokenId,
         one.code,
       ]);
       expect(latest).toEqual([0, 1].map(() => [client.id, code]));

@@ -70,8 +70,8 @@ export function Deviations() {
     AGENT,
     { title: 'Times', isNumber: true, cell: (group) => count(group.count) },
     { title: 'Open', isNumber: true, cell: ({ open }) => count(open) },
-    { title: 'First', cell: ({ first }) => <When at={first} /> },
-    { title: 'Last', cell: ({ last }) => <When at={last} /> },
+    { title: 'First', cell: ({ firstAt }) => <When at={firstAt} /> },
+    { title: 'Last', cell: ({ lastAt }) => <When at={lastAt} /> },
   ];
   const actions = (
     <>
