@@ -41,7 +41,7 @@ function checkerOf(document: object) {
   };
 }
 
-it('has in schemas/ what the code gives. If not, run: npm run schemas', async () => {
+it('has in schemas/ what the code gives. If not, run: npm run generate', async () => {
   const generated = await generateSchemas();
   expect(readdirSync(inProject('schemas')).sort()).toEqual(Object.keys(generated).sort());
   for (const [name, schema] of Object.entries(generated))

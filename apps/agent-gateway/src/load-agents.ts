@@ -4,7 +4,6 @@ import { DEFAULT_LIMITS, type Limits } from '#contracts';
 import type { Agent } from '#sdk';
 import type { Environment } from '#service';
 import { filesIn, isGatewayFile } from './folder.js';
-import { readGatewayFiles } from './hosts/gateway-files.js';
 import { isModule, isTestOrTypes, moduleAgents } from './modules/module-agents.js';
 
 /**
@@ -17,7 +16,11 @@ export async function loadAgents(
   env: Environment = process.env,
 ): Promise<Agent[]> {
   const files = await findFiles(resolve(path));
-  const hosted = await readGatewayFiles(files.filter(isGatewayFile), limits, env);
+  const gatewayFiles = files.filter(isGatewayFile);
+  const hosted =
+    gatewayFiles.length > 0
+      ? await (await import('./hosts/gateway-files.js')).readGatewayFiles(gatewayFiles, limits, env)
+      : [];
   const programs = new Set(hosted.flatMap(({ ownFiles }) => ownFiles));
 
   const byName = new Map(hosted.map(({ agent, file }) => [agent.name, { agent, file }]));

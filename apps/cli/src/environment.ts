@@ -15,7 +15,7 @@ export async function loadEnvironment(
   const bytes = await readEnvFile();
   // Without its zero bytes, UTF-16 can be searched too.
   if (bytes && (scope === 'whole' || bytes.toString('latin1').replaceAll('\0', '').includes('MUSTER_'))) {
-    const { parseEnvFile } = await import('#service');
+    const { parseEnvFile } = await import('#service/plain');
     for (const [name, value] of Object.entries(parseEnvFile(bytes, ENV_FILE))) process.env[name] ||= value;
   }
   const options = { MUSTER_URL: url, MUSTER_TOKEN: token, MUSTER_NAMESPACE: namespace, MUSTER_PORT: port };

@@ -7,6 +7,6 @@ import { stdout } from './output/terminal.js';
 export async function environmentFor(service: ServiceName, command: Command): Promise<NodeJS.ProcessEnv> {
   stdout.onClosed = () => undefined;
   const env = await loadEnvironment(command.optsWithGlobals(), 'whole');
-  (await import('#service')).readSettings(service, env);
+  (await import('#service/plain')).readSettings(service, env);
   return env;
 }

@@ -1,12 +1,16 @@
-import { CronExpressionParser } from 'cron-parser';
 import { messageOf } from '#contracts';
 import type { ScheduleDefinition } from './definition.js';
+import { cronParser } from './on-first-use.js';
 
 type Timing = Pick<ScheduleDefinition, 'name' | 'cron' | 'timezone'>;
 
 /** Without a seed, cron-parser would pick a new random value for `H` on every call. */
 const parse = ({ name, cron, timezone }: Timing, afterMs: number) =>
-  CronExpressionParser.parse(cron, { currentDate: new Date(afterMs), tz: timezone, hashSeed: name });
+  cronParser().CronExpressionParser.parse(cron, {
+    currentDate: new Date(afterMs),
+    tz: timezone,
+    hashSeed: name,
+  });
 
 /** The first firing strictly after this time, whether or not the schedule is paused. Undefined if there is none. */
 export function nextFiring(schedule: Timing, afterMs: number): number | undefined {

@@ -1,7 +1,8 @@
 import { LRUCache } from 'lru-cache';
-import { RE2JS } from 're2js';
+import type { RE2JS } from 're2js';
 import { messageOf, quoted } from '#contracts';
 import type { Meter } from './meter.js';
+import { re2js } from './on-first-use.js';
 
 const MAX_PATTERN_LENGTH = 1000;
 
@@ -21,6 +22,7 @@ export class BadPattern extends Error {}
 const count = (text: string, what: RegExp): number => text.match(what)?.length ?? 0;
 
 function compile(pattern: string): RE2JS {
+  const { RE2JS } = re2js();
   try {
     return RE2JS.compile(RE2JS.translateRegExp(pattern));
   } catch (error) {

@@ -2,7 +2,7 @@ import type { Command } from 'commander';
 import { systemClock as clock } from '#clock';
 import { parseDuration } from '#contracts';
 import { MusterClient } from '#sdk';
-import { readSettings } from '#service';
+import { readSettings } from '#service/plain';
 import { Checker, definitionsFor, NAMESPACE, RUN_TTL, type Shape, WORKFLOW } from '../bench/chain.js';
 import { offerLoad, type Outcome } from '../bench/load.js';
 import { serveEcho } from '../bench/serve-echo.js';

@@ -1,6 +1,6 @@
 import { systemClock as clock, systemRandom as random } from '#clock';
 import { DEFAULT_NAMESPACE, parseDuration } from '#contracts';
-import { readSettings } from '#service';
+import { readSettings } from '#service/plain';
 import { type Context, withClient } from '../action.js';
 import type { Define } from '../commands.js';
 import type { Check } from '../conform/checks.js';

@@ -35,6 +35,6 @@ export async function readBytes(path: string): Promise<Buffer> {
 
 /** A file or stdin, in any encoding that people save in. */
 export async function readText(path: string): Promise<string> {
-  const [bytes, { decodeText }] = await Promise.all([readBytes(path), import('#definitions')]);
+  const [bytes, { decodeText }] = await Promise.all([readBytes(path), import('#definitions/plain')]);
   return decodeText(bytes, nameOfSource(path));
 }

@@ -1,10 +1,10 @@
 import { readFile } from 'node:fs/promises';
 import { resolve, sep } from 'node:path';
-import { isModule, isTestOrTypes, loadAgents } from '#agent-gateway';
 import { filesIn, isFolder, isGatewayFile } from '#agent-gateway/folder';
+import { isModule, isTestOrTypes, loadAgents } from '#agent-gateway/plain';
 import type { Limits } from '#contracts';
 import type { Agent, DefinitionFile } from '#sdk';
-import { readSettings } from '#service';
+import { readSettings } from '#service/plain';
 import { loadEnvironment } from '../environment.js';
 import type { GlobalOptions } from '../program.js';
 import { readDefinitionFiles } from './definition-files.js';

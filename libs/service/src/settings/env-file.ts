@@ -1,4 +1,4 @@
-import { decodeText } from '#definitions';
+import { decodeText } from '#definitions/plain';
 import { SettingsError } from './read-settings.js';
 
 const MAX_FILE_BYTES = 1024 * 1024;

@@ -1,7 +1,7 @@
 import { X509Certificate } from 'node:crypto';
 import { readFileSync } from 'node:fs';
 import { DURATION_HINT, parseDuration, rules } from '#contracts';
-import { parseSize, SIZE_HINT } from '#definitions';
+import { parseSize, SIZE_HINT } from '#definitions/plain';
 
 /** How a setting is written. */
 export interface Form<T> {

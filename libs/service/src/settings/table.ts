@@ -7,7 +7,7 @@ import {
   type Limits,
   NAME,
 } from '#contracts';
-import { formatSize } from '#definitions';
+import { formatSize } from '#definitions/plain';
 import { namespaceUrls, trustedUsers } from './broker-forms.js';
 import { authorization, iriBase, share } from './export-forms.js';
 import {
