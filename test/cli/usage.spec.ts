@@ -29,7 +29,7 @@ test.each([
   ],
   [['parked', 'everything'], /It has: show, resend, drop, reveal\./],
   [['reviews', '--rnu', 'x'], /Unknown option '--rnu'/],
-  [['reviews', 'approve', 'x', '--cost', '$5'], /--cost.*a number above 0/],
+  [['reviews', 'approve', 'x', '--cost-usd', '$5'], /--cost-usd.*a number above 0/],
   [['run'], /Missing required argument 'name'/],
   [['run', 'x', '--ttl', '5'], /--ttl.*a duration such as/],
   [['dev', '--memory', '--data', 'x'], /--memory.*--data/],

@@ -152,7 +152,7 @@ steps:
     (await space.reviewOf(id)).id,
     '--tokens',
     '500',
-    '--cost',
+    '--cost-usd',
     '2.50',
   );
   expect(await space.closed(id)).toMatchObject({ state: 'completed', budget: { tokens: 600, costUsd: 3.5 } });

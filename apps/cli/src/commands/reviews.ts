@@ -16,7 +16,7 @@ interface Options {
   output: string;
   rounds?: number;
   tokens?: number;
-  cost?: number;
+  costUsd?: number;
 }
 
 export const define: Define = (command) => {
@@ -37,7 +37,7 @@ export const define: Define = (command) => {
     )
     .option('--rounds <n>', 'grant a cycle this many more rounds', wholeNumber(1, MAX_ROUNDS))
     .option('--tokens <n>', 'grant a cycle or a run this many more tokens', wholeNumber(1, 1e12))
-    .option('--cost <usd>', 'grant a run this many more US dollars', dollars)
+    .option('--cost-usd <usd>', 'grant a run this many more US dollars', dollars)
     .action(decide('Approved', approval));
   about('reject', 'Fail the step, or decline to answer')
     .requiredOption('--reason <text>', 'why')
@@ -79,7 +79,7 @@ function dollars(text: string): number {
   throw new InvalidArgumentError('It must be a number above 0, such as 2.50.');
 }
 
-function approval({ rounds, tokens, cost: costUsd }: Options): ReviewDecision {
+function approval({ rounds, tokens, costUsd }: Options): ReviewDecision {
   const isGranting = (rounds ?? tokens ?? costUsd) !== undefined;
   return { verdict: 'approve', grant: isGranting ? { rounds, tokens, costUsd } : undefined };
 }

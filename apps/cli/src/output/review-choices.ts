@@ -12,7 +12,10 @@ const END_THE_STEP: Choices = {
 const CHOICES: Record<ReviewKind, Choices> = {
   review: { 'approve [--reason TEXT]': 'Let it stand.', ...END_THE_STEP },
   escalation: { approve: 'Try the step again.', ...END_THE_STEP },
-  budget: { 'approve [--tokens N] [--cost USD]': "Raise the run's budget, and try again.", ...END_THE_STEP },
+  budget: {
+    'approve [--tokens N] [--cost-usd USD]': "Raise the run's budget, and try again.",
+    ...END_THE_STEP,
+  },
   cycle: {
     'approve [--rounds N] [--tokens N] [--reason TEXT]': 'Let it go on. The planner gets your reason.',
     ...END_THE_STEP,
