@@ -158,7 +158,7 @@ test('stale says why a run waits, signal ends the wait, and trace --follow sees 
   await following.prints('stdout', /pause +waits for the signal go/);
   const { stdout } = await user.muster(['stale', '--fairness-key', 'stale']);
   expect(stdout).toMatch(new RegExp(`${id} +signalled .* pause +The signal go has not come`));
-  await user.json(['signal', id, 'go', '--input', '[1]']);
+  await user.json(['signal', id, 'go', '--body', '[1]']);
   expect(await following.ended).toMatchObject({
     code: 0,
     stdout: expect.stringMatching(/run +completed in/),
