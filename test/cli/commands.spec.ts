@@ -253,12 +253,19 @@ test(
     strict.close();
     await deviations('assign', id, 'tax-team');
     await deviations('resolve', id, '--correction', '=mended');
-    const views = [[], ['--group'], ['show', id], ['--export', 'csv']];
+    const views = [
+      [],
+      ['--group'],
+      ['show', id],
+      ['export', '--format', 'csv'],
+      ['export', '--state', 'open'],
+    ];
     expect(await Promise.all(views.map((args) => deviations(...args)))).toEqual([
       expect.stringMatching(/corrected .* review +tax-team/),
       expect.stringMatching(/1 +0 .* A reviewer rejected it/),
       expect.stringMatching(/Correction.* =mended/),
       expect.stringContaining(`"tax-team","'=mended"`),
+      '[]\n',
     ]);
   },
   SLOW_MS,

@@ -2,6 +2,7 @@ import { Option } from 'commander';
 import { csvLinesOf, DEVIATION_KINDS, DEVIATION_STATES, type DeviationFilter } from '#contracts';
 import { type Context, type ListOptions, printList, withClient } from '../action.js';
 import type { Define } from '../commands.js';
+import { usageError } from '../errors.js';
 import { addPaging, reasonOption } from '../options.js';
 import { fromNow, glimpse } from '../output/format.js';
 import { printFields, printTable } from '../output/table.js';
@@ -20,10 +21,12 @@ export const define: Define = (command) => {
     .option('--text <words>', 'only those that hold these words')
     .option('--since <time>', 'only those found since this time, or this long ago')
     .option('--group', 'show repeats as one row')
-    .addOption(
-      new Option('--export <format>', 'print all that match').choices(['json', 'csv']).conflicts('group'),
-    )
     .action(withClient(list));
+  command
+    .command('export')
+    .description('Print all that match the filters')
+    .addOption(new Option('--format <format>', 'what to write').choices(['json', 'csv']).default('json'))
+    .action(withClient(exportAll));
   const about = (name: string, summary: string) =>
     command.command(name).description(summary).argument('<id>', "the deviation's id");
 
@@ -37,16 +40,24 @@ export const define: Define = (command) => {
     .action(withClient(assign));
 };
 
-async function list(
-  context: Context<ListOptions & DeviationFilter & { group?: boolean; export?: 'json' | 'csv' }>,
-): Promise<void> {
-  const { state, kind, agent, run, owner, source, text, since, group, export: format } = context.options;
-  const filter = { state, kind, agent, run, owner, source, text, since };
-  const { deviations } = context.client;
-  if (format === 'json') stdout.json(await deviations.export(filter));
-  else if (format === 'csv')
-    for (const line of csvLinesOf(await deviations.export(filter))) stdout.line(line);
-  else await (group ? listGroups : listEach)(context, filter);
+interface Options extends ListOptions, DeviationFilter {
+  group?: boolean;
+  format?: 'json' | 'csv';
+}
+
+function filterIn({ state, kind, agent, run, owner, source, text, since }: Options): DeviationFilter {
+  return { state, kind, agent, run, owner, source, text, since };
+}
+
+const list = (context: Context<Options>): Promise<void> =>
+  (context.options.group ? listGroups : listEach)(context, filterIn(context.options));
+
+async function exportAll({ client, options }: Context<Options>): Promise<void> {
+  if (options.group) throw usageError('An export has every deviation, so it takes no --group.');
+  if (options.json && options.format === 'csv') throw usageError('Give either --format csv or --json.');
+  const deviations = await client.deviations.export(filterIn(options));
+  if (options.format === 'csv') for (const line of csvLinesOf(deviations)) stdout.line(line);
+  else stdout.json(deviations);
 }
 
 const listEach = (context: Context<ListOptions>, filter: DeviationFilter): Promise<void> =>

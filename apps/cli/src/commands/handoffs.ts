@@ -1,3 +1,4 @@
+import { Option } from 'commander';
 import type { Handoff, HandoffMap, WorkflowSample } from '#contracts';
 import { type Context, withClient } from '../action.js';
 import type { Define } from '../commands.js';
@@ -9,7 +10,7 @@ import { stdout } from '../output/terminal.js';
 
 interface Options extends WorkflowSample {
   workflow?: string;
-  mermaid?: boolean;
+  format?: 'mermaid';
 }
 
 const COLUMNS: Columns<Handoff> = {
@@ -23,13 +24,13 @@ export const define: Define = (command) =>
   command
     .option('--workflow <name>', 'only runs of this workflow')
     .addOption(sampleOption())
-    .option('--mermaid', 'print the map as a Mermaid flowchart')
+    .addOption(new Option('--format <format>', 'print the map as a flowchart').choices(['mermaid']))
     .action(withClient(handoffs));
 
 async function handoffs(context: Context<Options>): Promise<void> {
   const { client, options, print } = context;
   const sample = { workflow: options.workflow, limit: options.limit };
-  if (options.mermaid) printDiagram(context, await client.readings.handoffDiagram(sample));
+  if (options.format === 'mermaid') printDiagram(context, await client.readings.handoffDiagram(sample));
   else print(await client.readings.handoffs(sample), printHandoffs);
 }
 
