@@ -60,7 +60,7 @@ export const COMMANDS: Record<string, Entry[]> = {
   'Audit:': [
     ['routes', "List routes, or promote a trial's candidate", () => import('./commands/routes.js')],
     ['audit', 'Tell real differences from noise, and find wasted work', () => import('./commands/audit.js')],
-    ['playbook', 'Export, verify or import a frozen workflow', () => import('./commands/playbook.js')],
+    ['playbooks', 'Export, verify or import a frozen workflow', () => import('./commands/playbooks.js')],
     ['validate', "Try a workflow on this fleet's agents", () => import('./commands/validate.js')],
   ],
   'Stop and correct:': [
