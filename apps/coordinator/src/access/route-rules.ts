@@ -236,7 +236,11 @@ export const ROUTE_RULES: Record<string, RouteRule | undefined> = {
   'GET /v1/subscriptions': VIEW,
   'GET /v1/subscriptions/:name/messages': VIEW,
   'GET /v1/subscriptions/:name/rejected': VIEW,
-  'POST /v1/subscriptions/:name/read': { role: 'operator', action: 'skip-messages', fields: ['through'] },
+  'POST /v1/subscriptions/:name/read': {
+    role: 'operator',
+    action: 'mark-subscription-read',
+    fields: ['through'],
+  },
   'GET /v1/agents/:agent/threads': VIEW,
   'GET /v1/agents/:agent/threads/:name': VIEW,
   'POST /v1/agents/:agent/threads/:name/archive': { role: 'operator', action: 'archive-thread' },
