@@ -292,6 +292,24 @@ test('a junk reply is parked, where it can be seen, sent again and dropped', asy
   expect((await client.parked.list()).items).toEqual([]);
 });
 
+test('outline, tasks and controls read a run, and definitions lists its workflow', async () => {
+  const [waiting, frozen, failed] = await Promise.all([
+    open(),
+    open(),
+    client.start({ agent: 'thrower' }, { wait: '30s' }),
+  ]);
+  await client.freezes.freezeRun(frozen, { reason: 'To look.' });
+  const views = [['outline', waiting], ['controls', frozen, 'pause'], ['tasks', failed.id], ['definitions']];
+  const printed = await Promise.all(views.map(async (args) => (await user.muster(args)).stdout));
+  await Promise.all([client.cancel(waiting), client.cancel(frozen)]);
+  expect(printed).toEqual([
+    expect.stringMatching(/pause +signal .*signal go/),
+    expect.stringMatching(/Held by +freeze \d+ of the run[^]*go at pause[^]*A takeover can +\w/),
+    expect.stringMatching(/thrower +failed +1 +failed .* matches +jammed.*\n +2 +failed/),
+    expect.stringMatching(/Workflow +signalled/),
+  ]);
+});
+
 test('a closed pipe is no error', async () => {
   const running = user.start(['agents']);
   running.child.stdout.destroy();

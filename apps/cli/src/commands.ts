@@ -13,6 +13,7 @@ export const COMMANDS: Record<string, Entry[]> = {
     ['apply', 'Apply definitions: all of them or none', () => import('./commands/apply.js')],
     ['conform', "Check an agent's consumer against the protocol", () => import('./commands/conform.js')],
     ['check', 'Check definitions and contracts, with no server', () => import('./commands/check.js')],
+    ['definitions', 'List what has been applied', () => import('./commands/definitions.js')],
     ['contracts', 'List versions of contracts, and who uses them', () => import('./commands/contracts.js')],
     ['types', 'Write TypeScript types for the contracts', () => import('./commands/types.js')],
     [
@@ -30,6 +31,12 @@ export const COMMANDS: Record<string, Entry[]> = {
       () => import('./commands/search.js'),
     ],
     ['show', "Show a run's state, steps and output", () => import('./commands/show.js')],
+    [
+      'outline',
+      "List a run's steps at every depth, and how each stands",
+      () => import('./commands/outline.js'),
+    ],
+    ['tasks', "List a run's tasks, with their attempts and receipts", () => import('./commands/tasks.js')],
     ['trace', "Print a run's timeline", () => import('./commands/trace.js')],
     ['stale', 'List the oldest open runs, and why they wait', () => import('./commands/stale.js')],
     ['cancel', 'Cancel runs, by id or by filter', () => import('./commands/cancel.js')],
@@ -66,6 +73,11 @@ export const COMMANDS: Record<string, Entry[]> = {
   'Stop and correct:': [
     ['freeze', 'Freeze a run, an agent or the namespace', () => import('./commands/freeze.js')],
     ['freezes', 'List the freezes that stand', () => import('./commands/freezes.js')],
+    [
+      'controls',
+      'Show what holds a run, and what can be done to a step',
+      () => import('./commands/controls.js'),
+    ],
     ['takeover', "Change a frozen run's steps, and compare", () => import('./commands/takeover.js')],
     ['resume', 'Lift a freeze', () => import('./commands/resume.js')],
     ['evidence', 'List, export or verify what freezes sealed', () => import('./commands/evidence.js')],
