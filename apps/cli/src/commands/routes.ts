@@ -16,7 +16,7 @@ export const define: Define = (command) => {
     .addOption(reasonOption())
     .action(withClient(promote));
   command
-    .command('new-family')
+    .command('begin-family')
     .description('Drop all ended trials with their evidence, and begin the running ones again')
     .addOption(reasonOption().makeOptionMandatory())
     .action(withClient(beginFamily));

@@ -96,7 +96,7 @@ export const ROUTE_RULES: Record<string, RouteRule | undefined> = {
     fields: ['reason', 'override'],
     summarise: ({ trial, candidate }: TrialView) => ({ trial, candidate }),
   },
-  'POST /v1/audit/routes/new-family': { role: 'admin', action: 'begin-family', fields: ['reason'] },
+  'POST /v1/audit/routes/begin-family': { role: 'admin', action: 'begin-family', fields: ['reason'] },
   // A playbook holds the checks that are held out from viewers.
   'POST /v1/playbooks/export': { role: 'operator', action: 'export-playbook', fields: ['workflow'] },
   'POST /v1/playbooks/import': {

@@ -40,7 +40,7 @@ export class RoutesController {
     return `${csvOfTrials(audit.items).join('\r\n')}\r\n`;
   }
 
-  @Post('audit/routes/new-family')
+  @Post('audit/routes/begin-family')
   @HttpCode(200)
   async beginFamily(@Checked() call: Call): Promise<RouteAudit> {
     const { reason = call.caller.reason } = await call.body(NewFamilyShape);

@@ -68,7 +68,7 @@ export function followRoutes(trials: Trials, changed: Definition[]): TrialFact[]
     return [...endings, ...starting(trials, designs)];
   return new Refusal(
     'limit-exceeded',
-    `A family holds at most ${MAX_FAMILY_TRIALS} trials. Begin another with: muster routes new-family`,
+    `A family holds at most ${MAX_FAMILY_TRIALS} trials. Begin another with: muster routes begin-family`,
   );
 }
 

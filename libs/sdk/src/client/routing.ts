@@ -19,6 +19,6 @@ export class RoutingRoutes extends Routes {
 
   /** Drops every trial that has ended, with its evidence, and begins the running ones again. */
   async beginFamily(reason: string): Promise<RouteAudit> {
-    return this.post('/v1/audit/routes/new-family', { reason });
+    return this.post('/v1/audit/routes/begin-family', { reason });
   }
 }
