@@ -12,12 +12,12 @@ export const define: Define = (command) =>
     .action(withClient(controls));
 
 async function controls({ client, print }: Context<object>, run: string, step?: string): Promise<void> {
-  print(await client.takeover.controls(run, step), printControls);
+  print(await client.takeovers.controls(run, step), printControls);
 }
 
-function describeTakeover({ changes, isCompared }: NonNullable<RunControls['takeover']>): string {
+function describeTakeover({ changes, compared }: NonNullable<RunControls['takeover']>): string {
   const made = changes.map(({ step, action }) => `${action} ${step}`).join(', ');
-  return `${made} (${isCompared ? 'compared' : 'not yet compared'})`;
+  return `${made} (${compared ? 'compared' : 'not yet compared'})`;
 }
 
 function printControls(controls: RunControls): void {
@@ -31,6 +31,6 @@ function printControls(controls: RunControls): void {
     'Rewound as': rewoundAs,
     'A takeover can': step && (listed(step.actions) ?? 'do nothing to this step'),
     'Reassign to': step && listed(step.agents),
-    'Can be rewound to': step && (step.hasOpened ? 'yes' : 'no, it has not opened'),
+    'Can be rewound to': step && (step.opened ? 'yes' : 'no, it has not opened'),
   });
 }
