@@ -5,11 +5,19 @@ export type Stamp = string;
 
 const STAMP = /^\d{13}-\d{5}-[\w-]{1,32}$/;
 const COUNTS_PER_MS = 100_000;
+const ZERO = '0'.charCodeAt(0);
 
 export const isStamp = (text: unknown): text is Stamp => typeof text === 'string' && STAMP.test(text);
-export const stampMs = (stamp: Stamp): number => Number(stamp.slice(0, 13));
-export const stampCounter = (stamp: Stamp): number => Number(stamp.slice(14, 19));
+export const stampMs = (stamp: Stamp): number => numberIn(stamp, 0, 13);
+export const stampCounter = (stamp: Stamp): number => numberIn(stamp, 14, 19);
 export const stampNode = (stamp: Stamp): string => stamp.slice(20);
+
+/** Several times quicker than `Number` of a slice, and stamps are read for every event. */
+function numberIn(stamp: Stamp, from: number, to: number): number {
+  let number = 0;
+  for (let at = from; at < to; at++) number = number * 10 + stamp.charCodeAt(at) - ZERO;
+  return number;
+}
 
 export function formatStamp(ms: number, counter: number, node: string): Stamp {
   const carried = ms + Math.floor(counter / COUNTS_PER_MS);

@@ -49,6 +49,7 @@ export class Lane {
   private complaint: string | undefined;
   /** The ids of messages that came back. Their confirms follow. */
   private readonly returned = new Set<unknown>();
+  private readonly headers: Record<string, string | undefined> = {};
   private sent = 0;
   private maxBodyBytes = MAX_MESSAGE_BYTES;
 
@@ -111,7 +112,8 @@ export class Lane {
     }
 
     const messageId = `${++this.sent}`;
-    const { body, headers, replyTo } = message;
+    const { body, replyTo } = message;
+    const headers = this.carrying(message.headers);
     const onConfirm = (error: unknown): void => {
       if (this.returned.delete(messageId)) unconfirmed.settle(pending, unroutable(exchange, route));
       else unconfirmed.settle(pending, error ? this.refusal(error) : undefined);
@@ -124,6 +126,15 @@ export class Lane {
     } catch (error) {
       onConfirm(error);
     }
+  }
+
+  /**
+   * amqplib makes a message's headers the prototype of another object, for which V8 builds new hidden classes
+   * each time. It has encoded them when `publish` returns, and skips undefined ones, so one object can serve all.
+   */
+  private carrying(headers: Message['headers']): object {
+    for (const name in this.headers) this.headers[name] = undefined;
+    return Object.assign(this.headers, headers);
   }
 
   /** Not at once, since amqplib may be in the middle of closing it. */

@@ -32,16 +32,20 @@ export class LogCache {
 
   set(namespace: string, log: LoadedLog): void {
     // The cache notes a new size only for a new entry.
-    this.delete(namespace, log.id);
+    const key = keyOf(namespace, log.id);
+    this.remove(key);
     if (log.length === 0 || log.sealing.holdsErased) return;
     const cache = isResting(log) ? this.resting : this.busy;
     // Even the largest log is kept, or it would be read again for each of its commands.
     const size = Math.min(heapBytesOf(log), Math.floor(cache.maxSize / 2));
-    cache.set(keyOf(namespace, log.id), log, { size });
+    cache.set(key, log, { size });
   }
 
   delete(namespace: string, id: string): void {
-    const key = keyOf(namespace, id);
+    this.remove(keyOf(namespace, id));
+  }
+
+  private remove(key: string): void {
     if (!this.busy.delete(key)) this.resting.delete(key);
   }
 }

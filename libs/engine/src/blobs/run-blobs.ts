@@ -17,7 +17,8 @@ interface Mentions {
 export function mentionBlobs(run: Run | undefined, events: RunEvent[]): void {
   let seen: Set<string> | undefined;
   for (const event of events) {
-    for (const value of Object.values(event.data)) {
+    for (const field in event.data) {
+      const value = (event.data as Record<string, unknown>)[field];
       if (!(value instanceof Payload)) continue;
       for (const id of value.blobs) {
         const name = blobName(id);

@@ -68,7 +68,8 @@ function decideFirst(id: string, start: StartRun, next: Command[], context: Cont
   const run = createRun(id, submitted.event);
   const decision = conclude(new Turn(run, context, [submitted.event]), next, run, start.seeds);
   // A run that is born canceled passes no door.
-  return { ...decision, ceilings: next[0]?.type === 'cancel' ? undefined : submitted.ceilings };
+  if (next[0]?.type !== 'cancel') decision.ceilings = submitted.ceilings;
+  return decision;
 }
 
 function conclude(turn: Turn, commands: Command[], before: Run, seeds?: Seed[]): Decision<RunFact> {
@@ -86,7 +87,7 @@ function conclude(turn: Turn, commands: Command[], before: Run, seeds?: Seed[]):
     effects.push({ type: 'reset-timer', atMs: nextDeadline(run) });
   if (run.usage !== before.usage || run.isStarved !== before.isStarved)
     effects.push(...starveChildren(run, before));
-  return { events, refusal, effects, unhalted: turn.unhalted };
+  return { events, refusal, effects, unhalted: turn.unhalted, ceilings: undefined };
 }
 
 /** Children spend side by side, each within what was left when it began. So they are told when all is spent. */

@@ -122,7 +122,7 @@ function effectsInStore(run: Run, event: RunEvent): Effect[] {
   if (ended) effects.push(send(OUTBOX.retrospective(ended.seq)));
   if (hasRoutingNews(run, event)) effects.push(send(OUTBOX.routing(event.seq)));
   const { state, previousState } = run;
-  const hasSpent = 'usage' in event.data && event.data.usage !== undefined && run.terms.budget !== undefined;
+  const hasSpent = run.terms.budget !== undefined && 'usage' in event.data && event.data.usage !== undefined;
   const concernsOrigin = needsPerson(state) !== needsPerson(previousState) || changesFreeze(event);
   if (run.terms.origin && (run.closed ?? (run.terms.ancestors && (hasSpent || concernsOrigin)))) {
     effects.push(send(OUTBOX.report(event.seq)));

@@ -195,6 +195,8 @@ function addNode(run: Run, event: RunEvent, opening: Opening): Node {
     depth,
     expiresAt: opening.expiresAtMs,
     pausedAt: run.freeze ? event.at : undefined,
+    freeze: undefined,
+    held: undefined,
     generation: Math.max(parent?.generation ?? 0, run.redone.get(event.node)?.seq ?? 0),
     inputValidUntil: inputValidity(run, opening, parent),
     validUntil: Infinity,

@@ -20,8 +20,8 @@ import { traceparentOf } from './trace-context.js';
 
 /** The message that one of `OUTBOX`'s keys stands for, as things are now. */
 export function renderRun(run: Run, key: string, namespace: string): Outgoing | undefined {
-  const [kind = '', number, webhook = ''] = key.split(':');
-  if (number === undefined) return released(run, run.attempts.get(Number(kind)), namespace);
+  if (!key.includes(':')) return released(run, run.attempts.get(Number(key)), namespace);
+  const [kind, number = '', webhook = ''] = key.split(':');
   const seq = Number(number);
   switch (kind) {
     case 'task': {

@@ -83,8 +83,8 @@ export interface Node<S extends Step = Step> {
   /** Since when its deadlines stand still, for a freeze. */
   pausedAt: number | undefined;
   /** Its agent's. */
-  freeze?: { id: number; expiresAtMs: number } | undefined;
-  held?: DataOf<'step-held'> | undefined;
+  freeze: { id: number; expiresAtMs: number } | undefined;
+  held: DataOf<'step-held'> | undefined;
   /** 0, or the `seq` at which it or a step around it was last set aside. */
   generation: number;
   /** When the first of the results in its input expires, and when its own output does. */
@@ -328,7 +328,7 @@ export const isCompensated = (run: Run, node: Node): boolean =>
 
 export const beliefKey = ({ of, name }: Pick<Belief, 'of' | 'name'>): string => `${of}:${name}`;
 
-export const asksForGrant = ({ opening }: Node): boolean =>
+export const asksForGrant = ({ opening }: Pick<Node, 'opening'>): boolean =>
   opening.request !== undefined && opening.asking?.code === 'auth-required';
 
 /** Those who will verify the work that this node is part of, in its own run and in those above it. */

@@ -145,7 +145,7 @@ export class Tree {
     const { workflow, shadowOf } = turn.run.terms;
     const webhooks = shadowOf ? undefined : webhooksFor(turn.context.policy, 'run-closed', workflow);
     turn.cause = cause;
-    turn.record('run-closed', ROOT, { ...outcome, reads, webhooks });
+    turn.record('run-closed', ROOT, { reads, webhooks, ...outcome });
   }
 
   private excess(): Failure | undefined {
@@ -227,7 +227,7 @@ export class Tree {
       this.ending = { outcome, cause, reads };
       return;
     }
-    turn.record('step-closed', node.path, reads ? { ...outcome, reads } : outcome);
+    turn.record('step-closed', node.path, reads ? { reads, ...outcome } : outcome);
     checkWatches(turn, node);
     this.tellParent(node);
   }
@@ -254,7 +254,9 @@ export class Tree {
   private tellParent(node: Node): void {
     const parent = parentOf(this.turn.run, node);
     if (!parent || !this.isOpen(parent)) return;
-    const closed = { ...node, key: keyOf(node.path) } as Closed;
+    const { path, step, input, opening, decision, handedOffTo } = node;
+    const outcome = present(node.outcome, 'outcome');
+    const closed: Closed = { key: keyOf(path), step, input, opening, outcome, decision, handedOffTo };
     this.turn.cause = node.lastSeq;
     const leaf = leafOf(parent.step);
     if (leaf && closed.key === EXPIRED)

@@ -7,7 +7,8 @@ import type { Turn } from '../kernel/turn.js';
 
 type Decision = CommandOf<'decide-review'>;
 
-export const grantAskedIn = ({ input }: Node): string => (input.value as JsonObject).grant as string;
+export const grantAskedIn = ({ input }: Pick<Node, 'input'>): string =>
+  (input.value as JsonObject).grant as string;
 
 /** Records and answers why this person may not decide so, if that is the case. */
 export function denialOf(turn: Turn, node: Node<ReviewStep>, decision: Decision): Refusal | undefined {

@@ -20,7 +20,7 @@ import { authorityFor } from '../kernel/authority.js';
 import { overBudget } from '../kernel/budget.js';
 import { Evaluation } from '../kernel/evaluation.js';
 import { isFrozen } from '../kernel/freeze.js';
-import type { DataOf } from '../kernel/events.js';
+import type { DataOf, Scheduling } from '../kernel/events.js';
 import {
   countsAgainstRun,
   currentAttempt,
@@ -109,7 +109,7 @@ export function schedule(turn: Turn, node: TaskNode): Outcome | undefined {
   const { run, context } = turn;
   const { agent } = node.step;
   const briefing = withPromise(colleaguesBriefing(turn, node), turn, agent, contract);
-  const terms = {
+  const terms: Scheduling = {
     agent,
     contract: contract?.name,
     authority: authorityFor(turn, node, agent),
@@ -117,17 +117,17 @@ export function schedule(turn: Turn, node: TaskNode): Outcome | undefined {
     leaseMs: option(turn, node, 'leaseMs'),
     timeoutMs: Math.min(option(turn, node, 'timeoutMs'), timeLeftForSubtask(turn, node)),
     briefing: briefing && turn.admit(Payload.of(briefing as Json)),
-  };
-  const body = taskBody(context.namespace, run, node, { ...turn.next, terms, carried: node.task?.carried });
-  checkSize(body, context.limits);
-  turn.record('task-scheduled', node.path, {
-    ...terms,
-    hash: sha256(body),
+    hash: '',
     priority: node.step.priority ?? run.terms.priority,
     fairnessKey: fairnessKeyOf(turn, node),
     isRetry: node.task?.hasFailed ? true : undefined,
     handshake: context.policy.catalog.Agent.get(agent)?.handshake === false ? false : undefined,
-  });
+  };
+  const { seq, hlc } = turn.next;
+  const body = taskBody(context.namespace, run, node, { seq, hlc, terms, carried: node.task?.carried });
+  checkSize(body, context.limits);
+  terms.hash = sha256(body);
+  turn.record('task-scheduled', node.path, terms);
   return undefined;
 }
 

@@ -17,7 +17,7 @@ import {
 const HOPS_SHOWN = 24;
 
 const keyOf = (hop: number): string => `hop-${hop}`;
-const agentOf = ({ step }: Readonly<Node>): string => (step as TaskStep).agent;
+const agentOf = ({ step }: Pick<Node, 'step'>): string => (step as TaskStep).agent;
 const printOf = oncePerPayload((payload: Payload) => ({ print: fingerprint(payload.value) }));
 
 /** One member has control at a time. It hands off to another, or finishes, and then the crew's own conditions decide. */

@@ -69,7 +69,10 @@ export interface Child {
   affinity?: string | undefined;
 }
 
-export type Closed = Readonly<Node> & { key: string; outcome: NonNullable<Node['outcome']> };
+export interface Closed extends Pick<Node, 'step' | 'input' | 'opening' | 'decision' | 'handedOffTo'> {
+  key: string;
+  outcome: NonNullable<Node['outcome']>;
+}
 
 export interface View {
   readonly node: Readonly<Node>;

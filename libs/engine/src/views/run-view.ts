@@ -35,7 +35,10 @@ export function errorOf(run: Run, lens = lensOf(run)): Failure | undefined {
   return error && lens.failure(error);
 }
 
-export function summaryOf(run: Run): RunSummary {
+export const summaryOf = (run: Run): RunSummary =>
+  Object.assign(headingOf(run), { errorCode: run.closed?.data.error?.code });
+
+function headingOf(run: Run): Omit<RunSummary, 'errorCode'> {
   const { workflow, agent, fairnessKey, ancestors, origin, privacy, contextId } = run.terms;
   return {
     id: run.id,
@@ -54,7 +57,6 @@ export function summaryOf(run: Run): RunSummary {
     shadowOf: run.terms.shadowOf,
     sensitive: privacy && true,
     erasedAt: timeOf(run.erasedAt),
-    errorCode: run.closed?.data.error?.code,
   };
 }
 
@@ -62,9 +64,7 @@ export const runView = (run: Run): RunView => runViewThrough(lensOf(run), run);
 
 export function runViewThrough(lens: Lens, run: Run): RunView {
   const output = run.closed?.data.output;
-  const { errorCode, ...summary } = summaryOf(run);
-  return {
-    ...summary,
+  return Object.assign(headingOf(run), {
     input: lens.value(run.terms.input),
     output: output && lens.value(output),
     error: errorOf(run, lens),
@@ -73,7 +73,7 @@ export function runViewThrough(lens: Lens, run: Run): RunView {
     usage: run.usage,
     budget: run.budget,
     steps: stepViews(run, lens),
-  };
+  });
 }
 
 function stepViews(run: Run, lens: Lens): Record<string, StepView> {
