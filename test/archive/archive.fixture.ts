@@ -1,6 +1,7 @@
 import { once } from 'node:events';
 import { createServer } from 'node:http';
 import type { AddressInfo } from 'node:net';
+import { json } from 'node:stream/consumers';
 import { Redis } from 'ioredis';
 import { startGateway } from '#agent-gateway';
 import { systemClock as clock, systemRandom as random } from '#clock';
@@ -63,7 +64,11 @@ export type Fleet = Awaited<ReturnType<typeof archivingFleet>>;
 /** A fleet in this process, whose patrols make a pass only when they are told to. */
 export async function archivingFleet(database: Database) {
   const [server, vhost, embeddings] = await Promise.all([freshRedis(), freshVhost(), mockEmbeddings()]);
-  const pushReceiver = createServer((_request, response) => response.end()).listen(0, '127.0.0.1');
+  const pushed: { path: string | undefined; body: any }[] = [];
+  const pushReceiver = createServer(async (request, response) => {
+    pushed.push({ path: request.url, body: await json(request) });
+    response.writeHead(request.url === '/down' ? 500 : 200).end();
+  }).listen(0, '127.0.0.1');
   await once(pushReceiver, 'listening');
   const pushUrl = `http://127.0.0.1:${(pushReceiver.address() as AddressInfo).port}`;
   const errors: object[] = [];
@@ -123,6 +128,7 @@ export async function archivingFleet(database: Database) {
       archive,
       embeddings,
       pushUrl,
+      pushed,
       errors,
       redis,
       store,

@@ -80,6 +80,22 @@ export function archiveSuite(get: () => Fleet): void {
     expect(entries.join()).not.toContain('a-push-token');
   });
 
+  it('delivers a push that is registered after its run has left Redis, or else refuses it', async () => {
+    const id = await fleet.finish({ agent: 'echo', input: 'late' });
+    await fleet.evict(id);
+    const register = async (path: string) => {
+      const params = { taskId: id, url: fleet.pushUrl + path };
+      const call = { jsonrpc: '2.0', id: 1, method: 'CreateTaskPushNotificationConfig', params };
+      return (await fleet.http.post('/a2a', call, { 'a2a-version': '1.0' })).body;
+    };
+    expect(JSON.stringify(await register('/down'))).toContain('could not be delivered');
+    expect(await types(id)).not.toContain('push-registered');
+    expect(await register('/late')).toHaveProperty('result');
+    expect(fleet.pushed.filter(({ path }) => path === '/late')).toMatchObject([
+      { body: { task: { id, status: { state: 'TASK_STATE_COMPLETED' } } } },
+    ]);
+  });
+
   it('holds an idempotency key to its archived run', async () => {
     const id = await fleet.finish({ workflow: 'note', input: 1 }, 'once');
     await fleet.evict(id);

@@ -1,6 +1,7 @@
 import { Refusal } from '#contracts';
 import type { Command } from '#engine';
 import type { NamespaceArchive } from '#store';
+import { PushCourier } from '../a2a/push-courier.js';
 import { Draft } from '../commit/draft.js';
 import type { Settled } from '../commit/job.js';
 import type { Space } from '../commit/space.js';
@@ -12,6 +13,12 @@ const MAX_TRIES = 20;
 
 const ignore = (): void => undefined;
 
+const undelivered = (run: string): Refusal =>
+  new Refusal(
+    'unavailable',
+    `The notification could not be delivered. The run ${run} is archived, so nothing would try again, and the config is not kept.`,
+  );
+
 /**
  * Commands and readings for a run in either home. The commit loop comes first, and never waits for the archive.
  *
@@ -19,7 +26,11 @@ const ignore = (): void => undefined;
  * by the same engine and written straight to the archive, whose own guard catches a race.
  */
 export class RunLogs {
-  constructor(private readonly space: Space) {}
+  private readonly courier: PushCourier;
+
+  constructor(private readonly space: Space) {
+    this.courier = new PushCourier(space);
+  }
 
   /** As `CommitLoop.execute`. */
   execute<Answer>(
@@ -72,12 +83,14 @@ export class RunLogs {
     throw new Refusal('archive-unavailable', `The run ${id} keeps changing in the archive. Try again.`);
   }
 
-  /** There is no outbox here. So these commands, such as to release a blob, go first: a repeat sends them again. */
+  /** There is no outbox here. So these messages, such as to release a blob, go first: a repeat sends them again. */
   private async tellOthers({ log, effects }: Draft): Promise<void> {
     const { name, loop } = this.space;
     for (const effect of effects) {
       const outgoing = effect.type === 'send' ? log.machine.render(log.state, effect.key, name) : undefined;
       if (outgoing?.type === 'command') await loop.execute(outgoing.log, outgoing.command, ignore);
+      if (outgoing?.type === 'push' && (await this.courier.deliver(log.id, outgoing)) !== undefined)
+        throw undelivered(log.id);
     }
   }
 }
