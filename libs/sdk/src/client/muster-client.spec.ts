@@ -147,6 +147,11 @@ describe('retries', () => {
     expect(requests).toHaveLength(5);
   });
 
+  test('repeat a reading that is text', async () => {
+    const { client } = await serving([down, (response) => response.end('flowchart LR')], hasty().options);
+    expect(await client.readings.handoffDiagram()).toBe('flowchart LR');
+  });
+
   test('end with the signal, and with the client', async () => {
     const stop = new AbortController();
     const stopping: Reply = (response) => {

@@ -1,9 +1,8 @@
-import { throwProblem } from './muster-error.js';
 import { withQuery } from './paths.js';
 import type { Call, Transport } from './transport.js';
 
 export interface SendOptions {
-  /** A repeat with this key gives the first message, and sends no other. At most 255 characters. */
+  /** A repeat with this key gives the first answer, and does nothing more. At most 255 characters. */
   idempotencyKey?: string;
 }
 
@@ -15,9 +14,8 @@ export abstract class Routes {
     return this.transport.json({ method: 'GET', path: withQuery(path, query) });
   }
 
-  protected async getText(path: string, query: object = {}): Promise<string> {
-    const answer = await this.transport.send({ method: 'GET', path: withQuery(path, query) });
-    return answer.status < 300 ? answer.text : throwProblem(this.transport.url, answer);
+  protected getText(path: string, query: object = {}): Promise<string> {
+    return this.transport.text({ method: 'GET', path: withQuery(path, query) });
   }
 
   /** One with an idempotency key is repeatable. */

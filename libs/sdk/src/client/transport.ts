@@ -79,6 +79,14 @@ export class Transport {
     return answer.status < 300 ? (bodyOf(this.url, answer) as Body) : throwProblem(this.url, answer);
   }
 
+  /** As `json`, for a body that is plain text. */
+  text(call: Call): Promise<string> {
+    return this.retries.around(call, async () => {
+      const answer = await this.send(call);
+      return answer.status < 300 ? answer.text : throwProblem(this.url, answer);
+    });
+  }
+
   /** The whole answer, whatever its status. */
   async send(call: Call): Promise<Answer> {
     return this.read(await this.open(call), call);
