@@ -304,7 +304,10 @@ it('shows a submitter its own runs alone, and refuses what makes no sense', asyn
   expect(answers.map(({ status }) => status)).toEqual([404, 404, 404, 404, 404, 403, 403, 403]);
   for (const query of ['', '?format=xapi&diagram=graph'])
     expect((await http.get(`/v1/runs/${id}/export${query}`)).status).toBe(400);
-  await expect(client.readings.workflowDiagram('iner')).rejects.toThrow('Did you mean "inner"?');
+  await expect(client.readings.workflowDiagram('iner')).rejects.toMatchObject({
+    code: 'unknown-workflow',
+    message: expect.stringContaining('Did you mean "inner"?'),
+  });
   await expect(client.readings.timing('0'.repeat(24))).rejects.toMatchObject({ code: 'not-found' });
 });
 

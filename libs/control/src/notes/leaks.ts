@@ -1,11 +1,9 @@
 import {
-  didYouMean,
   type EventView,
   formatTime,
   type Leak,
   type LeakQuery,
   type LeakReport,
-  quoted,
   Refusal,
   type RunSummary,
 } from '#contracts';
@@ -16,6 +14,7 @@ import { TraceReader } from '../logs/trace-reader.js';
 import { unlessUnreadable } from '../logs/unreadable.js';
 import { MAX_PAGE_SIZE } from '../operations/paging.js';
 import { checkRunId } from '../operations/runs.js';
+import { workflowIn } from '../operations/workflows.js';
 import { RunSearch } from '../search/run-search.js';
 
 const EXAMINED = { byDefault: 100, most: 500 };
@@ -114,9 +113,7 @@ export class Leaks {
   private async checkKnown({ workflow, agent }: LeakQuery): Promise<void> {
     const { catalog } = await this.space.policy();
     if (agent !== undefined && !catalog.Agent.has(agent)) throw unknownAgent(catalog, agent);
-    if (workflow === undefined || catalog.Workflow.has(workflow)) return;
-    const hint = didYouMean(workflow, catalog.Workflow.keys());
-    throw new Refusal('unknown-workflow', `There is no workflow ${quoted(workflow)}.${hint}`);
+    if (workflow !== undefined) workflowIn(catalog, workflow);
   }
 
   private async summary(id: string): Promise<RunSummary> {

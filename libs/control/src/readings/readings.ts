@@ -1,17 +1,14 @@
-import {
-  type Bottlenecks,
-  type Diagram,
-  didYouMean,
-  type Explanation,
-  type HandoffMap,
-  quoted,
-  Refusal,
-  type RunOutline,
-  type RunSequence,
-  type RunTiming,
-  type StepDetail,
-  type WorkflowSample,
-  type XapiStatement,
+import type {
+  Bottlenecks,
+  Diagram,
+  Explanation,
+  HandoffMap,
+  RunOutline,
+  RunSequence,
+  RunTiming,
+  StepDetail,
+  WorkflowSample,
+  XapiStatement,
 } from '#contracts';
 import type { WorkflowDefinition } from '#definitions';
 import { waitsOf } from '#engine';
@@ -35,6 +32,7 @@ import {
 import type { Space } from '../commit/space.js';
 import { locateWaits } from '../operations/waits.js';
 import { unlessUnreadable } from '../logs/unreadable.js';
+import { workflowIn } from '../operations/workflows.js';
 import { RunSearch } from '../search/run-search.js';
 import { TraceLoader } from './trace-loader.js';
 
@@ -147,13 +145,7 @@ export class Readings {
   }
 
   private async definitionOf(name: string): Promise<WorkflowDefinition> {
-    const { Workflow } = (await this.space.policy()).catalog;
-    const workflow = Workflow.get(name);
-    if (workflow) return workflow;
-    throw new Refusal(
-      'not-found',
-      `There is no workflow ${quoted(name)}.${didYouMean(name, Workflow.keys())}`,
-    );
+    return workflowIn((await this.space.policy()).catalog, name);
   }
 }
 
