@@ -65,9 +65,11 @@ export type Fleet = Awaited<ReturnType<typeof archivingFleet>>;
 export async function archivingFleet(database: Database) {
   const [server, vhost, embeddings] = await Promise.all([freshRedis(), freshVhost(), mockEmbeddings()]);
   const pushed: { path: string | undefined; body: any }[] = [];
-  const pushReceiver = createServer(async (request, response) => {
-    pushed.push({ path: request.url, body: await json(request) });
-    response.writeHead(request.url === '/down' ? 500 : 200).end();
+  const pushReceiver = createServer((request, response) => {
+    void json(request).then((body) => {
+      pushed.push({ path: request.url, body });
+      response.writeHead(request.url === '/down' ? 500 : 200).end();
+    });
   }).listen(0, '127.0.0.1');
   await once(pushReceiver, 'listening');
   const pushUrl = `http://127.0.0.1:${(pushReceiver.address() as AddressInfo).port}`;
