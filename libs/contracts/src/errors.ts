@@ -1,88 +1,12 @@
-/** Every code that Muster itself gives, with the HTTP status that it has as the refusal of a request. */
-export const ERROR_STATUS = {
-  'malformed-json': 400,
-  'malformed-yaml': 400,
-  'invalid-request': 400,
-  'invalid-definition': 400,
-  'invalid-input': 400,
-  'payload-too-deep': 400,
-  'unsafe-number': 400,
-  'reason-required': 400,
-  'incomplete-brief': 400,
-  unauthorized: 401,
-  forbidden: 403,
-  'not-found': 404,
-  'unknown-agent': 404,
-  'unknown-workflow': 404,
-  'idempotency-conflict': 409,
-  'name-taken': 409,
-  'run-closed': 409,
-  'review-closed': 409,
-  'deviation-closed': 409,
-  'not-running': 409,
-  'not-frozen': 409,
-  'step-closed': 409,
-  'comparison-required': 409,
-  'consent-required': 409,
-  'already-rewound': 409,
-  'thread-busy': 409,
-  'not-answerable': 409,
-  'no-encryption-key': 409,
-  'no-evidence': 409,
-  'not-validated': 409,
-  'target-changed': 409,
-  'payload-too-large': 413,
-  'unsupported-media-type': 415,
-  'limit-exceeded': 422,
-  'seal-broken': 422,
-  'hop-limit': 422,
-  'no-mailbox': 422,
-  'mailbox-full': 429,
-  'ceiling-reached': 429,
-  internal: 500,
-  unreadable: 500,
-  unavailable: 503,
-  'key-unavailable': 503,
-  'archive-unavailable': 503,
-  'embeddings-unavailable': 503,
-} as const;
+import { ERROR_STATUS } from './request-errors.js';
+import { WORK_ERRORS } from './work-errors.js';
 
-/** Codes that close a step or refuse a reply, and never answer a request. */
-type WorkErrorCode =
-  | 'agent-error'
-  | 'boundary-tripped'
-  | 'breaker-open'
-  | 'canceled'
-  | 'contract-breach'
-  | 'deadlock'
-  | 'drift'
-  | 'expression-error'
-  | 'frozen'
-  | 'hash-mismatch'
-  | 'impossible'
-  | 'interrupted'
-  | 'invalid-output'
-  | 'invalid-reply'
-  | 'lease-lapsed'
-  | 'no-consensus'
-  | 'not-allowed'
-  | 'over-budget'
-  | 'quarantined'
-  | 'restored'
-  | 'result-expired'
-  | 'review-rejected'
-  | 'round-limit'
-  | 'stale-attempt'
-  | 'timeout'
-  | 'too-few-successes'
-  | 'ttl-expired'
-  | 'undeliverable'
-  | 'unknown-attempt'
-  | 'verification-failed'
-  | 'vetoed'
-  | 'wrong-build';
+export { ERROR_STATUS };
 
-export type ErrorCode = keyof typeof ERROR_STATUS | WorkErrorCode;
+export type ErrorCode = keyof typeof ERROR_STATUS | keyof typeof WORK_ERRORS;
+
+/** Every code that Muster itself gives. */
+export const ERROR_CODES = Object.keys({ ...ERROR_STATUS, ...WORK_ERRORS }) as ErrorCode[];
 
 /** Why something failed. The code is Muster's, or one that an agent chose. */
 export interface Failure {
