@@ -24,12 +24,15 @@ export function samplesOf(page: string): Sample[] {
   }));
 }
 
-export function allSamples(): Sample[] {
+export const withoutSamples = (text: string): string => text.replace(FENCED, '');
+
+export function allPages(): string[] {
   const filesIn = (folder: string) =>
     readdirSync(ROOT + folder, { recursive: true, encoding: 'utf8' }).map((file) => `${folder}/${file}`);
-  const pages = [...filesIn('docs'), ...filesIn('examples')].filter((file) => file.endsWith('.md'));
-  return ['README.md', ...pages].flatMap(samplesOf);
+  return ['README.md', ...filesIn('docs'), ...filesIn('examples')].filter((file) => file.endsWith('.md'));
 }
+
+export const allSamples = (): Sample[] => allPages().flatMap(samplesOf);
 
 /** The code of the one block on a page that has this text. Give both as plain literals: samples.spec.ts looks for them. */
 export function sample(page: string, text: string): string {
@@ -37,6 +40,15 @@ export function sample(page: string, text: string): string {
   if (found.length !== 1) throw new Error(`${found.length} samples in ${page} have "${text}", and not one.`);
   return found[0]!.code;
 }
+
+const COMMAND = /(?:^|[|(]\s*|^(?:\w+=\S+ )+|\) )(?:npx )?muster ((?:'[^']*'|"[^"]*"|[^\n#|>)&'"])+)/gm;
+const WORD = /(?:'[^']*'|"[^"]*"|[^\s'"])+/g;
+
+/** The arguments of each `muster` command in a shell sample. */
+export const commandsIn = (code: string): string[][] =>
+  [...code.replaceAll('\\\n', ' ').matchAll(COMMAND)].map(([, line]) =>
+    line!.match(WORD)!.map((word) => word.replace(/^(['"])(.*)\1$/s, '$2')),
+  );
 
 const AsyncFunction = (async () => undefined).constructor as FunctionConstructor;
 

@@ -1,20 +1,12 @@
 import { readdirSync, readFileSync } from 'node:fs';
 import type { Command } from 'commander';
 import { createProgram } from '../../apps/cli/src/program.js';
-import { allSamples, ROOT, sample } from './samples.fixture.js';
+import { allSamples, commandsIn, ROOT, sample } from './samples.fixture.js';
 import { checkYaml } from './yaml-samples.fixture.js';
 
 const SAMPLES = allSamples();
 const inLanguage = (...languages: string[]) =>
   SAMPLES.filter(({ language }) => languages.includes(language)).map((one) => [one.place, one] as const);
-
-const COMMAND = /(?:^|[|(]\s*|^(?:\w+=\S+ )+|\) )(?:npx )?muster ((?:'[^']*'|"[^"]*"|[^\n#|>)&'"])+)/gm;
-const WORD = /(?:'[^']*'|"[^"]*"|[^\s'"])+/g;
-
-const commandsIn = (code: string): string[][] =>
-  [...code.replaceAll('\\\n', ' ').matchAll(COMMAND)].map(([, line]) =>
-    line!.match(WORD)!.map((word) => word.replace(/^(['"])(.*)\1$/s, '$2')),
-  );
 
 /** Parses as the CLI does, and runs nothing. */
 async function parse(args: string[]): Promise<void> {
