@@ -137,15 +137,15 @@ const SERVICES = {
     variable: 'MUSTER_EVIDENCE_KEY',
     form: secret(matching(KEY_IN_HEX, '64 lowercase hexadecimal digits, as from `openssl rand -hex 32`')),
   },
-  /** For coordinators: when Redis was last [restored](reliability.md#restore) from a backup. */
+  /** For coordinators: when Redis was last [restored](operations.md#restore) from a backup. */
   restoredAtMs: { variable: 'MUSTER_RESTORED_AT', form: time },
   /** The origins of [web pages](web-pages.md) that may follow a run, with commas between. */
   corsOrigins: { variable: 'MUSTER_CORS_ORIGINS', form: pageOrigins },
   /** The key that signs webhooks. */
   webhookSecret: { variable: 'MUSTER_WEBHOOK_SECRET', form: credential },
-  /** Where webhooks may go: an [allow-list](outbound.md). */
+  /** Where webhooks may go: an [allow-list](webhooks.md#allow-lists). */
   webhookAllow: { variable: 'MUSTER_WEBHOOK_ALLOW', form: origins, default: '' },
-  /** Where A2A push notifications may go: an [allow-list](outbound.md). Empty turns them off. */
+  /** Where A2A push notifications may go: an [allow-list](webhooks.md#allow-lists). Empty turns them off. */
   pushAllow: { variable: 'MUSTER_PUSH_ALLOW', form: origins, default: '' },
 } as const satisfies Record<string, Setting>;
 
