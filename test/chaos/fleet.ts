@@ -8,7 +8,7 @@ import type { Readiness } from '#service';
 import { eventually } from '../support/eventually.js';
 import { api, type FleetOptions, ProcessFleet, type ServiceProcess } from '../support/process-fleet.js';
 import { freshFolder } from '../support/services.js';
-import { AGENTS_FOLDER, DEFINITIONS, type Execution } from './workload.js';
+import { AGENTS_FOLDER, definitions, type Execution } from './workload.js';
 
 export type Kind = 'coordinator' | 'watchdog' | 'gateway';
 
@@ -43,7 +43,8 @@ export class Fleet {
       const kinds = Object.entries(size).flatMap(([kind, count]) => Array<Kind>(count).fill(kind as Kind));
       await Promise.all(kinds.map((kind) => fleet.add(kind)));
       const { url } = await fleet.one('coordinator').ready();
-      await eventually(() => api(url, fleet.token).apply(DEFINITIONS));
+      const isPrivate = options.env?.MUSTER_ENCRYPTION_KEYS !== undefined;
+      await eventually(() => api(url, fleet.token).apply(definitions(isPrivate)));
       await fleet.ready();
       return fleet;
     } catch (error) {

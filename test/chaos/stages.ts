@@ -2,6 +2,7 @@ import assert from 'node:assert/strict';
 import { infoField } from '../../libs/store/src/redis/servers.fixture.js';
 import { eventually } from '../support/eventually.js';
 import type { FleetOptions } from '../support/process-fleet.js';
+import { ARCHIVE_FAULTS, archivingPair } from './archive-stage.js';
 import { cutRepeatedly, type Fault, FAULTS } from './faults.js';
 import { brokerCluster, plainPair, redisCluster, sentinelRedis, tlsPair } from './servers.js';
 
@@ -18,9 +19,11 @@ export interface Stage<Servers extends FleetOptions = FleetOptions> {
 const stage = <Servers extends FleetOptions>(given: Stage<Servers>) => given as unknown as Stage;
 
 const SIDE_SHARE = 0.03;
+const ARCHIVE_SHARE = 0.1;
 
 export const STAGES: Stage[] = [
   stage({ name: 'single', share: 1, start: plainPair, faults: FAULTS }),
+  stage({ name: 'archive', share: ARCHIVE_SHARE, start: archivingPair, faults: ARCHIVE_FAULTS }),
   stage({
     name: 'broker-cluster',
     share: SIDE_SHARE,

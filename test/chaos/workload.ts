@@ -1,7 +1,11 @@
+import type { BlobRef } from '#contracts';
+
 /** What each step takes and gives. `execution` is the value of the execution that made it. */
 export interface Figure {
   n: number;
   execution?: string;
+  /** Holds `n` as text, where the fleet passes files. */
+  file?: BlobRef;
 }
 
 /** One line of the agents' log: a handler was entered. */
@@ -23,7 +27,7 @@ export const STEPS = ['first', 'second', 'third'];
 /** The lease is short so that what a dead gateway held is soon tried again. `hold` keeps the defaults. */
 const TERMS = 'lease: 4s, retry: { attempts: 5, backoff: 200ms }';
 
-export const DEFINITIONS = `
+export const definitions = (isPrivate: boolean): string => `
 { kind: Agent, name: increment }
 ---
 { kind: Agent, name: double }
@@ -32,6 +36,7 @@ export const DEFINITIONS = `
 ---
 kind: Workflow
 name: sum
+${isPrivate ? 'sensitive: [input.owner]' : ''}
 steps:
   first: { agent: increment, ${TERMS} }
   second: { agent: double, input: "\${{ steps.first.output }}", ${TERMS} }

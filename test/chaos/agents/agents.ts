@@ -1,5 +1,6 @@
 import { randomInt, randomUUID } from 'node:crypto';
 import { appendFileSync, existsSync } from 'node:fs';
+import { text } from 'node:stream/consumers';
 import { setTimeout as pause } from 'node:timers/promises';
 import { defineAgent, type Task } from 'muster-bus';
 import type { Execution, Figure } from '../workload.js';
@@ -32,7 +33,8 @@ const arithmetic = (name: string, operate: (n: number) => number) =>
     async run(input: Figure, task): Promise<Figure> {
       const execution = begin(task, input);
       await pause(randomInt(WORK_MS.least, WORK_MS.most));
-      return { n: operate(input.n), execution };
+      const n = operate(input.file ? Number(await text(await task.blobs.read(input.file))) : input.n);
+      return { n, execution, file: process.env.PASSES_FILES ? await task.blobs.write(String(n)) : undefined };
     },
   });
 
