@@ -30,7 +30,7 @@ async function startFleet(amqpUrl: string, redis: PrivateServer, env = {}) {
   return { fleet, http: api(fleet.one('coordinator').url, fleet.token) };
 }
 
-test('after a restore as docs/reliability.md has it, no attempt that was open in the backup starts twice or hangs', async () => {
+test('after a restore as docs/operations.md has it, no attempt that was open in the backup starts twice or hangs', async () => {
   const [vhost, redis, dataDir] = await Promise.all([
     freshVhost(),
     freshRedis({ 'repl-diskless-sync-delay': 0 }),
