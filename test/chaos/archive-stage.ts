@@ -22,7 +22,7 @@ const ALSO_MET_HERE = ['kill-coordinator', 'kill-watchdog', 'kill-gateway', 'kil
 /** Its runs are encrypted, pass files from step to step, and leave Redis for PostgreSQL soon after they close. */
 export async function archivingPair(): Promise<ArchivingPair> {
   const [pair, postgres] = await Promise.all([plainPair(), findPostgres().then(startPostgres)]);
-  later(postgres.stop);
+  later(() => postgres.stop());
   const archiveProxy = await startProxy(postgres.url);
   later(archiveProxy.close);
   const env = {

@@ -41,9 +41,7 @@ async function startFleet(site: Site, { settings, profileDir }: MusterOptions): 
   const services: ServiceProcess[] = [];
 
   const start = async (app: string, env: Record<string, string>, ...args: string[]) => {
-    const flags = profileDir
-      ? ['--cpu-prof', `--cpu-prof-dir=${resolve(profileDir, app)}`]
-      : (process.env.XFLAGS?.replace('APP', app).split(' ') ?? []);
+    const flags = profileDir ? ['--cpu-prof', `--cpu-prof-dir=${resolve(profileDir, app)}`] : [];
     const service = new ServiceProcess(
       app,
       [...flags, here(`../../../dist/apps/${app}/src/main.js`), ...args],
