@@ -21,7 +21,7 @@ import type { BoardCommand } from './boards/commands.js';
 import type { DeviationCommand } from './deviations/commands.js';
 import type { FreezeCommand } from './freezes/commands.js';
 import type { Seed, Submission } from './kernel/events.js';
-import type { Outcome } from './kernel/run.js';
+import type { Outcome } from './kernel/node.js';
 import type { RecordCommand } from './notes/events.js';
 import type { RecordValidation } from './playbooks/validations.js';
 import type { WorldCommand } from './policy/worlds.js';

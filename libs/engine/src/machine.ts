@@ -2,7 +2,7 @@ import { type Random, type Stamp, stampAfter } from '#clock';
 import type { Effect, Failure, Json, JsonObject, Limits, Payload, Refusal } from '#contracts';
 import type { PushTarget } from './a2a/correspondence.js';
 import type { Command } from './commands.js';
-import type { Outcome } from './kernel/run.js';
+import type { Outcome } from './kernel/node.js';
 import type { Freeze } from './policy/freezes.js';
 import type { Policy } from './policy/policy.js';
 

@@ -1,7 +1,8 @@
 import { randomHex } from '#clock';
 import { type Effect, isClosedState, isObject, needsPerson, Payload, Refusal } from '#contracts';
 import type { RunEvent } from '../kernel/events.js';
-import { ROOT, type Run } from '../kernel/run.js';
+import { ROOT } from '../kernel/path.js';
+import type { Run } from '../kernel/run.js';
 import type { Turn } from '../kernel/turn.js';
 import type { Outgoing } from '../machine.js';
 

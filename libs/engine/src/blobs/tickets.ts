@@ -1,5 +1,6 @@
 import { hash, timingSafeEqual } from 'node:crypto';
-import type { Attempt, Run } from '../kernel/run.js';
+import type { Attempt } from '../kernel/node.js';
+import type { Run } from '../kernel/run.js';
 
 /** Unlike the attempt's token, it can't answer for the task, so it can be handed to another program. */
 export const blobTicketOf = (run: Run, { seq, hlc }: Attempt): string =>

@@ -1,5 +1,5 @@
 import type { Authority, Act, Failure, MailReceipt, Payload, TraceContext } from '#contracts';
-import type { Outcome } from '../kernel/run.js';
+import type { Outcome } from '../kernel/node.js';
 import type { Reader } from '../machine.js';
 
 export type BoardCommand =

@@ -1,7 +1,9 @@
-import { childPath, isWithin, keyOf, lineageOf, type Node, type Run } from '../kernel/run.js';
-import { isHeldOut, lastWork } from '../patterns/verify.js';
 import { viewOf } from '../kernel/evaluation.js';
+import type { Node } from '../kernel/node.js';
+import { childPath, isWithin, keyOf } from '../kernel/path.js';
+import { lineageOf, type Run } from '../kernel/run.js';
 import { stageOf } from '../patterns/recover.js';
+import { isHeldOut, lastWork } from '../patterns/verify.js';
 
 /** The one that gave this very value, or else the last to have done anything. */
 const likeliest = (nodes: Node[], value: Node['input'] | undefined): Node | undefined =>

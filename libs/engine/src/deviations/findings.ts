@@ -1,6 +1,8 @@
 import { type Belief, type DeviationView, type Payload, quoted, worldModelOf } from '#contracts';
 import type { Change, EventOf, RunEvent } from '../kernel/events.js';
-import { latestAttempt, type Node, ROOT, type Run } from '../kernel/run.js';
+import type { Node } from '../kernel/node.js';
+import { ROOT } from '../kernel/path.js';
+import { latestAttempt, type Run } from '../kernel/run.js';
 import { isQuestion } from '../leaves/review.js';
 import { authorOfInput, authorOfOutput } from './authors.js';
 import { differingFields, shownModel, shownText } from './discretion.js';

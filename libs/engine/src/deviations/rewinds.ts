@@ -1,6 +1,7 @@
 import { type Belief, isObject, type Payload, quoted } from '#contracts';
 import type { EventOf } from '../kernel/events.js';
-import type { Node, Run } from '../kernel/run.js';
+import type { Node } from '../kernel/node.js';
+import type { Run } from '../kernel/run.js';
 import { authorOfOutput } from './authors.js';
 import { differingFields } from './discretion.js';
 import { blameOn, causeWith, type Description, type Finding } from './findings.js';

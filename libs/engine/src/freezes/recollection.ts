@@ -1,8 +1,9 @@
 import { stampAfter } from '#clock';
 import type { Exchange, Json, RunEvidence } from '#contracts';
 import type { RunEvent } from '../kernel/events.js';
+import type { Attempt } from '../kernel/node.js';
 import { runMachine } from '../kernel/run-machine.js';
-import { type Attempt, latestAttempt, nodeAt, openNodes, type Run, type RunLog } from '../kernel/run.js';
+import { latestAttempt, nodeAt, openNodes, type Run, type RunLog } from '../kernel/run.js';
 import type { Freeze } from '../policy/freezes.js';
 import { eventView } from '../views/event-view.js';
 import { runView, taskViews } from '../views/run-view.js';

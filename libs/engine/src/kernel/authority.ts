@@ -3,7 +3,8 @@ import type { Tier, WorkflowDefinition } from '#definitions';
 import type { AgentReply } from '../commands.js';
 import type { Context } from '../machine.js';
 import type { Denial } from './events.js';
-import { latestAttempt, lineageOf, type Node, type Run } from './run.js';
+import type { Node } from './node.js';
+import { latestAttempt, lineageOf, type Run } from './run.js';
 import type { Turn } from './turn.js';
 
 type Grants = string[] | undefined;

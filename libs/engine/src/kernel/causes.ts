@@ -1,6 +1,8 @@
 import { linksOf } from '../patterns/graph.js';
 import type { DataOf } from './events.js';
-import { childPath, keyOf, lineageOf, type Node, parentOf, parentPath, ROOT, type Run } from './run.js';
+import type { Node } from './node.js';
+import { childPath, keyOf, parentPath, ROOT } from './path.js';
+import { lineageOf, parentOf, type Run } from './run.js';
 
 /**
  * The steps that a step's input was made from, nearest first: what it and the steps around it read, what those read,

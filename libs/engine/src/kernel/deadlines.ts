@@ -2,7 +2,9 @@ import { failure, formatDuration } from '#contracts';
 import { leafOf } from '../leaves/index.js';
 import { giveUpIfDue, type TaskNode } from '../leaves/task.js';
 import { followAgentFreeze } from './freeze.js';
-import { currentAttempt, lineageOf, type Node, openNodes, ROOT, type Run, runDeadline } from './run.js';
+import type { Node } from './node.js';
+import { ROOT } from './path.js';
+import { currentAttempt, lineageOf, openNodes, type Run, runDeadline } from './run.js';
 import type { Tree } from './tree.js';
 
 const isStarted = (run: Run): boolean => run.nodeCount > 0;

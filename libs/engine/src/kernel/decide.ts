@@ -23,16 +23,9 @@ import type { RunFact, Seed } from './events.js';
 import { createRun } from './evolve.js';
 import { holdIfExpired } from './expiry.js';
 import { followFreezes, freezeTaskIfDue, isFrozen, refusalIfClosed, takeBack } from './freeze.js';
-import {
-  addressedNode,
-  type Attempt,
-  type Node,
-  nodeAt,
-  openNodes,
-  ROOT,
-  type Run,
-  type RunLog,
-} from './run.js';
+import type { Attempt, Node } from './node.js';
+import { ROOT } from './path.js';
+import { addressedNode, nodeAt, openNodes, type Run, type RunLog } from './run.js';
 import { submit } from './submit.js';
 import { closeTakeover, compareTakeover, takeOver } from './takeover.js';
 import { Tree } from './tree.js';

@@ -12,18 +12,10 @@ import type { TaskNode } from '../leaves/task.js';
 import { webhooksFor } from '../policy/policy.js';
 import { isInGrace } from '../policy/worlds.js';
 import type { Drift } from './events.js';
+import type { Node, Outcome } from './node.js';
+import { isWithin, parentPath, ROOT } from './path.js';
 import { dependentsOf, mayRedo, memberAround } from './redo.js';
-import {
-  beliefKey,
-  isWithin,
-  type Node,
-  nodeAt,
-  openNodes,
-  type Outcome,
-  parentPath,
-  ROOT,
-  type Run,
-} from './run.js';
+import { beliefKey, nodeAt, openNodes, type Run } from './run.js';
 import type { Tree } from './tree.js';
 import type { Turn } from './turn.js';
 

@@ -1,7 +1,7 @@
 import { stampCounter, stampMs } from '#clock';
 import { type Call, type Effect, needsPerson, PRIORITY } from '#contracts';
-import { blobEffects } from '../blobs/run-blobs.js';
 import { pushEffects } from '../a2a/correspondence.js';
+import { blobEffects } from '../blobs/run-blobs.js';
 import { hasNews } from '../deviations/run-deviations.js';
 import { INDEX, reviewId } from '../logs.js';
 import { turnEndedBy } from '../notes/retrospective.js';
@@ -12,8 +12,9 @@ import { tokensOf } from './budget.js';
 import { viewOf } from './evaluation.js';
 import type { RunEvent } from './events.js';
 import { changesFreeze } from './freeze.js';
+import type { Attempt, Node } from './node.js';
 import { present } from './plan.js';
-import { type Attempt, latestAttempt, type Node, nodeAt, type Run, runDeadline } from './run.js';
+import { latestAttempt, nodeAt, type Run, runDeadline } from './run.js';
 import { openIndexesOf } from './submit.js';
 
 /** The keys of a run's messages. A bare number is an attempt that its gate has let out. */

@@ -12,7 +12,9 @@ import { linksOf } from '../patterns/graph.js';
 import { patternOf } from '../patterns/index.js';
 import type { View } from '../patterns/pattern.js';
 import { latestClosed } from './generations.js';
-import { childPath, keyOf, type Node, nodeAt, parentPath, ROOT, type Run } from './run.js';
+import type { Node } from './node.js';
+import { childPath, keyOf, parentPath, ROOT } from './path.js';
+import { nodeAt, type Run } from './run.js';
 
 export const viewOf = (run: Run, node: Node): View => ({
   node,

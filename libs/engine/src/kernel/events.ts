@@ -21,7 +21,7 @@ import type { Fault } from '../deviations/rewinds.js';
 import type { Event, FactsOf } from '../machine.js';
 import type { RecordEvents } from '../notes/events.js';
 import type { Privacy } from '../privacy/privacy.js';
-import type { Ending, Outcome } from './run.js';
+import type { Ending, Outcome } from './node.js';
 
 /** The version of the stored form of a run. */
 export const RUN_FORMAT = 1;

@@ -1,6 +1,7 @@
 import { beliefsIn, type Payload, type WorldModel } from '#contracts';
 import type { RunEvent } from './events.js';
-import { beliefKey, type Node, openNodes, type Run } from './run.js';
+import type { Node } from './node.js';
+import { beliefKey, openNodes, type Run } from './run.js';
 
 /** For each task, to show to a reviewer. */
 const MAX_DRIFTS_KEPT = 20;

@@ -1,5 +1,6 @@
 import type { RunEvent } from './events.js';
-import { currentAttempt, type Node, nodeAt, openNodes, pauseTtl, type Run } from './run.js';
+import type { Node } from './node.js';
+import { currentAttempt, nodeAt, openNodes, pauseTtl, type Run } from './run.js';
 
 /** Applies an event about a freeze, a takeover or a kept result, and ignores any other. */
 export function evolveFreeze(run: Run, event: RunEvent): void {

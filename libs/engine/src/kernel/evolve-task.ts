@@ -2,18 +2,9 @@ import type { Usage } from '#contracts';
 import { evolveRecords } from '../notes/records.js';
 import { latestUsage, regrown, tokensOf } from './budget.js';
 import type { EventOf, RunEvent } from './events.js';
+import type { Attempt, AttemptEnd, Carried, Node, TaskProgress } from './node.js';
 import { present } from './plan.js';
-import {
-  type Attempt,
-  type AttemptEnd,
-  type Carried,
-  countsAgainstRun,
-  currentAttempt,
-  lineageOf,
-  type Node,
-  type Run,
-  type TaskProgress,
-} from './run.js';
+import { countsAgainstRun, currentAttempt, lineageOf, type Run } from './run.js';
 import { pushed } from './table.js';
 
 const UNTRIED: TaskProgress = {

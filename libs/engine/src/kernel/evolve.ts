@@ -7,19 +7,10 @@ import { evolveBeliefs } from './evolve-beliefs.js';
 import { evolveFreeze, thawTask } from './evolve-freeze.js';
 import { evolveTask, spend } from './evolve-task.js';
 import { inputValidity, settleValidity, supersede } from './generations.js';
+import { asksForGrant, type Node, SKIPPED } from './node.js';
+import { parentPath, ROOT } from './path.js';
 import { Plan, present } from './plan.js';
-import {
-  addressedNode,
-  asksForGrant,
-  type Node,
-  nodeAt,
-  parentOf,
-  parentPath,
-  pauseTtl,
-  ROOT,
-  type Run,
-  SKIPPED,
-} from './run.js';
+import { addressedNode, nodeAt, parentOf, pauseTtl, type Run } from './run.js';
 import { pushed } from './table.js';
 import { descentFrom, noteClosing } from './trace-context.js';
 

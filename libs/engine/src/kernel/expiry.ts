@@ -1,18 +1,11 @@
 import { failure, formatTime } from '#contracts';
 import { doesWork, UNPLANNED } from '#definitions';
 import type { Closed } from '../patterns/pattern.js';
+import type { Node, Outcome } from './node.js';
+import { isWithin, keyOf, parentPath } from './path.js';
 import { present } from './plan.js';
 import { hasBegunWork, mayRedo, nodesWithin } from './redo.js';
-import {
-  isWithin,
-  keyOf,
-  lineageOf,
-  type Node,
-  type Outcome,
-  parentOf,
-  parentPath,
-  type Run,
-} from './run.js';
+import { lineageOf, parentOf, type Run } from './run.js';
 import type { Tree } from './tree.js';
 import type { Turn } from './turn.js';
 

@@ -2,7 +2,9 @@ import type { GraphStep, Step } from '#definitions';
 import type { TaskNode } from '../leaves/task.js';
 import { stageOf } from '../patterns/recover.js';
 import { boundaryOf } from '../policy/barriers.js';
-import { childPath, keyOf, type Node, parentOf, ROOT, type Run } from './run.js';
+import type { Node } from './node.js';
+import { childPath, keyOf, ROOT } from './path.js';
+import { parentOf, type Run } from './run.js';
 import type { Turn } from './turn.js';
 
 export interface FailedTask {

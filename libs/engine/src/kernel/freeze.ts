@@ -3,7 +3,9 @@ import { FREEZE_PREFIX, POLICY_LOG } from '../logs.js';
 import { type Freeze, freezeKey } from '../policy/freezes.js';
 import type { Policy } from '../policy/policy.js';
 import type { RunEvent } from './events.js';
-import { currentAttempt, type Node, openNodes, ROOT, type Run } from './run.js';
+import type { Node } from './node.js';
+import { ROOT } from './path.js';
+import { currentAttempt, openNodes, type Run } from './run.js';
 import type { Tree } from './tree.js';
 import type { Turn } from './turn.js';
 

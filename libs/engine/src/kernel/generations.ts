@@ -1,5 +1,7 @@
 import type { DataOf, EventOf, Opening } from './events.js';
-import { isWithin, type Node, nodeAt, parentOf, type Run } from './run.js';
+import type { Node } from './node.js';
+import { isWithin } from './path.js';
+import { nodeAt, parentOf, type Run } from './run.js';
 
 /** Where a step's earlier generation stands once the step is redone. */
 export const earlierPath = (path: string, times: number): string => `${path}~${times}`;

@@ -3,7 +3,8 @@ import { doesWork, UNPLANNED } from '#definitions';
 import type { Child } from '../patterns/pattern.js';
 import { checked, Evaluation } from './evaluation.js';
 import type { Opening } from './events.js';
-import { type Node, ROOT } from './run.js';
+import type { Node } from './node.js';
+import { ROOT } from './path.js';
 import type { Turn } from './turn.js';
 
 type Given = Pick<Opening, 'input' | 'briefing' | 'thread' | 'affinity'>;

@@ -1,6 +1,8 @@
 import { type GraphStep, stepsWithin } from '#definitions';
 import { linksOf } from '../patterns/graph.js';
-import { childPath, isWithin, lineageOf, type Node, nodeAt, parentOf, parentPath, type Run } from './run.js';
+import type { Node } from './node.js';
+import { childPath, isWithin, parentPath } from './path.js';
+import { lineageOf, nodeAt, parentOf, type Run } from './run.js';
 
 /** A step that is stale again each time it is redone needs a person. */
 const MAX_REDOS = 2;

@@ -1,7 +1,7 @@
 import type { Json } from '#contracts';
 import type { ChildStep } from '#definitions';
-import { messageToBlob } from '../blobs/run-blobs.js';
 import { renderPush } from '../a2a/correspondence.js';
+import { messageToBlob } from '../blobs/run-blobs.js';
 import type { Command, RunReport } from '../commands.js';
 import { deviationNews } from '../deviations/run-deviations.js';
 import { startOfChild } from '../leaves/child.js';
@@ -15,7 +15,9 @@ import { routingNews } from '../routes/run-routing.js';
 import { reviewSummary } from '../views/review-view.js';
 import { errorOf, summaryOf } from '../views/run-view.js';
 import { waitsForPerson } from './freeze.js';
-import { addressedNode, type Attempt, type Node, nodeAt, type Outcome, ROOT, type Run } from './run.js';
+import type { Attempt, Node, Outcome } from './node.js';
+import { ROOT } from './path.js';
+import { addressedNode, nodeAt, type Run } from './run.js';
 import { traceparentOf } from './trace-context.js';
 
 /** The message that one of `OUTBOX`'s keys stands for, as things are now. */

@@ -4,7 +4,9 @@ import type { Scope } from '../patterns/pattern.js';
 import { barrierFor } from '../policy/barriers.js';
 import { choose } from '../routes/choose.js';
 import { checked, Evaluation, viewOf } from './evaluation.js';
-import { childPath, type Node, segmentFor, willVerify } from './run.js';
+import type { Node } from './node.js';
+import { childPath } from './path.js';
+import { segmentFor, willVerify } from './run.js';
 import type { Turn } from './turn.js';
 
 /** What a pattern may see and do for one move. `reads` gathers the nodes that its expressions read. */

@@ -1,7 +1,9 @@
 import { sha256, type JsonObject, Payload } from '#contracts';
 import { breachOfBrief } from '../leaves/task-result.js';
 import type { Seed } from './events.js';
-import { type Ending, isWithin, type Node, type Run } from './run.js';
+import type { Ending, Node } from './node.js';
+import { isWithin } from './path.js';
+import type { Run } from './run.js';
 import type { Turn } from './turn.js';
 
 /** What a step was asked. A kept result stands only for the very same question. */

@@ -10,8 +10,8 @@ import { privacyOf, refusalToStoreClear, subjectOf } from '../privacy/privacy.js
 import { refusalToStart } from './authority.js';
 import { lowerBudget } from './budget.js';
 import { type EventOf, RUN_FORMAT, type Submission } from './events.js';
+import { ROOT } from './path.js';
 import { Plan, planFor, targetName } from './plan.js';
-import { ROOT } from './run.js';
 
 /** A run's first event, with the ceilings that it must pass. */
 export function submit(

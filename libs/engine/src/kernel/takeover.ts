@@ -18,21 +18,10 @@ import { refusalOfMask } from '../privacy/commands.js';
 import { deny, isUnderApproval, refusalOfSubmitter } from './authority.js';
 import type { Change } from './events.js';
 import { refusalIfClosed } from './freeze.js';
+import { type Node, SKIPPED } from './node.js';
+import { isWithin, parentPath, ROOT } from './path.js';
 import { topStep, topSteps, unknownAgent } from './plan.js';
-import {
-  isWithin,
-  lineageOf,
-  type Node,
-  nodeAt,
-  openNodes,
-  parentOf,
-  parentPath,
-  pathOfStep,
-  ROOT,
-  type Run,
-  SKIPPED,
-  willVerify,
-} from './run.js';
+import { lineageOf, nodeAt, openNodes, parentOf, pathOfStep, type Run, willVerify } from './run.js';
 import type { Tree } from './tree.js';
 import type { Turn } from './turn.js';
 

@@ -1,5 +1,7 @@
 import type { TraceContext, ActionPlace } from '#contracts';
-import { type Node, parentOf, ROOT, type Run } from './run.js';
+import type { Node } from './node.js';
+import { ROOT } from './path.js';
+import { parentOf, type Run } from './run.js';
 
 /** The `seq` that stands for the run itself, and for its root node. */
 const RUN_ACTION = 1;

@@ -8,19 +8,11 @@ import { webhooksFor } from '../policy/policy.js';
 import { afterExpiry, EXPIRED, holdIfExpired } from './expiry.js';
 import { type FailedTask, recordFailure } from './failure-record.js';
 import { freezeTaskIfDue, isFrozen } from './freeze.js';
+import type { Ending, Node, Outcome } from './node.js';
 import { recordOpening } from './opening.js';
+import { childPath, isWithin, keyOf, ROOT } from './path.js';
 import { present } from './plan.js';
-import {
-  childPath,
-  type Ending,
-  isWithin,
-  keyOf,
-  type Node,
-  nodeAt,
-  type Outcome,
-  parentOf,
-  ROOT,
-} from './run.js';
+import { nodeAt, parentOf } from './run.js';
 import { scopeOf } from './scope.js';
 import { sprout } from './seeds.js';
 import type { Turn } from './turn.js';

@@ -1,7 +1,9 @@
 import { canonicalJson, isObject, type Json } from '#contracts';
 import type { Step, Watch } from '#definitions';
 import { webhooksFor } from '../policy/policy.js';
-import { childPath, keyOf, type Node, parentOf } from './run.js';
+import type { Node } from './node.js';
+import { childPath, keyOf } from './path.js';
+import { parentOf } from './run.js';
 import type { Turn } from './turn.js';
 
 /** Enough to keep 0.7 - 0.4 from falling short of 0.3. */

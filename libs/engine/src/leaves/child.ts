@@ -10,7 +10,8 @@ import {
   tierOf,
 } from '../kernel/authority.js';
 import { budgetLeft, hasGrown, overBudget } from '../kernel/budget.js';
-import { isCompensated, type Node, type Outcome, type Run, verifiersOver } from '../kernel/run.js';
+import type { Node, Outcome } from '../kernel/node.js';
+import { isCompensated, type Run, verifiersOver } from '../kernel/run.js';
 import { seedsWithin } from '../kernel/seeds.js';
 import { contextBelow } from '../kernel/trace-context.js';
 import type { Turn } from '../kernel/turn.js';

@@ -1,6 +1,7 @@
 import { type Brief, type Briefing, quoted, Refusal } from '#contracts';
 import { deny } from '../kernel/authority.js';
-import { lineageOf, type Node } from '../kernel/run.js';
+import type { Node } from '../kernel/node.js';
+import { lineageOf } from '../kernel/run.js';
 import type { Turn } from '../kernel/turn.js';
 import { isHeldOut } from '../patterns/verify.js';
 import type { TaskNode } from './task.js';

@@ -1,5 +1,5 @@
 import type { Step } from '#definitions';
-import type { Node, Outcome } from '../kernel/run.js';
+import type { Node, Outcome } from '../kernel/node.js';
 import type { Turn } from '../kernel/turn.js';
 import type { Closed } from '../patterns/pattern.js';
 

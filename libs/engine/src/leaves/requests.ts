@@ -14,7 +14,9 @@ import {
 import { flawInSchema, UNPLANNED } from '#definitions';
 import { deny } from '../kernel/authority.js';
 import { checked } from '../kernel/evaluation.js';
-import { childPath, lineageOf, type Node, type Run, segmentFor, willVerify } from '../kernel/run.js';
+import type { Node } from '../kernel/node.js';
+import { childPath } from '../kernel/path.js';
+import { lineageOf, type Run, segmentFor, willVerify } from '../kernel/run.js';
 import type { Turn } from '../kernel/turn.js';
 import type { Child } from '../patterns/pattern.js';
 import { isHeldOut } from '../patterns/verify.js';

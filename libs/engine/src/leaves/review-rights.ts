@@ -2,7 +2,7 @@ import { allows, type JsonObject, Refusal } from '#contracts';
 import type { ReviewStep } from '#definitions';
 import type { CommandOf } from '../commands.js';
 import { deny, isAmong, isUnderApproval, refusalOfSubmitter } from '../kernel/authority.js';
-import { asksForGrant, type Node } from '../kernel/run.js';
+import { asksForGrant, type Node } from '../kernel/node.js';
 import type { Turn } from '../kernel/turn.js';
 
 type Decision = CommandOf<'decide-review'>;

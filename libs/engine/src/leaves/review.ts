@@ -7,15 +7,9 @@ import { DRIFT } from '../kernel/drift.js';
 import { Evaluation } from '../kernel/evaluation.js';
 import type { DataOf } from '../kernel/events.js';
 import { EXPIRED } from '../kernel/expiry.js';
-import {
-  addressedNode,
-  asksForGrant,
-  type Node,
-  type Outcome,
-  parentOf,
-  ROOT,
-  type Run,
-} from '../kernel/run.js';
+import { asksForGrant, type Node, type Outcome } from '../kernel/node.js';
+import { ROOT } from '../kernel/path.js';
+import { addressedNode, parentOf, type Run } from '../kernel/run.js';
 import type { Turn } from '../kernel/turn.js';
 import { reviewId } from '../logs.js';
 import { webhooksFor } from '../policy/policy.js';

@@ -10,8 +10,9 @@ import {
 import type { Catalog } from '#definitions';
 import type { Called, Gathered } from '../commands.js';
 import { authorityIn, passedOn } from '../kernel/authority.js';
+import type { Node, Outcome } from '../kernel/node.js';
 import { present } from '../kernel/plan.js';
-import { addressedNode, type Node, nodeAt, type Outcome, parentOf, type Run } from '../kernel/run.js';
+import { addressedNode, nodeAt, parentOf, type Run } from '../kernel/run.js';
 import { newestFirst } from '../kernel/table.js';
 import { contextBelow } from '../kernel/trace-context.js';
 import type { Tree } from '../kernel/tree.js';

@@ -3,7 +3,8 @@ import type { Stamp } from '#clock';
 import type { Briefing, Json } from '#contracts';
 import { authorityIn } from '../kernel/authority.js';
 import type { Scheduling } from '../kernel/events.js';
-import type { Carried, Node, Run } from '../kernel/run.js';
+import type { Carried, Node } from '../kernel/node.js';
+import type { Run } from '../kernel/run.js';
 import { newestFirst, type Stack } from '../kernel/table.js';
 import { attemptId } from '../logs.js';
 

@@ -15,8 +15,8 @@ import {
 } from '#contracts';
 import type { AgentReply } from '../commands.js';
 import { hasGrown } from '../kernel/budget.js';
-import type { Attempt, AttemptEnd, Outcome } from '../kernel/run.js';
 import type { Drift } from '../kernel/events.js';
+import type { Attempt, AttemptEnd, Outcome } from '../kernel/node.js';
 import { newestFirst } from '../kernel/table.js';
 import type { Turn } from '../kernel/turn.js';
 import { answerTraceCall, isTraceOp } from '../notes/records.js';

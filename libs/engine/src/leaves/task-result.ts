@@ -9,7 +9,7 @@ import {
 } from '#contracts';
 import { misfitOf } from '#definitions';
 import { tierOf } from '../kernel/authority.js';
-import type { Attempt, Node } from '../kernel/run.js';
+import type { Attempt, Node } from '../kernel/node.js';
 import type { Turn } from '../kernel/turn.js';
 import { briefOf } from './colleagues.js';
 import { completeUnlessStale } from './task-beliefs.js';

@@ -1,22 +1,12 @@
 import { failure, isWritten, type Payload, PAYLOADS_PER_JOIN, Refusal } from '#contracts';
 import { UNPLANNED } from '#definitions';
 import type { CommandOf } from '../commands.js';
+import { deny, isUnderApproval, refusalOfSubmitter } from '../kernel/authority.js';
 import { DRIFT } from '../kernel/drift.js';
 import { EXPIRED } from '../kernel/expiry.js';
-import {
-  asksForGrant,
-  childPath,
-  currentAttempt,
-  isWithin,
-  type Node,
-  openNodes,
-  type Outcome,
-  parentPath,
-  pathOfStep,
-  ROOT,
-  type Run,
-} from '../kernel/run.js';
-import { deny, isUnderApproval, refusalOfSubmitter } from '../kernel/authority.js';
+import { asksForGrant, type Node, type Outcome } from '../kernel/node.js';
+import { childPath, isWithin, parentPath, ROOT } from '../kernel/path.js';
+import { currentAttempt, openNodes, pathOfStep, type Run } from '../kernel/run.js';
 import { newestFirst } from '../kernel/table.js';
 import type { Tree } from '../kernel/tree.js';
 import type { Turn } from '../kernel/turn.js';

@@ -19,18 +19,11 @@ import type { AttemptOptions, TaskStep } from '#definitions';
 import { authorityFor } from '../kernel/authority.js';
 import { overBudget } from '../kernel/budget.js';
 import { Evaluation } from '../kernel/evaluation.js';
-import { isFrozen } from '../kernel/freeze.js';
 import type { DataOf, Scheduling } from '../kernel/events.js';
-import {
-  countsAgainstRun,
-  currentAttempt,
-  keyOf,
-  lineageOf,
-  type Node,
-  type Outcome,
-  parentOf,
-  runDeadline,
-} from '../kernel/run.js';
+import { isFrozen } from '../kernel/freeze.js';
+import type { Node, Outcome } from '../kernel/node.js';
+import { keyOf } from '../kernel/path.js';
+import { countsAgainstRun, currentAttempt, lineageOf, parentOf, runDeadline } from '../kernel/run.js';
 import type { Turn } from '../kernel/turn.js';
 import { stageOf } from '../patterns/recover.js';
 import { barrierFor } from '../policy/barriers.js';

@@ -1,6 +1,6 @@
 import { DURATION_HINT, parseDuration, Payload, Refusal } from '#contracts';
 import type { SignalStep, TimerStep } from '#definitions';
-import type { Node, Outcome } from '../kernel/run.js';
+import type { Node, Outcome } from '../kernel/node.js';
 import type { Turn } from '../kernel/turn.js';
 import type { Leaf } from './leaf.js';
 

@@ -1,6 +1,7 @@
 import { type Json, type JsonObject, type Payload, type TraceSource, tracePointer } from '#contracts';
 import { authorityOfRun } from '../kernel/authority.js';
-import { type Attempt, latestAttempt, type Node, nodeAt, type Run } from '../kernel/run.js';
+import type { Attempt, Node } from '../kernel/node.js';
+import { latestAttempt, nodeAt, type Run } from '../kernel/run.js';
 import { newestFirst } from '../kernel/table.js';
 import { isHeldOut } from '../patterns/verify.js';
 import type { Lens } from '../privacy/veil.js';

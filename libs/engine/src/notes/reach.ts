@@ -1,8 +1,10 @@
 import { allows, type Payload, READ_RUNS_GRANT, type TracePointer } from '#contracts';
 import { hasExpression, stepsWithin, type WorkflowDefinition } from '#definitions';
 import { submitterOf } from '../kernel/authority.js';
+import type { Node } from '../kernel/node.js';
+import { isWithin, ROOT } from '../kernel/path.js';
 import { present } from '../kernel/plan.js';
-import { isWithin, lineageOf, type Node, nodeAt, parentOf, ROOT, type Run } from '../kernel/run.js';
+import { lineageOf, nodeAt, parentOf, type Run } from '../kernel/run.js';
 import { grantsOf, type Passage } from './passages.js';
 
 /** What decides how far a task may read. It is a copy, since a cached run changes in place. */

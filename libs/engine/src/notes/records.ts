@@ -19,7 +19,8 @@ import {
 } from '#contracts';
 import type { CommandOf } from '../commands.js';
 import type { DataOf, EventOf } from '../kernel/events.js';
-import { type Attempt, type Node, nodeAt, type Run } from '../kernel/run.js';
+import type { Attempt, Node } from '../kernel/node.js';
+import { nodeAt, type Run } from '../kernel/run.js';
 import { newestFirst, pushed } from '../kernel/table.js';
 import type { Turn } from '../kernel/turn.js';
 import { briefOf } from '../leaves/colleagues.js';

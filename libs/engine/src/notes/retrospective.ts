@@ -1,6 +1,7 @@
 import type { Retrospective, ToolCounts, ToolUse } from '#contracts';
 import type { DataOf, RunEvent } from '../kernel/events.js';
-import { type Attempt, latestAttempt, nodeAt, type Run } from '../kernel/run.js';
+import type { Attempt } from '../kernel/node.js';
+import { latestAttempt, nodeAt, type Run } from '../kernel/run.js';
 import { toolUseLog } from '../logs.js';
 import type { Outgoing } from '../machine.js';
 import { isHeldOut } from '../patterns/verify.js';

@@ -1,7 +1,7 @@
 import { type Briefing, type Failure, failure, type Json, type Limits, type Payload } from '#contracts';
 import type { Step, Template } from '#definitions';
 import type { RunFact } from '../kernel/events.js';
-import type { Node, Outcome } from '../kernel/run.js';
+import type { Node, Outcome } from '../kernel/node.js';
 import type { Stack } from '../kernel/table.js';
 import type { Choice } from '../routes/choose.js';
 

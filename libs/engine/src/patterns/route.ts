@@ -1,6 +1,6 @@
 import { Refusal } from '#contracts';
 import { type RouteStep, UNPLANNED } from '#definitions';
-import type { Outcome } from '../kernel/run.js';
+import type { Outcome } from '../kernel/node.js';
 import type { Choice } from '../routes/choose.js';
 import { VIA } from '../routes/run-routing.js';
 import type { Note, Pattern } from './pattern.js';

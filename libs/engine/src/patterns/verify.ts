@@ -8,8 +8,8 @@ import {
   Refusal,
 } from '#contracts';
 import { doesWork, type VerifyStep } from '#definitions';
+import type { Node } from '../kernel/node.js';
 import { present } from '../kernel/plan.js';
-import type { Node } from '../kernel/run.js';
 import {
   completed,
   failedWithin,

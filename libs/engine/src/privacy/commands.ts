@@ -1,6 +1,7 @@
 import { failure, isObject, MASK, Payload, Refusal } from '#contracts';
 import type { CommandOf } from '../commands.js';
-import { ROOT, type Run } from '../kernel/run.js';
+import { ROOT } from '../kernel/path.js';
+import type { Run } from '../kernel/run.js';
 import type { Turn } from '../kernel/turn.js';
 
 /** What an open run closes with when its subject is erased. */

@@ -2,21 +2,9 @@ import { didYouMean, Payload, quoted, Refusal, type RewindPreview, type Usage } 
 import { isUnderApproval, refusalOfSubmitter } from '../kernel/authority.js';
 import { latestUsage, NO_USAGE, regrown } from '../kernel/budget.js';
 import type { Seed } from '../kernel/events.js';
-import {
-  type Attempt,
-  childPath,
-  isSetAside,
-  isWithin,
-  latestAttempt,
-  lineageOf,
-  type Node,
-  nodeAt,
-  parentPath,
-  pathOfStep,
-  ROOT,
-  type Run,
-  segmentFor,
-} from '../kernel/run.js';
+import type { Attempt, Node } from '../kernel/node.js';
+import { childPath, isSetAside, isWithin, parentPath, ROOT } from '../kernel/path.js';
+import { latestAttempt, lineageOf, nodeAt, pathOfStep, type Run, segmentFor } from '../kernel/run.js';
 import { questionHashOf } from '../kernel/seeds.js';
 import { newestFirst } from '../kernel/table.js';
 import { refusalOfOutput } from '../kernel/takeover.js';

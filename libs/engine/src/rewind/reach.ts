@@ -1,14 +1,7 @@
+import type { Node } from '../kernel/node.js';
+import { isSetAside, parentPath, ROOT } from '../kernel/path.js';
 import { dependentsOf } from '../kernel/redo.js';
-import {
-  isSetAside,
-  lineageOf,
-  type Node,
-  nodeAt,
-  parentOf,
-  parentPath,
-  ROOT,
-  type Run,
-} from '../kernel/run.js';
+import { lineageOf, nodeAt, parentOf, type Run } from '../kernel/run.js';
 
 /** Their children don't build on each other, except where one's input or briefing says so. */
 const SIDE_BY_SIDE = new Set(['forEach', 'vote', 'round']);

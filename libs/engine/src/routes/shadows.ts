@@ -3,8 +3,9 @@ import type { RouteStep, TaskStep } from '#definitions';
 import type { StartRun } from '../commands.js';
 import { authorityOfRun, narrowed, tierOf } from '../kernel/authority.js';
 import type { EventOf } from '../kernel/events.js';
+import type { Node } from '../kernel/node.js';
 import { Plan } from '../kernel/plan.js';
-import type { Node, Run } from '../kernel/run.js';
+import type { Run } from '../kernel/run.js';
 import { contextBelow } from '../kernel/trace-context.js';
 
 /** A shadow whose agent is down must soon give its place back. */

@@ -1,7 +1,9 @@
 import { type Json, type Payload, Refusal, type RunControls, type StepControls } from '#contracts';
 import { freezesHolding } from '../kernel/freeze.js';
+import type { Node } from '../kernel/node.js';
+import { isSetAside, ROOT } from '../kernel/path.js';
 import { topStep } from '../kernel/plan.js';
-import { isSetAside, type Node, openNodes, pathOfStep, ROOT, type Run } from '../kernel/run.js';
+import { openNodes, pathOfStep, type Run } from '../kernel/run.js';
 import {
   heldOutput,
   isCriticalWork,

@@ -1,6 +1,8 @@
 import type { Declaration, ReviewEvidence, ReviewView, WorldModel } from '#contracts';
 import { causesOf } from '../kernel/causes.js';
-import { isSetAside, latestAttempt, type Node, type Run } from '../kernel/run.js';
+import type { Node } from '../kernel/node.js';
+import { isSetAside } from '../kernel/path.js';
+import { latestAttempt, type Run } from '../kernel/run.js';
 import { isHeldOut } from '../patterns/verify.js';
 import type { Lens } from '../privacy/veil.js';
 

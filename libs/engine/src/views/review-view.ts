@@ -1,8 +1,9 @@
 import { type Approval, differences, formatTime, type ReviewView } from '#contracts';
 import type { ReviewStep } from '#definitions';
 import type { EventOf } from '../kernel/events.js';
+import type { Node } from '../kernel/node.js';
 import { present } from '../kernel/plan.js';
-import { addressedNode, type Node, openNodes, type Run } from '../kernel/run.js';
+import { addressedNode, openNodes, type Run } from '../kernel/run.js';
 import { valueUnderReview } from '../leaves/review.js';
 import { reviewId } from '../logs.js';
 import { isHeldOut } from '../patterns/verify.js';

@@ -10,15 +10,9 @@ import {
   type TaskView,
 } from '#contracts';
 import { authorityIn, submitterOf } from '../kernel/authority.js';
-import {
-  asksForGrant,
-  type Attempt,
-  currentAttempt,
-  type Node,
-  nodeAt,
-  ROOT,
-  type Run,
-} from '../kernel/run.js';
+import { asksForGrant, type Attempt, type Node } from '../kernel/node.js';
+import { ROOT } from '../kernel/path.js';
+import { currentAttempt, nodeAt, type Run } from '../kernel/run.js';
 import { attemptId, SCHEDULE_PREFIX } from '../logs.js';
 import { retrospectiveOf } from '../notes/retrospective.js';
 import { isHeldOut } from '../patterns/verify.js';

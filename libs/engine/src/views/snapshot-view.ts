@@ -1,5 +1,7 @@
 import { differences, formatTime, type Snapshot } from '#contracts';
-import { type AttemptEnd, isSetAside, type Node, nodeAt, type Run } from '../kernel/run.js';
+import type { AttemptEnd, Node } from '../kernel/node.js';
+import { isSetAside } from '../kernel/path.js';
+import { nodeAt, type Run } from '../kernel/run.js';
 import { isHeldOut } from '../patterns/verify.js';
 import { lensOf } from './run-view.js';
 

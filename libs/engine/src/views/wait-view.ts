@@ -1,5 +1,7 @@
 import { formatTime, type StaleRun, type WaitReason } from '#contracts';
-import { currentAttempt, type Node, openNodes, ROOT, type Run } from '../kernel/run.js';
+import type { Node } from '../kernel/node.js';
+import { ROOT } from '../kernel/path.js';
+import { currentAttempt, openNodes, type Run } from '../kernel/run.js';
 import { reviewId } from '../logs.js';
 
 /** A run can't tell whether an attempt is at its gate or in the broker's queue, so it says where to look. */
