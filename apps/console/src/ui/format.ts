@@ -3,6 +3,13 @@ import type { Usage } from '#contracts';
 const COUNT = new Intl.NumberFormat('en');
 const DOLLARS = new Intl.NumberFormat('en', { style: 'currency', currency: 'USD', maximumFractionDigits: 4 });
 const CENTS = new Intl.NumberFormat('en', { style: 'currency', currency: 'USD' });
+/** To one decimal, or to its first digit where that would make a small share read as none. */
+const PERCENT = new Intl.NumberFormat('en', {
+  style: 'percent',
+  maximumFractionDigits: 1,
+  maximumSignificantDigits: 1,
+  roundingPriority: 'morePrecision',
+});
 const UNITS = [
   [86_400_000, 'd'],
   [3_600_000, 'h'],
@@ -14,6 +21,7 @@ export const count = (number: number): string => COUNT.format(number);
 export const counted = (number: number, one: string, many = `${one}s`): string =>
   `${count(number)} ${number === 1 ? one : many}`;
 export const dollars = (amount: number): string => (Math.abs(amount) < 1 ? DOLLARS : CENTS).format(amount);
+export const percent = (share: number): string => PERCENT.format(share);
 
 /** In its largest unit, such as `2.5 h`. */
 export function span(ms: number): string {

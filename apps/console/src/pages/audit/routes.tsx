@@ -1,13 +1,12 @@
 import type { AuditedTrial, FamilyView, RouteAudit, RouteView } from '#contracts';
 import { useApi } from '../../api/index.js';
-import { AgentLink, Card, counted, Empty, Loaded, Notice, When } from '../../ui/index.js';
+import { AgentLink, Card, counted, Empty, Loaded, Notice, percent, When } from '../../ui/index.js';
 import { Paged, PagedTable, useEvery } from '../../ui/paging.js';
 import { ContractLink } from '../contracts/contract-link.js';
 import { ExportButton } from './export-button.js';
 import { Trial } from './trial.js';
 
 const TRIALS_IN_PAGE = 10;
-const SHARE = new Intl.NumberFormat('en', { style: 'percent', maximumSignificantDigits: 3 });
 
 function Traffic({ route: { weights, shadow } }: { route: RouteView }) {
   const total = Object.values(weights).reduce((sum, weight) => sum + weight, 0);
@@ -15,12 +14,12 @@ function Traffic({ route: { weights, shadow } }: { route: RouteView }) {
     <span className="row audit-traffic">
       {Object.entries(weights).map(([agent, weight]) => (
         <span key={agent}>
-          <AgentLink name={agent} /> {SHARE.format(weight / total || 0)}
+          <AgentLink name={agent} /> {percent(weight / total || 0)}
         </span>
       ))}
       {shadow && (
         <span>
-          <AgentLink name={shadow.agent} /> shadows {SHARE.format(shadow.share)}
+          <AgentLink name={shadow.agent} /> shadows {percent(shadow.share)}
         </span>
       )}
     </span>

@@ -1,6 +1,6 @@
 import type { AuditedTrial, TestResult, TrialMetric } from '#contracts';
 import { TRIAL_METRICS } from '#contracts/route';
-import { Badge, count, span, Table, type Tone } from '../../ui/index.js';
+import { Badge, count, percent, span, Table, type Tone } from '../../ui/index.js';
 import { Interval } from './interval.js';
 
 const FINDINGS: Record<TestResult['finding'], { words: string; tone: Tone }> = {
@@ -23,11 +23,10 @@ const SMALL_DOLLARS = new Intl.NumberFormat('en', {
   maximumSignificantDigits: 3,
 });
 
-const percent = (share: number): number => Number((share * 100).toFixed(1));
 const pValue = (p: number): string => (p < 0.001 ? '< 0.001' : p.toFixed(3));
 
 function amount(metric: TrialMetric, { costUnit }: AuditedTrial, value: number): string {
-  if (metric === 'success') return `${percent(value)}%`;
+  if (metric === 'success') return percent(value);
   if (metric === 'latency') return value < 10 ? `${Number(value.toFixed(1))} ms` : span(value);
   return costUnit === 'usd' ? SMALL_DOLLARS.format(value) : `${count(Number(value.toFixed(1)))} tokens`;
 }

@@ -2,7 +2,7 @@ import { Link } from 'react-router';
 import type { ReviewEvidence, ReviewView } from '#contracts';
 import { beliefsIn } from '#contracts/world-model';
 import { path, withQuery } from '../../api/index.js';
-import { AgentLink, Badge, Card, span } from '../../ui/index.js';
+import { AgentLink, Badge, Card, percent, span } from '../../ui/index.js';
 
 const NEAREST = 3;
 
@@ -30,9 +30,7 @@ function Source({ run, source }: { run: string; source: ReviewEvidence }) {
             by <AgentLink name={agent} />
           </span>
         )}
-        {typeof confidenceScore === 'number' && (
-          <Badge>confidence {Math.round(confidenceScore * 100)}%</Badge>
-        )}
+        {typeof confidenceScore === 'number' && <Badge>confidence {percent(confidenceScore)}</Badge>}
         {receipt && receipt.received === receipt.sent && <Badge tone="good">receipt matches</Badge>}
       </div>
       {beliefs.length > 0 && <p className="muted">Believed {beliefs.join(', ')}.</p>}

@@ -1,11 +1,11 @@
 import { useMemo, useState } from 'react';
 import type { OutlineStep, Phase, PhaseKind, RunTiming, StepTiming } from '#contracts';
 import { PHASE_KINDS } from '#contracts/readings';
-import { Empty, Loaded, span, type Tone, TONE_OF } from '../../ui/index.js';
+import { Empty, Loaded, percent, span, type Tone, TONE_OF } from '../../ui/index.js';
 import { Rows } from './rows.js';
 import { StepLink, useReading, useRun } from './run-context.js';
 import { nameOf, type StepTree } from './step-tree.js';
-import { Marks, percent } from './words.js';
+import { Marks } from './words.js';
 import './timeline.css';
 
 const PHASES: Record<PhaseKind, [string, Tone]> = {

@@ -1,6 +1,6 @@
 import { Fragment } from 'react';
 import type { Json, JsonObject, OutlineStep, StepMark } from '#contracts';
-import { Badge, type Tone, When } from '../../ui/index.js';
+import { Badge, percent, type Tone, When } from '../../ui/index.js';
 
 const KINDS: Record<string, string> = {
   child: 'child run',
@@ -54,5 +54,5 @@ export const listOf = (value: Json | undefined): Json[] => (Array.isArray(value)
 export const textOf = (value: Json | undefined): string =>
   typeof value === 'string' || value === undefined ? (value ?? '') : JSON.stringify(value);
 
-export const percent = (share: Json | undefined): string =>
-  typeof share === 'number' ? `${Math.round(share * 100)}%` : textOf(share);
+export const shareOf = (share: Json | undefined): string =>
+  typeof share === 'number' ? percent(share) : textOf(share);

@@ -1,8 +1,8 @@
-import { Badge, StateBadge } from '../../../ui/index.js';
+import { Badge, percent, StateBadge } from '../../../ui/index.js';
 import { Section } from '../payload.js';
 import { StepLink, useRun } from '../run-context.js';
 import { eventsOf, latest } from '../step/detail.js';
-import { percent, textOf } from '../words.js';
+import { shareOf, textOf } from '../words.js';
 import type { PatternProps } from './parts.js';
 
 export function Vote({ step, detail }: PatternProps) {
@@ -18,7 +18,7 @@ export function Vote({ step, detail }: PatternProps) {
       <p>
         {!tally && `${ballots.size} of ${voters.length} have voted.`}
         {tally &&
-          `${decision === undefined ? 'No decision' : 'Decided'}: ${percent(tally.achievedMajority)} agreed, and it takes ${percent(tally.requiredMajority)}.`}
+          `${decision === undefined ? 'No decision' : 'Decided'}: ${shareOf(tally.achievedMajority)} agreed, and it takes ${shareOf(tally.requiredMajority)}.`}
       </p>
       {camps.map(({ value, members }) => (
         <div key={value} className="run-camp" data-tone={value === decision ? 'good' : 'plain'}>
@@ -31,7 +31,7 @@ export function Vote({ step, detail }: PatternProps) {
           <span className="run-share">
             <span style={{ width: percent(members.length / voters.length) }} />
             {tally && (
-              <i style={{ left: percent(tally.requiredMajority) }} title="The majority that it takes" />
+              <i style={{ left: shareOf(tally.requiredMajority) }} title="The majority that it takes" />
             )}
           </span>
           <div className="row">

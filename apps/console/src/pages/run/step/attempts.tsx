@@ -1,7 +1,7 @@
 import type { AttemptView, Json, StepDetail } from '#contracts';
 import { Badge, counted, Facts, span, spending, type Tone, When } from '../../../ui/index.js';
 import { Disclosure, FailureText, Section } from '../payload.js';
-import { fieldsOf, percent, textOf } from '../words.js';
+import { fieldsOf, shareOf, textOf } from '../words.js';
 import { eventsOf, latest } from './detail.js';
 
 const TONES: Partial<Record<NonNullable<AttemptView['outcome']>, Tone>> = {
@@ -34,7 +34,7 @@ export function Basis({ detail }: { detail: StepDetail }) {
   const facts = {
     'World model': worldInWords(worldModel),
     Declaration: typeof declaration === 'string' ? declaration : undefined,
-    Confidence: percent(confidenceScore) || undefined,
+    Confidence: shareOf(confidenceScore) || undefined,
     'Source version': textOf(sourceVersion) || undefined,
     Expires: Number.isNaN(Date.parse(until)) ? until || undefined : <When at={until} />,
     Receipt: last && <Receipt {...last.receipt} />,

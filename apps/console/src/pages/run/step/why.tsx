@@ -1,9 +1,9 @@
 import { Link } from 'react-router';
 import type { ExplainedStep, Explanation, Relation } from '#contracts';
 import { path as route, withQuery } from '../../../api/index.js';
-import { counted, Loaded, StateBadge } from '../../../ui/index.js';
+import { counted, Loaded, percent, StateBadge } from '../../../ui/index.js';
 import { StepLink, useReading, useRun } from '../run-context.js';
-import { percent, textOf } from '../words.js';
+import { textOf } from '../words.js';
 
 const SHOWN = 25;
 
