@@ -1,9 +1,8 @@
 import { Link, useParams } from 'react-router';
 import type { AgentView, ContractView, DriftView } from '#contracts';
 import { path, useApi, withQuery } from '../../api/index.js';
-import { Card, count, counted, Facts, Loaded, Page } from '../../ui/index.js';
+import { Card, ContractLink, count, counted, Facts, Loaded, Page } from '../../ui/index.js';
 import { useEvery } from '../../ui/paging.js';
-import { ContractLink } from '../contracts/contract-link.js';
 import { FreezeButton, FreezeNotice } from '../run-controls/index.js';
 import { AgentNotices } from './agent-notices.js';
 import { Condition, Load, Waiting } from './condition.js';

@@ -1,7 +1,6 @@
 import type { BoundaryView, IncidentView } from '#contracts';
-import { AgentLink, Badge, Card, count, Empty, Loaded, RunLink, When } from '../../ui/index.js';
+import { AgentLink, AgentLinks, Badge, Card, count, Empty, Loaded, RunLink, When } from '../../ui/index.js';
 import { PagedTable, useEvery } from '../../ui/paging.js';
-import { AgentLinks } from './agent-links.js';
 
 const POLICIES: Record<BoundaryView['policy'], string> = {
   hold: 'Tasks wait',

@@ -1,8 +1,17 @@
 import type { AuditedTrial, FamilyView, RouteAudit, RouteView } from '#contracts';
 import { useApi } from '../../api/index.js';
-import { AgentLink, Card, counted, Empty, Loaded, Notice, percent, When } from '../../ui/index.js';
+import {
+  AgentLink,
+  Card,
+  ContractLink,
+  counted,
+  Empty,
+  Loaded,
+  Notice,
+  percent,
+  When,
+} from '../../ui/index.js';
 import { Paged, PagedTable, useEvery } from '../../ui/paging.js';
-import { ContractLink } from '../contracts/contract-link.js';
 import { ExportButton } from './export-button.js';
 import { Trial } from './trial.js';
 

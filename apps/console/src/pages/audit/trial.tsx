@@ -5,6 +5,7 @@ import {
   AgentLink,
   Badge,
   Card,
+  ContractLink,
   count,
   counted,
   Meter,
@@ -13,7 +14,6 @@ import {
   textIn,
   When,
 } from '../../ui/index.js';
-import { ContractLink } from '../contracts/contract-link.js';
 import { TrialTests } from './trial-tests.js';
 
 function Promote({ trial: { route, baseline, candidate, promotable, verdict } }: { trial: AuditedTrial }) {
