@@ -1,12 +1,11 @@
 import { Link } from 'react-router';
 import type { DeviationView } from '#contracts';
-import { path, useApi, withQuery } from '../../api/index.js';
-import { AgentLink, Badge, Facts, Loaded, Notice, RunLink, When } from '../../ui/index.js';
+import { path, useApi } from '../../api/index.js';
+import { AgentLink, Badge, Facts, Loaded, Notice, pageOfStep, RunLink, When } from '../../ui/index.js';
 import { Beliefs } from '../agents/beliefs.js';
 import { DeviationActions } from './deviation-actions.js';
 import { KINDS } from './deviation-kinds.js';
 import { Panel } from './panel.js';
-import { StepLink } from './step-link.js';
 
 export const DeviationState = ({ state }: Pick<DeviationView, 'state'>) => (
   <Badge tone={state === 'open' ? 'warn' : 'good'}>{state}</Badge>
@@ -15,7 +14,7 @@ export const DeviationState = ({ state }: Pick<DeviationView, 'state'>) => (
 function Details({ deviation }: { deviation: DeviationView }) {
   const { kind, state, agent, run, rootRun, step, worldModel, fields, correctedAt } = deviation;
   const advice = state === 'open' && KINDS[kind].advice;
-  const place = run ? withQuery(path`/runs/${run}`, { step }) : agent && path`/agents/${agent}`;
+  const place = run ? pageOfStep(run, step) : agent && path`/agents/${agent}`;
   return (
     <>
       <p className="audit-cause">{deviation.cause}</p>
@@ -36,7 +35,7 @@ function Details({ deviation }: { deviation: DeviationView }) {
           'It believed': worldModel && <Beliefs model={worldModel} />,
           Run: run && <RunLink id={run} />,
           'Started by run': rootRun && <RunLink id={rootRun} />,
-          Step: run && step && <StepLink run={run} step={step} />,
+          Step: run && step && <Link to={pageOfStep(run, step)}>{step}</Link>,
           Source: deviation.source,
           Fields: fields && <code>{fields.map((field) => field || 'the whole value').join(', ')}</code>,
           'Reviewer said': deviation.reason,

@@ -1,10 +1,20 @@
+import { Link } from 'react-router';
 import type { Leak, LeakReport } from '#contracts';
 import { useApi, withQuery } from '../../api/index.js';
 import { useAddress } from '../../ui/address.js';
-import { AgentLink, Badge, Card, count, counted, Empty, Loaded, RunLink } from '../../ui/index.js';
+import {
+  AgentLink,
+  Badge,
+  Card,
+  count,
+  counted,
+  Empty,
+  Loaded,
+  pageOfStep,
+  RunLink,
+} from '../../ui/index.js';
 import { PagedTable } from '../../ui/paging.js';
 import { WorkflowChoice } from '../../ui/workflow-choice.js';
-import { StepLink } from './step-link.js';
 
 const KINDS: Record<Leak['kind'], { title: string; advice: string }> = {
   'repeated-call': {
@@ -88,7 +98,10 @@ export function Leaks() {
                     agent ? <AgentLink name={agent} /> : <span className="muted">Several</span>,
                 },
                 { title: 'Run', cell: ({ run }) => <RunLink id={run} /> },
-                { title: 'Step', cell: ({ run, node }) => node && <StepLink run={run} step={node} /> },
+                {
+                  title: 'Step',
+                  cell: ({ run, node }) => node && <Link to={pageOfStep(run, node)}>{node}</Link>,
+                },
               ]}
             />
           )}

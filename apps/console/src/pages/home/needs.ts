@@ -8,8 +8,8 @@ import type {
   ReviewView,
 } from '#contracts';
 import { kindOf } from '#contracts/review-kinds';
-import { path, withQuery } from '../../api/index.js';
-import { count, counted, type Tone } from '../../ui/index.js';
+import { path } from '../../api/index.js';
+import { count, counted, pageOfStep, type Tone } from '../../ui/index.js';
 import { gistOf, wordingOf } from '../review/wording.js';
 
 /** Most urgent first: what stops all work, then what stops an agent, then what stops or misleads one run. */
@@ -150,7 +150,7 @@ const ofDeviation = ({ id, agent = 'an agent', cause, run, step, detectedAt }: D
   run,
   action: {
     label: 'See the step',
-    to: run ? withQuery(path`/runs/${run}`, { step }) : '/audit?view=deviations',
+    to: run ? pageOfStep(run, step) : '/audit?view=deviations',
   },
 });
 

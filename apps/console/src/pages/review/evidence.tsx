@@ -1,8 +1,7 @@
 import { Link } from 'react-router';
 import type { ReviewEvidence, ReviewView } from '#contracts';
 import { beliefsIn } from '#contracts/world-model';
-import { path, withQuery } from '../../api/index.js';
-import { AgentLink, Badge, Card, percent, span } from '../../ui/index.js';
+import { AgentLink, Badge, Card, pageOfStep, percent, span } from '../../ui/index.js';
 
 const NEAREST = 3;
 
@@ -22,7 +21,7 @@ function Source({ run, source }: { run: string; source: ReviewEvidence }) {
   return (
     <li>
       <div className="row">
-        <Link to={withQuery(path`/runs/${run}`, { step: source.path })}>
+        <Link to={pageOfStep(run, source.path)}>
           <strong>{source.path}</strong>
         </Link>
         {agent && (

@@ -1,7 +1,6 @@
 import { Link } from 'react-router';
 import type { ExplainedStep, Explanation, Relation } from '#contracts';
-import { path as route, withQuery } from '../../../api/index.js';
-import { counted, Loaded, percent, StateBadge } from '../../../ui/index.js';
+import { counted, Loaded, pageOfStep, percent, StateBadge } from '../../../ui/index.js';
 import { StepLink, useReading, useRun } from '../run-context.js';
 import { textOf } from '../words.js';
 
@@ -53,7 +52,7 @@ function Causes({ explanation: { items, cut, missingRuns } }: { explanation: Exp
               {item.run === run.id ? (
                 <StepLink step={item.path}>{titleOf(item)}</StepLink>
               ) : (
-                <Link to={withQuery(route`/runs/${item.run}`, { step: item.path })}>
+                <Link to={pageOfStep(item.run, item.path)}>
                   {titleOf(item)} (run …{item.run.slice(-8)})
                 </Link>
               )}
