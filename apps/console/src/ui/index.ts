@@ -4,6 +4,7 @@ export * from './format.js';
 export * from './forms.js';
 export * from './layout.js';
 export * from './links.js';
+export * from './read-json.js';
 export * from './states.js';
 export * from './table.js';
 export * from './time.js';

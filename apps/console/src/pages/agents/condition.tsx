@@ -1,7 +1,7 @@
 import type { AgentView, DriftView, GateBlock } from '#contracts';
 import { Badge, count, Meter, type Tone } from '../../ui/index.js';
 
-export const GATE_BLOCKS: Record<GateBlock, string> = {
+const GATE_BLOCKS: Record<GateBlock, string> = {
   ceiling: 'It is at its ceiling',
   'key-ceiling': 'A fairness key is at its ceiling',
   capacity: 'No instance has a free slot',

@@ -1,4 +1,5 @@
 import type { Json, JsonObject } from '#contracts';
+import { isObject } from '#contracts/is-object';
 
 /** One line of a schema's description. */
 export interface SchemaField {
@@ -44,8 +45,6 @@ const UNTOLD =
   `not if contains propertyNames patternProperties dependencies dependentRequired dependentSchemas
   unevaluatedItems unevaluatedProperties additionalItems $dynamicRef`.split(/\s+/);
 
-const isMap = (value: Json | undefined): value is JsonObject =>
-  typeof value === 'object' && value !== null && !Array.isArray(value);
 const listIn = (value: Json | undefined): Json[] => (Array.isArray(value) ? value : []);
 const present = (value: Json | undefined): Json[] => (value === undefined ? [] : [value]);
 
@@ -55,14 +54,14 @@ function resolve(root: Json, ref: string): Json | undefined {
   if (start !== '#') return undefined;
   return keys
     .map((key) => decodeURIComponent(key).replaceAll('~1', '/').replaceAll('~0', '~'))
-    .reduce<Json | undefined>((at, key) => (isMap(at) ? at[key] : listIn(at)[Number(key)]), root);
+    .reduce<Json | undefined>((at, key) => (isObject(at) ? at[key] : listIn(at)[Number(key)]), root);
 }
 
 /** All that must hold of one value: its schemas, with those that they name by `$ref` and `allOf`. */
 function partsOf(root: Json, schemas: Json[]): Json[] {
   const parts = new Set(schemas);
   for (const part of parts) {
-    if (!isMap(part)) continue;
+    if (!isObject(part)) continue;
     const named = typeof part.$ref === 'string' ? present(resolve(root, part.$ref)) : [];
     for (const more of [...named, ...listIn(part.allOf)]) parts.add(more);
   }
@@ -117,13 +116,13 @@ function membersOf(parts: JsonObject[]): Member[] {
   );
   const named = new Map<string, Json[]>();
   for (const [name, schema] of parts.flatMap(({ properties }) =>
-    isMap(properties) ? Object.entries(properties) : [],
+    isObject(properties) ? Object.entries(properties) : [],
   ))
     named.set(name, [...(named.get(name) ?? []), schema]);
   for (const name of required) if (!named.has(name)) named.set(name, []);
   const tuple = parts.flatMap((part) => listIn(part.prefixItems ?? part.items));
   const every = (keyword: string, label: string): Member[] => {
-    const schemas = parts.map((part) => part[keyword]).filter(isMap);
+    const schemas = parts.map((part) => part[keyword]).filter(isObject);
     return schemas.length > 0 ? [{ label, step: '*', schemas }] : [];
   };
   return [
@@ -147,7 +146,7 @@ export function fieldsOf(root: Json, name: string): SchemaField[] {
   function describe({ label, schemas, isRequired = false }: Member, path: string[], key: string): void {
     if (fields.length >= MAX_FIELDS) return;
     const all = partsOf(root, schemas);
-    const parts = all.filter(isMap);
+    const parts = all.filter(isObject);
     const members = membersOf(parts);
     const again = enclosing.find((outer) =>
       outer.parts.some((part) => parts.includes(part) && membersOf([part]).length > 0),

@@ -2,8 +2,7 @@ import { useId, useRef, useState } from 'react';
 import type { Grant, Identity, ReviewDecision, ReviewKind, ReviewView } from '#contracts';
 import { kindOf } from '#contracts/review-kinds';
 import { useAction } from '../../api/index.js';
-import { counted, Field, Notice, textIn } from '../../ui/index.js';
-import { holdsMask, readJson } from './read-json.js';
+import { counted, Field, holdsMask, Notice, readJson, textIn } from '../../ui/index.js';
 import { approvalsLeftAfter, rightsIn } from './rights.js';
 import { needsReason, takesWords, type Verdict, wordingOf } from './wording.js';
 

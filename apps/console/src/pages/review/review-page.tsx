@@ -8,6 +8,7 @@ import {
   Card,
   Excerpt,
   Facts,
+  holdsMask,
   Loaded,
   Notice,
   Page,
@@ -18,7 +19,6 @@ import {
 import { Decision } from './decision.js';
 import { Evidence } from './evidence.js';
 import { OpenReviews } from './open-reviews.js';
-import { holdsMask } from './read-json.js';
 import { approvalsLeftAfter } from './rights.js';
 import { Subject } from './subject.js';
 import { gistOf, type Verdict, wordingOf } from './wording.js';

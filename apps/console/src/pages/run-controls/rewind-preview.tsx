@@ -1,8 +1,7 @@
 import { useEffect, useState } from 'react';
 import type { Json, RewindPreview } from '#contracts';
 import { call } from '../../api/index.js';
-import { Badge, count, Loading, Notice, spending, type Tone } from '../../ui/index.js';
-import { readJson } from '../review/read-json.js';
+import { Badge, count, Loading, Notice, readJson, spending, type Tone } from '../../ui/index.js';
 import { Changes } from './comparison.js';
 import { routeOf, type RunProps, stepName } from './controls.js';
 

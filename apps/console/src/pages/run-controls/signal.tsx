@@ -1,6 +1,5 @@
 import { call, path } from '../../api/index.js';
-import { ActionButton, textIn } from '../../ui/index.js';
-import { readJson } from '../review/read-json.js';
+import { ActionButton, readJson, textIn } from '../../ui/index.js';
 import { routeOf, type RunProps, useStewardRole } from './controls.js';
 import { JsonField } from './json-field.js';
 

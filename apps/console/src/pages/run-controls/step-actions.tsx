@@ -1,8 +1,7 @@
 import type { ReactNode } from 'react';
 import type { StepControls, TakeoverRequest } from '#contracts';
 import { call, useRole } from '../../api/index.js';
-import { ActionButton, Field, Notice, textIn } from '../../ui/index.js';
-import { readJson } from '../review/read-json.js';
+import { ActionButton, Field, Notice, readJson, textIn } from '../../ui/index.js';
 import { routeOf, type RunProps, stepName, useControls } from './controls.js';
 import { useFreezing } from './freeze.js';
 import { JsonField, textOf } from './json-field.js';

@@ -1,5 +1,6 @@
 import { Fragment } from 'react';
 import type { Json, JsonObject, OutlineStep, StepMark } from '#contracts';
+import { isObject } from '#contracts/is-object';
 import { Badge, percent, type Tone, When } from '../../ui/index.js';
 
 const KINDS: Record<string, string> = {
@@ -46,8 +47,7 @@ export const Timed = ({ text }: { text: string }) =>
     .map((part, index) => <Fragment key={index}>{index % 2 ? <When at={part} /> : part}</Fragment>);
 
 /** An event's field can be a mask in place of whatever it would be, so nothing about its shape is taken for granted. */
-export const fieldsOf = (value: Json | undefined): JsonObject =>
-  typeof value === 'object' && value !== null && !Array.isArray(value) ? value : {};
+export const fieldsOf = (value: Json | undefined): JsonObject => (isObject(value) ? value : {});
 
 export const listOf = (value: Json | undefined): Json[] => (Array.isArray(value) ? value : []);
 

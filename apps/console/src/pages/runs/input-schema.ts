@@ -1,6 +1,6 @@
 import type { Json, JsonObject } from '#contracts';
 import { isObject } from '#contracts/is-object';
-import { readJson } from '../review/read-json.js';
+import { readJson } from '../../ui/index.js';
 
 const MAX_DEPTH = 4;
 const MAX_FIELDS = 50;
