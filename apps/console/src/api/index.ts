@@ -1,3 +1,3 @@
 export { ApiError, call, download, path, send, withQuery } from './http.js';
-export { isOutage, queries, useAction, useApi } from './queries.js';
+export { isOutage, queries, useAction, useApi, useEvery, useNames } from './queries.js';
 export { useIdentity, useRole } from './roles.js';

@@ -5,7 +5,8 @@ import {
   useQuery,
   type UseQueryResult,
 } from '@tanstack/react-query';
-import { ApiError, call } from './http.js';
+import type { Page } from '#contracts';
+import { ApiError, call, withQuery } from './http.js';
 import { onSessionChange } from './session.js';
 
 const POLL_MS = 3000;
@@ -45,6 +46,30 @@ export function useApi<Answer>(
     enabled: isEnabled,
     ...(isLive && { refetchInterval: POLL_MS }),
   });
+}
+
+/** The whole of a list that the definitions bound, such as the agents. `route` has no query. */
+export function useEvery<Item>(route: string, { isLive = true } = {}): UseQueryResult<Item[]> {
+  return useQuery({
+    queryKey: ['every', route],
+    async queryFn({ signal }) {
+      const items: Item[] = [];
+      let after: string | null = null;
+      do {
+        const page: Page<Item> = await call(withQuery(route, { after }), { signal });
+        items.push(...page.items);
+        after = page.next;
+      } while (after !== null);
+      return items;
+    },
+    ...(isLive && { refetchInterval: POLL_MS }),
+  });
+}
+
+/** The names of the definitions of one kind. */
+export function useNames(kind: 'Agent' | 'Workflow'): string[] {
+  const { data = [] } = useEvery<{ kind: string; name: string }>('/definitions', { isLive: false });
+  return data.flatMap((one) => (one.kind === kind ? one.name : []));
 }
 
 /** Changes something, and then has all that is on the page read again. */

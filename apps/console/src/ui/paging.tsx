@@ -1,31 +1,11 @@
-import { useQuery, type UseQueryResult } from '@tanstack/react-query';
 import { type ComponentProps, type ReactNode, useState } from 'react';
 import type { Page } from '#contracts';
-import { call, useApi, withQuery } from '../api/index.js';
+import { useApi, withQuery } from '../api/index.js';
 import { Loaded } from './states.js';
 import { Table } from './table.js';
 import './paging.css';
 
 const PAGE_SIZE = 50;
-const POLL_MS = 3000;
-
-/** The whole of a list that the definitions bound, such as the agents. `route` has no query. */
-export function useEvery<Item>(route: string, { isLive = true } = {}): UseQueryResult<Item[]> {
-  return useQuery({
-    queryKey: ['every', route],
-    async queryFn({ signal }) {
-      const items: Item[] = [];
-      let after: string | null = null;
-      do {
-        const page: Page<Item> = await call(withQuery(route, { after }), { signal });
-        items.push(...page.items);
-        after = page.next;
-      } while (after !== null);
-      return items;
-    },
-    ...(isLive && { refetchInterval: POLL_MS }),
-  });
-}
 
 interface PagerProps {
   label: string;

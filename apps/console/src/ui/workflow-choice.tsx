@@ -1,11 +1,10 @@
+import { useNames } from '../api/index.js';
 import { useAddress } from './address.js';
-import { useEvery } from './paging.js';
 
 /** Narrows a page to one workflow, which is held in the address as `?workflow=`. */
 export function WorkflowChoice() {
   const { query, change } = useAddress();
-  const definitions = useEvery<{ kind: string; name: string }>('/definitions', { isLive: false }).data ?? [];
-  const names = definitions.flatMap(({ kind, name }) => (kind === 'Workflow' ? name : []));
+  const names = useNames('Workflow');
   return (
     <select
       aria-label="Workflow"

@@ -1,8 +1,7 @@
 import { Link, useParams } from 'react-router';
 import type { AgentView, ContractView, DriftView } from '#contracts';
-import { path, useApi, withQuery } from '../../api/index.js';
+import { path, useApi, useEvery, withQuery } from '../../api/index.js';
 import { Card, ContractLink, count, counted, Facts, Loaded, Page } from '../../ui/index.js';
-import { useEvery } from '../../ui/paging.js';
 import { FreezeButton, FreezeNotice } from '../run-controls/index.js';
 import { AgentNotices } from './agent-notices.js';
 import { Condition, Load, Waiting } from './condition.js';

@@ -1,6 +1,6 @@
 import type { AgentView, DriftView } from '#contracts';
+import { useEvery } from '../../api/index.js';
 import { Loaded, Page, Tabs } from '../../ui/index.js';
-import { useEvery } from '../../ui/paging.js';
 import { AgentList } from './agent-list.js';
 import { Boundaries, Incidents } from './incidents.js';
 import { WorkMap } from './work-map.js';

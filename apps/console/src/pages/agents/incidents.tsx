@@ -1,6 +1,7 @@
 import type { BoundaryView, IncidentView } from '#contracts';
+import { useEvery } from '../../api/index.js';
 import { AgentLink, AgentLinks, Badge, Card, count, Empty, Loaded, RunLink, When } from '../../ui/index.js';
-import { PagedTable, useEvery } from '../../ui/paging.js';
+import { PagedTable } from '../../ui/paging.js';
 
 const POLICIES: Record<BoundaryView['policy'], string> = {
   hold: 'Tasks wait',

@@ -1,8 +1,8 @@
 import type { Belief, SourceView } from '#contracts';
 import { beliefsIn, isOlderVersion } from '#contracts/world-model';
-import { call } from '../../api/index.js';
+import { call, useEvery } from '../../api/index.js';
 import { ActionButton, AgentLinks, Badge, Card, Empty, Field, Loaded, textIn, When } from '../../ui/index.js';
-import { PagedTable, useEvery } from '../../ui/paging.js';
+import { PagedTable } from '../../ui/paging.js';
 import { driftIn, isDrained, subjectOf } from './beliefs.js';
 import type { Fleet } from './condition.js';
 

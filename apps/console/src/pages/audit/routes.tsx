@@ -1,5 +1,5 @@
 import type { AuditedTrial, FamilyView, RouteAudit, RouteView } from '#contracts';
-import { useApi } from '../../api/index.js';
+import { useApi, useEvery } from '../../api/index.js';
 import {
   AgentLink,
   Card,
@@ -11,7 +11,7 @@ import {
   percent,
   When,
 } from '../../ui/index.js';
-import { Paged, PagedTable, useEvery } from '../../ui/paging.js';
+import { Paged, PagedTable } from '../../ui/paging.js';
 import { ExportButton } from './export-button.js';
 import { Trial } from './trial.js';
 

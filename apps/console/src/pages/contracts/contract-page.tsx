@@ -1,8 +1,8 @@
 import { Link, useParams } from 'react-router';
 import type { ContractView } from '#contracts';
-import { path, withQuery } from '../../api/index.js';
+import { path, useEvery, withQuery } from '../../api/index.js';
 import { AgentLinks, Badge, Card, Empty, Loaded, Notice, Page } from '../../ui/index.js';
-import { PagedTable, useEvery } from '../../ui/paging.js';
+import { PagedTable } from '../../ui/paging.js';
 import { SchemaCard } from './schema-card.js';
 import { byContract, Deprecated, type Deprecation, hasSet, Marks, type Versions } from './versions.js';
 import './contracts.css';

@@ -1,8 +1,8 @@
 import { Link } from 'react-router';
 import type { ContractView } from '#contracts';
-import { path } from '../../api/index.js';
+import { path, useEvery } from '../../api/index.js';
 import { AgentLinks, Card, ContractLink, Empty, Loaded, Page } from '../../ui/index.js';
-import { PagedTable, useEvery } from '../../ui/paging.js';
+import { PagedTable } from '../../ui/paging.js';
 import { byContract, Deprecated, Marks, type Versions } from './versions.js';
 import './contracts.css';
 

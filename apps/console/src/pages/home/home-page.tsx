@@ -1,7 +1,6 @@
 import type { AgentView, FleetStatus } from '#contracts';
-import { useApi } from '../../api/index.js';
+import { useApi, useEvery } from '../../api/index.js';
 import { Loaded, Page } from '../../ui/index.js';
-import { useEvery } from '../../ui/paging.js';
 import { StartLink } from '../runs/start-link.js';
 import { NoAgents, NoRuns } from './begin.js';
 import { LastHour, OpenWork } from './glance.js';

@@ -1,8 +1,7 @@
 import { type ComponentProps, useState } from 'react';
 import { Link, useSearchParams } from 'react-router';
-import type { Page } from '#contracts';
 import { RUN_STATES } from '#contracts/states';
-import { useApi } from '../../api/index.js';
+import { useNames } from '../../api/index.js';
 import { Field, textIn } from '../../ui/index.js';
 
 const NAMES = ['text', 'state', 'workflow', 'agent', 'since', 'error', 'labels'] as const;
@@ -27,9 +26,7 @@ export function timeOf(since: string | undefined, nowMs: number): string | undef
 
 export function Filters({ filter }: { filter: Filter }) {
   const [, setQuery] = useSearchParams();
-  const { data } = useApi<Page<{ kind: string; name: string }>>('/definitions', { isLive: false });
-  const named = (wanted: string) =>
-    data?.items.flatMap(({ kind, name }) => (kind === wanted ? name : [])) ?? [];
+  const [workflows, agents] = [useNames('Workflow'), useNames('Agent')];
   const apply = (form: HTMLFormElement): void =>
     setQuery(filterIn((name) => textIn(new FormData(form), name)));
   const choice = (name: keyof Filter, label: string, values: readonly string[]) => (
@@ -63,8 +60,8 @@ export function Filters({ filter }: { filter: Filter }) {
     >
       {words('text', 'Words or id', "Words in the trace, or a run's id")}
       {choice('state', 'State', RUN_STATES)}
-      {choice('workflow', 'Workflow', named('Workflow'))}
-      {choice('agent', 'Agent', named('Agent'))}
+      {choice('workflow', 'Workflow', workflows)}
+      {choice('agent', 'Agent', agents)}
       {choice('since', 'Started', [...PERIODS.keys()])}
       {words('error', 'Error code', 'Any')}
       {words('labels', 'Labels', 'name=value')}

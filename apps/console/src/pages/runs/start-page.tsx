@@ -1,8 +1,7 @@
 import { useSearchParams } from 'react-router';
 import type { Skill } from '#contracts';
-import { useRole } from '../../api/index.js';
+import { useEvery, useRole } from '../../api/index.js';
 import { Empty, Field, Loaded, Notice, Page } from '../../ui/index.js';
-import { useEvery } from '../../ui/paging.js';
 import { StartForm } from './start-form.js';
 import './runs.css';
 
