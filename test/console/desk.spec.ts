@@ -144,6 +144,11 @@ await describeWith("the console's desk", findChromium, ({ file }) => {
       await page.visit(`/reviews/${id}`);
       return page;
     };
+    for (const role of ['viewer', 'reviewer']) {
+      const bystander = await browser.open(http.url, await tokenFor(`other-${role}`, role));
+      expect(await bystander.locator(`a[href$="/reviews/${id}"]`).textContent()).toBe('See the review');
+      await bystander.close();
+    }
     const page = await open(await tokenFor('first', 'reviewer'));
     const differing = page.getByRole('row').filter({ hasText: 'differs' });
     await differing.first().waitFor();

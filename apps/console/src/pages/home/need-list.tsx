@@ -9,7 +9,7 @@ import type {
   Page,
   ReviewView,
 } from '#contracts';
-import { isOutage, useApi, withQuery } from '../../api/index.js';
+import { isOutage, useApi, useIdentity, withQuery } from '../../api/index.js';
 import { Badge, Card, counted, Empty, Loaded, RunLink, When } from '../../ui/index.js';
 import { FreezeButton } from '../run-controls/index.js';
 import { type Need, needsIn, toneOf } from './needs.js';
@@ -21,6 +21,7 @@ const DRIFTED_RESULTS = 5;
 
 export function NeedList({ status, agents }: { status: FleetStatus; agents: AgentView[] }) {
   const [limit, setLimit] = useState(AT_FIRST);
+  const identity = useIdentity();
   const reviews = useApi<Page<ReviewView>>(withQuery('/reviews', { limit }));
   const freezes = useApi<Page<FreezeView>>('/freezes');
   const drifts = useApi<Page<DriftView>>('/drift');
@@ -37,6 +38,7 @@ export function NeedList({ status, agents }: { status: FleetStatus; agents: Agen
       freezes: freezes.data?.items ?? [],
       drifts: drifts.data?.items ?? [],
       deviations: deviations.data?.items ?? [],
+      identity,
     },
     reviews.dataUpdatedAt,
   );

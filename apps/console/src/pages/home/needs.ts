@@ -4,12 +4,14 @@ import type {
   DriftView,
   FleetStatus,
   FreezeView,
+  Identity,
   ReviewKind,
   ReviewView,
 } from '#contracts';
 import { kindOf } from '#contracts/review-kinds';
 import { path } from '../../api/index.js';
 import { count, counted, pageOfStep, type Tone } from '../../ui/index.js';
+import { rightsIn } from '../review/rights.js';
 import { gistOf, wordingOf } from '../review/wording.js';
 
 /** Most urgent first: what stops all work, then what stops an agent, then what stops or misleads one run. */
@@ -46,6 +48,8 @@ export interface Readings {
   drifts: DriftView[];
   deviations: DeviationView[];
   freezes: FreezeView[];
+  /** Whoever is looking. */
+  identity: Identity | undefined;
 }
 
 export const toneOf = ({ kind }: Need): Tone => KINDS[kind];
@@ -56,7 +60,7 @@ export function needsIn(readings: Readings, nowMs: number): Need[] {
   return [
     ...ofCeilings(readings.status),
     ...readings.agents.flatMap(ofAgent),
-    ...readings.reviews.map((review) => ofReview(review, nowMs)),
+    ...readings.reviews.map((review) => ofReview(review, readings.identity, nowMs)),
     // A reload that has failed is among the reviews.
     ...readings.drifts.filter(({ reload }) => reload?.failure === undefined).map(ofDrift),
     ...readings.deviations.map(ofDeviation),
@@ -109,9 +113,10 @@ const OF_REVIEW: Partial<Record<ReviewKind, [Need['kind'], string]>> = {
   question: ['Question', 'Answer'],
 };
 
-function ofReview(review: ReviewView, nowMs: number): Need {
+function ofReview(review: ReviewView, identity: Identity | undefined, nowMs: number): Need {
   const { id, run, openedAt, expiresAt, assignees, approvals, quorum } = review;
   const [kind, label] = OF_REVIEW[kindOf(review)] ?? ['Review', 'Review'];
+  const mayDecide = identity !== undefined && rightsIn(review, identity).verdicts.length > 0;
   const notes = [
     review.workflow,
     assignees && `for ${assignees.join(', ')}`,
@@ -125,7 +130,7 @@ function ofReview(review: ReviewView, nowMs: number): Need {
     since: openedAt,
     run,
     note: notes.filter(Boolean).join(' · '),
-    action: { label, to: path`/reviews/${id}` },
+    action: { label: mayDecide ? label : 'See the review', to: path`/reviews/${id}` },
   };
 }
 
