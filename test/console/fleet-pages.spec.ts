@@ -99,6 +99,9 @@ await describeWith("the console's agents, contracts and audits", findChromium, (
       `#/runs/${billed}?step=quote`,
     );
     await inspect(page, 'leaks');
+    expect(await page.getByLabel('Runs to examine').getByRole('option').last().textContent()).toBe(
+      'Latest 500 runs',
+    );
     await page.getByLabel('Workflow').selectOption('sort');
     await page.getByText('No leaks found').waitFor();
   });

@@ -35,7 +35,8 @@ const KINDS: Record<Leak['kind'], { title: string; advice: string }> = {
   },
 };
 
-const SAMPLES = ['100', '300', '1000'];
+/** The coordinator examines 500 at most. */
+const SAMPLES = ['100', '300', '500'];
 
 const extentOf = ({ examined, compared }: LeakReport): string =>
   `${counted(examined, 'closed run')} examined, ${count(compared)} with enough history to judge their cost.`;
