@@ -111,6 +111,17 @@ it('applies definitions without loading modules again, and drops a schedule that
   expect(await outputOf('counter')).toBe((count as number) + 1);
 });
 
+it('drops a route that is deleted', async () => {
+  const served = `{ kind: Contract, name: sum, version: 1.0.0 }\n---\n{ kind: Agent, name: adder, serves: [sum@1] }`;
+  await save(
+    'agents/sums.yaml',
+    `${served}\n---\n{ kind: Route, name: sums, contract: sum@1, weights: { adder: 1 } }`,
+  );
+  expect((await client.routes.list()).items).toHaveLength(1);
+  await save('agents/sums.yaml', served);
+  expect((await client.routes.list()).items).toEqual([]);
+});
+
 it('shows each mistake, keeps the last good version, and takes the mended one', async () => {
   await save('agents/new.ts', 'export default {{', /Could not load.*new\.ts/);
   const text = agent('new', 'return word;', "import { word } from '../later.js';");

@@ -4,6 +4,7 @@ import type { Limits } from '#contracts';
 import { type Agent, type DefinitionFile, type MusterClient, MusterError, type RemovableKind } from '#sdk';
 import { readDefinitionFiles } from '../input/definition-files.js';
 import { bareAgents, definitionsIn, impliedFiles, newToFleet } from '../input/implied-definitions.js';
+import { removableKind } from '../input/removable-kinds.js';
 import { printWarnings } from '../output/warnings.js';
 
 /** What the folder given to `muster dev` holds. */
@@ -13,14 +14,11 @@ export interface Project {
   /** The agents that no file defines. */
   bare: Agent[];
   workflows: string[];
-  /** The definitions that act by their mere presence. */
   removable: { kind: RemovableKind; name: string }[];
 }
 
 /** Stands in for a project that had a mistake at the start, until a save has mended it. */
 export const NOT_LOADED: Project = { agents: [], files: [], bare: [], workflows: [], removable: [] };
-
-const REMOVABLE: RemovableKind[] = ['schedule', 'webhook', 'boundary', 'subscription'];
 
 /**
  * Finds what mistakes it can now, before any server has been started for nothing.
@@ -37,9 +35,10 @@ export async function readProject(
   const bare = bareAgents(agents, definitions);
   definitionsIn(impliedFiles(agents, bare), limits);
   const workflows = definitions.filter(({ kind }) => kind === 'Workflow').map(({ name }) => name);
-  const removable = definitions.flatMap(({ kind, name }) =>
-    REMOVABLE.filter((one) => one === kind.toLowerCase()).map((one) => ({ kind: one, name })),
-  );
+  const removable = definitions.flatMap(({ kind: word, name }) => {
+    const kind = removableKind(word);
+    return kind ? { kind, name } : [];
+  });
   return { agents, files, bare, workflows, removable };
 }
 
