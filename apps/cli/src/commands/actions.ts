@@ -2,7 +2,7 @@ import { Option } from 'commander';
 import type { ActionFilter, ActionView } from '#contracts';
 import { type Context, type ListOptions, printList, withClient } from '../action.js';
 import type { Define } from '../commands.js';
-import { addPaging } from '../options.js';
+import { addPaging } from '../options/common.js';
 import { fromNow, glimpse } from '../output/format.js';
 import { printTable } from '../output/table.js';
 import { green, red, type Span, yellow } from '../output/terminal.js';

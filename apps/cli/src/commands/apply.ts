@@ -4,7 +4,7 @@ import type { Define } from '../commands.js';
 import { readDefinitionFiles } from '../input/definition-files.js';
 import { impliedFiles, newToFleet } from '../input/implied-definitions.js';
 import { noDefinitions } from '../input/no-definitions.js';
-import { reasonOption } from '../options.js';
+import { reasonOption } from '../options/common.js';
 import { printTable } from '../output/table.js';
 import { dim, exit, green, yellow } from '../output/terminal.js';
 import { printWarnings } from '../output/warnings.js';

@@ -2,7 +2,7 @@ import { type Command, Option } from 'commander';
 import type { LeakQuery, LeakReport } from '#sdk';
 import { type Context, withClient } from '../action.js';
 import { usageError } from '../errors.js';
-import { wholeNumber } from '../options.js';
+import { wholeNumber } from '../options/parsers.js';
 import { count } from '../output/format.js';
 import { bold, dim, green, stdout, yellow } from '../output/terminal.js';
 

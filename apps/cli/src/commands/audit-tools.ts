@@ -1,7 +1,7 @@
 import type { Command } from 'commander';
 import type { AgentToolUse, ToolCounts } from '#sdk';
 import { type Context, type ListOptions, printList, withClient } from '../action.js';
-import { addPaging } from '../options.js';
+import { addPaging } from '../options/common.js';
 import { type Columns, printTable } from '../output/table.js';
 import { stdout } from '../output/terminal.js';
 

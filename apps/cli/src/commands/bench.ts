@@ -10,7 +10,7 @@ import type { Define } from '../commands.js';
 import { locate } from '../connect.js';
 import { loadEnvironment } from '../environment.js';
 import { CliError, usageError } from '../errors.js';
-import { duration, wholeNumber } from '../options.js';
+import { duration, wholeNumber } from '../options/parsers.js';
 import { count, formatBytes, roughly } from '../output/format.js';
 import { printFields } from '../output/table.js';
 import { dim, stderr, stdout } from '../output/terminal.js';

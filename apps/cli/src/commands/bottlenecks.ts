@@ -1,7 +1,7 @@
 import type { Bottlenecks, WorkflowSample } from '#contracts';
 import { type Context, withClient } from '../action.js';
 import type { Define } from '../commands.js';
-import { sampleOption } from '../input/sample-option.js';
+import { sampleOption } from '../options/runs.js';
 import { count, listed, roughly } from '../output/format.js';
 import { printTable } from '../output/table.js';
 import { stdout } from '../output/terminal.js';

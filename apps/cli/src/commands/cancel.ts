@@ -3,7 +3,7 @@ import { everyItem, type RunFilter, type RunSummary } from '#sdk';
 import { type Context, withClient } from '../action.js';
 import type { Define } from '../commands.js';
 import { usageError } from '../errors.js';
-import { addRunFilters, filterIn } from '../options.js';
+import { addRunFilters, filterIn } from '../options/runs.js';
 import { count } from '../output/format.js';
 import { printRuns } from '../output/run-table.js';
 import { stdout } from '../output/terminal.js';

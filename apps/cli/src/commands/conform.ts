@@ -10,7 +10,7 @@ import { locate } from '../connect.js';
 import { loadEnvironment } from '../environment.js';
 import { CliError, usageError } from '../errors.js';
 import { readValue, VALUE_FORMS } from '../input/read-value.js';
-import { duration } from '../options.js';
+import { duration } from '../options/parsers.js';
 import { dim, green, red, stderr, stdout, yellow } from '../output/terminal.js';
 
 interface Options {

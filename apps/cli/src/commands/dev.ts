@@ -4,7 +4,7 @@ import { messageOf } from '#contracts';
 import type { Define } from '../commands.js';
 import { Lifetime } from '../dev/lifetime.js';
 import type { DevOptions, Fleet } from '../dev/start-fleet.js';
-import { portOption } from '../options.js';
+import { portOption } from '../options/common.js';
 import { listed } from '../output/format.js';
 import { printFields } from '../output/table.js';
 import { bold, dim, exit, green, stderr, stdout, yellow } from '../output/terminal.js';

@@ -3,7 +3,7 @@ import { csvLinesOf, DEVIATION_KINDS, DEVIATION_STATES, type DeviationFilter } f
 import { type Context, type ListOptions, printList, withClient } from '../action.js';
 import type { Define } from '../commands.js';
 import { usageError } from '../errors.js';
-import { addPaging, reasonOption } from '../options.js';
+import { addPaging, reasonOption } from '../options/common.js';
 import { fromNow, glimpse } from '../output/format.js';
 import { printFields, printTable } from '../output/table.js';
 import { dim, red, stdout } from '../output/terminal.js';

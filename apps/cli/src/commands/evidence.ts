@@ -3,7 +3,7 @@ import { KEY_IN_HEX, verifyEvidence } from '#contracts';
 import { type Context, type ListOptions, printList, withClient } from '../action.js';
 import type { Define } from '../commands.js';
 import { nameOfSource, readText } from '../input/read-text.js';
-import { addPaging } from '../options.js';
+import { addPaging } from '../options/common.js';
 import { count, fromNow } from '../output/format.js';
 import { printFreezes, subjectOf } from '../output/freezes.js';
 import { printFields } from '../output/table.js';

@@ -1,6 +1,6 @@
 import { type Context, withClient } from '../action.js';
 import type { Define } from '../commands.js';
-import { wholeNumber } from '../options.js';
+import { wholeNumber } from '../options/parsers.js';
 import { printExplanation } from '../output/explanation.js';
 
 interface Options {

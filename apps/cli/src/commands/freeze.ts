@@ -1,8 +1,8 @@
 import type { FreezeView } from '#sdk';
 import { type Context, withClient } from '../action.js';
 import type { Define } from '../commands.js';
-import { addTarget, targetIn, type TargetOptions } from '../input/freeze-target.js';
-import { duration } from '../options.js';
+import { addTarget, targetIn, type TargetOptions } from '../options/freeze-target.js';
+import { duration } from '../options/parsers.js';
 import { fromNow } from '../output/format.js';
 import { subjectOf } from '../output/freezes.js';
 import { stdout } from '../output/terminal.js';

@@ -1,7 +1,7 @@
 import type { WorkflowSample } from '#contracts';
 import { type Context, withClient } from '../action.js';
 import type { Define } from '../commands.js';
-import { sampleOption } from '../input/sample-option.js';
+import { sampleOption } from '../options/runs.js';
 import { printDiagram } from '../output/diagram.js';
 
 export const define: Define = (command) =>

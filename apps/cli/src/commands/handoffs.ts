@@ -2,7 +2,7 @@ import { Option } from 'commander';
 import type { Handoff, HandoffMap, WorkflowSample } from '#contracts';
 import { type Context, withClient } from '../action.js';
 import type { Define } from '../commands.js';
-import { sampleOption } from '../input/sample-option.js';
+import { sampleOption } from '../options/runs.js';
 import { printDiagram } from '../output/diagram.js';
 import { count } from '../output/format.js';
 import { type Columns, printTable } from '../output/table.js';

@@ -1,7 +1,7 @@
 import { Option } from 'commander';
 import { type Context, type ListOptions, printList, withClient } from '../action.js';
 import type { Define } from '../commands.js';
-import { addPaging } from '../options.js';
+import { addPaging } from '../options/common.js';
 import { fromNow, listed } from '../output/format.js';
 import { printTable } from '../output/table.js';
 import { dim, red } from '../output/terminal.js';

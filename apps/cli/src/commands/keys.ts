@@ -3,7 +3,7 @@ import type { Command } from 'commander';
 import type { KeysView } from '#sdk';
 import { type Context, withClient } from '../action.js';
 import type { Define } from '../commands.js';
-import { reasonOption } from '../options.js';
+import { reasonOption } from '../options/common.js';
 import { printTable } from '../output/table.js';
 import { red, stdout } from '../output/terminal.js';
 import type { GlobalOptions } from '../program.js';

@@ -2,7 +2,7 @@ import type { Command } from 'commander';
 import type { ParkedView } from '#sdk';
 import { type Context, type ListOptions, printList, withClient } from '../action.js';
 import type { Define } from '../commands.js';
-import { addPaging, reasonOption } from '../options.js';
+import { addPaging, reasonOption } from '../options/common.js';
 import { formatBytes, formatFailure, fromNow, glimpse } from '../output/format.js';
 import { printFields, printTable } from '../output/table.js';
 import { dim, stdout } from '../output/terminal.js';

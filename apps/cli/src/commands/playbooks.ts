@@ -4,7 +4,7 @@ import { type Context, withClient } from '../action.js';
 import type { Define } from '../commands.js';
 import { readDefinitionFiles } from '../input/definition-files.js';
 import { nameOfSource, readText } from '../input/read-text.js';
-import { reasonOption } from '../options.js';
+import { reasonOption } from '../options/common.js';
 import { aside, listed } from '../output/format.js';
 import { printFields, printTable } from '../output/table.js';
 import { green, safeJson, stdout, yellow } from '../output/terminal.js';

@@ -3,7 +3,7 @@ import { type Context, withClient } from '../action.js';
 import type { Define } from '../commands.js';
 import { usageError } from '../errors.js';
 import { REMOVABLE_KINDS, removableKind } from '../input/removable-kinds.js';
-import { reasonOption } from '../options.js';
+import { reasonOption } from '../options/common.js';
 import { stdout } from '../output/terminal.js';
 
 export const define: Define = (command) =>

@@ -1,6 +1,6 @@
 import { type Context, withClient } from '../action.js';
 import type { Define } from '../commands.js';
-import { addTarget, targetIn, type TargetOptions } from '../input/freeze-target.js';
+import { addTarget, targetIn, type TargetOptions } from '../options/freeze-target.js';
 import { printFreezes, subjectOf } from '../output/freezes.js';
 import { stdout, yellow } from '../output/terminal.js';
 

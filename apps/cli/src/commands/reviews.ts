@@ -5,7 +5,8 @@ import { type Context, type ListOptions, printList, withClient } from '../action
 import type { Define } from '../commands.js';
 import { CliError } from '../errors.js';
 import { readValue, VALUE_FORMS } from '../input/read-value.js';
-import { addPaging, wholeNumber } from '../options.js';
+import { addPaging } from '../options/common.js';
+import { wholeNumber } from '../options/parsers.js';
 import { fromNow, glimpse, stateSpan } from '../output/format.js';
 import { gistOf, printReview } from '../output/review-details.js';
 import { printTable } from '../output/table.js';

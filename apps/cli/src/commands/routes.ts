@@ -1,7 +1,7 @@
 import type { PromotionRequest, RouteView } from '#contracts';
 import { type Context, printList, withClient } from '../action.js';
 import type { Define } from '../commands.js';
-import { reasonOption } from '../options.js';
+import { reasonOption } from '../options/common.js';
 import { printAudit } from '../output/audit.js';
 import { printTable } from '../output/table.js';
 import { stdout, yellow } from '../output/terminal.js';

@@ -4,9 +4,9 @@ import { everyItem, type MusterClient, type StartRequest } from '#sdk';
 import { type Context, withClient } from '../action.js';
 import type { Define } from '../commands.js';
 import { CliError } from '../errors.js';
-import { labelOption } from '../input/label-option.js';
 import { readValue, VALUE_FORMS } from '../input/read-value.js';
-import { duration, wholeNumber } from '../options.js';
+import { duration, wholeNumber } from '../options/parsers.js';
+import { labelOption } from '../options/runs.js';
 import { dim, stderr, stdout } from '../output/terminal.js';
 import { WAIT_HELP, waitForOutput } from '../output/wait-for-output.js';
 

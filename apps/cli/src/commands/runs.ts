@@ -1,7 +1,8 @@
 import type { RunFilter } from '#sdk';
 import { type Context, type ListOptions, printList, withClient } from '../action.js';
 import type { Define } from '../commands.js';
-import { addPaging, addRunFilters, filterIn } from '../options.js';
+import { addPaging } from '../options/common.js';
+import { addRunFilters, filterIn } from '../options/runs.js';
 import { printRuns } from '../output/run-table.js';
 
 export const define: Define = (command) => addPaging(addRunFilters(command)).action(withClient(runs));

@@ -5,8 +5,8 @@ import type { Labels, RunQuery } from '#sdk';
 import { type Context, type ListOptions, printList, withClient } from '../action.js';
 import type { Define } from '../commands.js';
 import { usageError } from '../errors.js';
-import { labelOption } from '../input/label-option.js';
-import { addPaging } from '../options.js';
+import { addPaging } from '../options/common.js';
+import { labelOption } from '../options/runs.js';
 import { printRuns } from '../output/run-table.js';
 import { dim, stdout } from '../output/terminal.js';
 

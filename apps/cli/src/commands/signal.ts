@@ -1,6 +1,6 @@
 import { type Context, withClient } from '../action.js';
 import type { Define } from '../commands.js';
-import { addMessageOptions, bodyIn, type MessageOptions } from '../input/message-options.js';
+import { addMessageOptions, bodyIn, type MessageOptions } from '../options/messages.js';
 import { stateSpan } from '../output/format.js';
 import { stdout } from '../output/terminal.js';
 

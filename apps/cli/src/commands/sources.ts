@@ -1,6 +1,6 @@
 import { type Context, printList, withClient } from '../action.js';
 import type { Define } from '../commands.js';
-import { reasonOption } from '../options.js';
+import { reasonOption } from '../options/common.js';
 import { fromNow } from '../output/format.js';
 import { printTable } from '../output/table.js';
 import { stdout } from '../output/terminal.js';

@@ -2,7 +2,8 @@ import { OPEN_STATES } from '#contracts';
 import type { RunFilter, StaleRun } from '#sdk';
 import { type Context, type ListOptions, printList, withClient } from '../action.js';
 import type { Define } from '../commands.js';
-import { addPaging, addRunFilters, filterIn } from '../options.js';
+import { addPaging } from '../options/common.js';
+import { addRunFilters, filterIn } from '../options/runs.js';
 import { nameOf, roughly, stateSpan } from '../output/format.js';
 import { printTable } from '../output/table.js';
 

@@ -1,7 +1,7 @@
 import type { AttemptView, TaskView } from '#contracts';
 import { type Context, type ListOptions, printList, withClient } from '../action.js';
 import type { Define } from '../commands.js';
-import { addPaging } from '../options.js';
+import { addPaging } from '../options/common.js';
 import { formatFailure, formatUsage, glimpse, stateSpan } from '../output/format.js';
 import { printTable } from '../output/table.js';
 import { red } from '../output/terminal.js';

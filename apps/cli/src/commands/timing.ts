@@ -1,7 +1,7 @@
 import type { RunTiming, StepTiming } from '#contracts';
 import { type Context, withClient } from '../action.js';
 import type { Define } from '../commands.js';
-import { wholeNumber } from '../options.js';
+import { wholeNumber } from '../options/parsers.js';
 import { count, glimpse, listed, roughly, stateSpan } from '../output/format.js';
 import { printTable } from '../output/table.js';
 import { bold, stdout } from '../output/terminal.js';

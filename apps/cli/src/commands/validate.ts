@@ -9,7 +9,8 @@ import type {
 import { type Context, printList, withClient } from '../action.js';
 import type { Define } from '../commands.js';
 import { usageError } from '../errors.js';
-import { duration, reasonOption, wholeNumber } from '../options.js';
+import { reasonOption } from '../options/common.js';
+import { duration, wholeNumber } from '../options/parsers.js';
 import { findingSpan, formatP } from '../output/audit.js';
 import { aside, formatUsage, fromNow, listed, roughly } from '../output/format.js';
 import { pad, printTable } from '../output/table.js';

@@ -1,5 +1,5 @@
 import type { Define } from '../commands.js';
-import { portOption } from '../options.js';
+import { portOption } from '../options/common.js';
 import { environmentFor } from '../serve.js';
 
 export const define: Define = (command) =>

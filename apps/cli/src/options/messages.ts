@@ -1,7 +1,7 @@
 import type { Command } from 'commander';
 import type { Json } from '#contracts';
-import { wholeNumber } from '../options.js';
-import { readValue, VALUE_FORMS } from './read-value.js';
+import { readValue, VALUE_FORMS } from '../input/read-value.js';
+import { wholeNumber } from './parsers.js';
 
 export interface MessageOptions {
   body?: string;
