@@ -255,7 +255,7 @@ test(
     await deviations('resolve', id, '--correction', '=mended');
     const views = [
       [],
-      ['--group'],
+      ['--group', '--since', '2020-01-31'],
       ['show', id],
       ['export', '--format', 'csv'],
       ['export', '--state', 'open'],

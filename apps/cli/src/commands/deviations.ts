@@ -4,6 +4,7 @@ import { type Context, type ListOptions, printList, withClient } from '../action
 import type { Define } from '../commands.js';
 import { usageError } from '../errors.js';
 import { addPaging, reasonOption } from '../options/common.js';
+import { time } from '../options/parsers.js';
 import { fromNow, glimpse } from '../output/format.js';
 import { printFields, printTable } from '../output/table.js';
 import { dim, red, stdout } from '../output/terminal.js';
@@ -19,7 +20,7 @@ export const define: Define = (command) => {
     .option('--owner <name>', "only this owner's")
     .option('--source <name>', 'only those that name this source')
     .option('--text <words>', 'only those that hold these words')
-    .option('--since <time>', 'only those found since this time, or this long ago')
+    .option('--since <time>', 'only those found since: 7d, 2030-01-31 or an RFC 3339 time', time)
     .option('--group', 'show repeats as one row')
     .action(withClient(list));
   command

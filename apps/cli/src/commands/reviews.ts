@@ -1,4 +1,4 @@
-import { type Command, InvalidArgumentError } from 'commander';
+import type { Command } from 'commander';
 import { kindOf, MAX_ROUNDS } from '#contracts';
 import type { ReviewDecision } from '#sdk';
 import { type Context, type ListOptions, printList, withClient } from '../action.js';
@@ -6,7 +6,7 @@ import type { Define } from '../commands.js';
 import { CliError } from '../errors.js';
 import { readValue, VALUE_FORMS } from '../input/read-value.js';
 import { addPaging } from '../options/common.js';
-import { wholeNumber } from '../options/parsers.js';
+import { dollars, wholeNumber } from '../options/parsers.js';
 import { fromNow, glimpse, stateSpan } from '../output/format.js';
 import { gistOf, printReview } from '../output/review-details.js';
 import { printTable } from '../output/table.js';
@@ -74,11 +74,6 @@ const list = (context: Context<ListOptions & { run?: string; assignee?: string }
         about: (review) => glimpse(gistOf(review), 60),
       }),
   });
-
-function dollars(text: string): number {
-  if (/^\d*\.?\d+$/.test(text) && Number(text) > 0) return Number(text);
-  throw new InvalidArgumentError('It must be a number above 0, such as 2.50.');
-}
 
 function approval({ rounds, tokens, costUsd }: Options): ReviewDecision {
   const isGranting = (rounds ?? tokens ?? costUsd) !== undefined;

@@ -1,11 +1,11 @@
-import { InvalidArgumentError, Option } from 'commander';
-import { systemClock } from '#clock';
-import { formatTime, parseDuration, RUN_STATES } from '#contracts';
+import { Option } from 'commander';
+import { RUN_STATES } from '#contracts';
 import type { Labels, RunQuery } from '#sdk';
 import { type Context, type ListOptions, printList, withClient } from '../action.js';
 import type { Define } from '../commands.js';
 import { usageError } from '../errors.js';
 import { addPaging } from '../options/common.js';
+import { time } from '../options/parsers.js';
 import { labelOption } from '../options/runs.js';
 import { printRuns } from '../output/run-table.js';
 import { dim, stdout } from '../output/terminal.js';
@@ -17,15 +17,6 @@ interface Options extends Omit<RunQuery, 'labels' | 'text'>, ListOptions {
 }
 
 const ONLY_FOR_RUNS = ['state', 'error', 'since', 'until', 'after'];
-
-function time(text: string): string {
-  const agoMs = parseDuration(text);
-  if (agoMs !== undefined) return formatTime(systemClock.now() - agoMs);
-  if (/^\d{4}-\d\d-\d\d/.test(text)) return text.length === 10 ? `${text}T00:00:00Z` : text;
-  throw new InvalidArgumentError(
-    'It must be a duration ago (7d), a day in UTC (2030-01-31) or an RFC 3339 time.',
-  );
-}
 
 export const define: Define = (command) =>
   addPaging(

@@ -1,4 +1,3 @@
-import { InvalidArgumentError } from 'commander';
 import type {
   AgentComparison,
   Showing,
@@ -10,7 +9,7 @@ import { type Context, printList, withClient } from '../action.js';
 import type { Define } from '../commands.js';
 import { usageError } from '../errors.js';
 import { reasonOption } from '../options/common.js';
-import { duration, wholeNumber } from '../options/parsers.js';
+import { decimal, duration, wholeNumber } from '../options/parsers.js';
 import { findingSpan, formatP } from '../output/audit.js';
 import { aside, formatUsage, fromNow, listed, roughly } from '../output/format.js';
 import { pad, printTable } from '../output/table.js';
@@ -18,13 +17,6 @@ import { dim, green, red, stderr, stdout, yellow } from '../output/terminal.js';
 
 const STYLES = { passed: green, failed: red, skipped: dim, void: yellow };
 const FINDINGS_SHOWN = 10;
-
-const decimal =
-  (max: number, what: string) =>
-  (text: string): number => {
-    if (/^\d*\.?\d+$/.test(text) && Number(text) <= max) return Number(text);
-    throw new InvalidArgumentError(`It must be ${what}.`);
-  };
 
 export const define: Define = (command) =>
   command
