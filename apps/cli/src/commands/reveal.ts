@@ -1,8 +1,8 @@
 import type { Revealed } from '#sdk';
 import { type Context, withClient } from '../action.js';
 import type { Define } from '../commands.js';
+import { printRun } from '../output/run-details.js';
 import { dim, stdout } from '../output/terminal.js';
-import { printRun } from './show.js';
 
 interface Options {
   reason: string;

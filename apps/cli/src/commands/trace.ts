@@ -5,7 +5,7 @@ import type { Define } from '../commands.js';
 import { stateSpan } from '../output/format.js';
 import { dim, stdout } from '../output/terminal.js';
 import { headingOf, Timeline } from '../output/timeline.js';
-import { verify } from '../output/verdict.js';
+import { verify } from './trace-verify.js';
 
 interface Options {
   follow?: boolean;

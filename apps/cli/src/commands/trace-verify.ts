@@ -1,5 +1,5 @@
 import type { Context } from '../action.js';
-import { dim, green, red, stdout } from './terminal.js';
+import { dim, green, red, stdout } from '../output/terminal.js';
 
 const HOMES = { redis: 'In Redis', archive: 'In the archive' };
 
