@@ -3,6 +3,7 @@ import { type Context, printList, withClient } from '../action.js';
 import type { Define } from '../commands.js';
 import { reasonOption } from '../options/common.js';
 import { printAudit } from '../output/audit.js';
+import { percent } from '../output/format.js';
 import { printTable } from '../output/table.js';
 import { stdout, yellow } from '../output/terminal.js';
 
@@ -21,8 +22,6 @@ export const define: Define = (command) => {
     .addOption(reasonOption().makeOptionMandatory())
     .action(withClient(beginFamily));
 };
-
-const percent = (share: number): string => `${Number((share * 100).toPrecision(3))}%`;
 
 function sharesOf({ weights }: RouteView): string {
   const weighted = Object.entries(weights).filter(([, weight]) => weight > 0);

@@ -1,5 +1,5 @@
 import type { ExplainedStep, Explanation, Relation } from '#contracts';
-import { aside, count, formatFailure, formatUsage, glimpse, listed, stateSpan } from './format.js';
+import { aside, count, formatFailure, formatUsage, glimpse, listed, percent, stateSpan } from './format.js';
 import { bold, dim, stdout } from './terminal.js';
 
 const VALUE_LENGTH = 140;
@@ -14,7 +14,6 @@ const RELATIONS: Record<Relation, string> = {
   'asked-by': 'asked by',
 };
 
-const percent = (share: number): string => `${Math.round(share * 100)}%`;
 const value = (json: unknown): string | undefined =>
   json === undefined ? undefined : glimpse(json, VALUE_LENGTH);
 

@@ -18,6 +18,15 @@ export const stateSpan = (state: string): Span => (STATE_STYLES[state] ?? dim)(s
 export const count = (number: number, noun: string): string =>
   `${number.toLocaleString('en')} ${noun}${number === 1 ? '' : 's'}`;
 
+/** To one decimal, or to its first digit where that would make a small share read as none. */
+export const percent = (share: number): string =>
+  share.toLocaleString('en', {
+    style: 'percent',
+    maximumFractionDigits: 1,
+    maximumSignificantDigits: 1,
+    roundingPriority: 'morePrecision',
+  });
+
 /** As exact as a reader cares for: `12ms`, `1.24s`, `3m20s`, `2d4h`. */
 export function roughly(durationMs: number): string {
   if (durationMs < 1000) return `${Math.max(0, Math.round(durationMs))}ms`;

@@ -1,6 +1,6 @@
 import { type Briefing, isObject, type Json, type Payload } from '#contracts';
 import type { RunEvent } from '#engine';
-import { aside, count, formatFailure, formatGrant, glimpse, listed } from './format.js';
+import { aside, count, formatFailure, formatGrant, glimpse, listed, percent } from './format.js';
 import { green, red, type Span, yellow } from './terminal.js';
 
 /** In a view, a payload is plain JSON. In a verifier's event it is a mask, whatever shape it had. */
@@ -10,8 +10,6 @@ function fieldsOf(payload: Payload | undefined): Record<string, Json | undefined
   const value = jsonOf(payload);
   return isObject(value) ? value : {};
 }
-
-const percent = (share: number): string => `${Math.round(share * 100)}%`;
 
 type Story = Span[] | undefined;
 type Stories = {
