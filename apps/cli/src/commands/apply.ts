@@ -5,11 +5,8 @@ import { readDefinitionFiles } from '../input/definition-files.js';
 import { impliedFiles, newToFleet } from '../input/implied-definitions.js';
 import { noDefinitions } from '../input/no-definitions.js';
 import { reasonOption } from '../options/common.js';
-import { printTable } from '../output/table.js';
-import { dim, exit, green, yellow } from '../output/terminal.js';
-import { printWarnings } from '../output/warnings.js';
-
-const STYLES = { created: green, updated: yellow, unchanged: dim };
+import { printApplied } from '../output/applied.js';
+import { exit } from '../output/terminal.js';
 
 export const define: Define = (command) =>
   command
@@ -34,13 +31,6 @@ async function apply(context: ApplyContext, paths: string[]): Promise<void> {
   const files = await (options.agents ? filesWithAgents(context, paths) : readDefinitionFiles(paths));
   const { items, warnings } = files.length > 0 ? await client.apply(files) : { items: [], warnings: [] };
   if (items.length === 0) throw noDefinitions(paths);
-  print({ items, warnings }, () => {
-    printTable(items, {
-      kind: ({ kind }) => kind,
-      name: ({ name }) => name,
-      change: ({ change }) => STYLES[change](change),
-    });
-    printWarnings(warnings);
-  });
+  print({ items, warnings }, printApplied);
   if (options.agents) await exit(0);
 }

@@ -1,6 +1,6 @@
 import { type Context, withClient } from '../action.js';
 import type { Define } from '../commands.js';
-import { readValue, VALUE_FORMS } from '../input/read-value.js';
+import { readOptional, VALUE_FORMS } from '../input/read-value.js';
 import { announceReview } from '../output/review-choices.js';
 import { stdout } from '../output/terminal.js';
 
@@ -20,7 +20,7 @@ export const define: Define = (command) =>
 
 async function interrupt({ client, options, print }: Context<Options>, id: string): Promise<void> {
   const { reason, step, instructions: given } = options;
-  const instructions = given === undefined ? undefined : await readValue(given, '--instructions');
+  const instructions = await readOptional(given, '--instructions');
   const run = await client.interrupt(id, { reason, step, instructions });
   print(run, () => {
     const next = given === undefined ? 'waits for instructions' : 'starts again with your instructions';

@@ -47,7 +47,7 @@ async function show({ client, options, print }: Context<{ reason?: string }>, id
     });
     stdout.line();
     stdout.line(dim('BODY'));
-    for (const line of body.split('\n')) stdout.line(line);
+    stdout.lines(body);
   });
 }
 

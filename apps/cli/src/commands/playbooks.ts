@@ -5,10 +5,10 @@ import type { Define } from '../commands.js';
 import { readDefinitionFiles } from '../input/definition-files.js';
 import { nameOfSource, readText } from '../input/read-text.js';
 import { reasonOption } from '../options/common.js';
+import { printApplied } from '../output/applied.js';
 import { aside, listed } from '../output/format.js';
 import { printFields, printTable } from '../output/table.js';
 import { green, safeJson, stdout, yellow } from '../output/terminal.js';
-import { printWarnings } from '../output/warnings.js';
 import { writeNewFile } from '../output/write-file.js';
 
 const PINNED = ['--hash <hash>', 'the hash that it must have, as its export printed it'] as const;
@@ -93,12 +93,7 @@ async function importPlaybook(
   print(
     await client.playbooks.import(playbook, { hash: hash?.trim(), files }),
     ({ workflow, items, warnings }) => {
-      printTable(items, {
-        kind: ({ kind }) => kind,
-        name: ({ name }) => name,
-        change: ({ change }) => change,
-      });
-      printWarnings(warnings);
+      printApplied({ items, warnings });
       stdout.line(
         `Imported ${workflow}`,
         aside(playbook.hash),

@@ -2,7 +2,7 @@ import type { RewindPreview, Usage } from '#contracts';
 import { type Context, withClient } from '../action.js';
 import type { Define } from '../commands.js';
 import { usageError } from '../errors.js';
-import { readValue, VALUE_FORMS } from '../input/read-value.js';
+import { readOptional, VALUE_FORMS } from '../input/read-value.js';
 import { count, formatUsage } from '../output/format.js';
 import { printTable } from '../output/table.js';
 import { stdout, yellow } from '../output/terminal.js';
@@ -35,7 +35,7 @@ async function rewind(
   const { reason, consent, dryRun } = options;
   if (!dryRun && reason === undefined)
     throw usageError('Say why with --reason, or look first with --dry-run.');
-  const output = options.output === undefined ? undefined : await readValue(options.output, '--output');
+  const output = await readOptional(options.output, '--output');
   const request = {
     ...(/^\d+$/.test(where) ? { event: Number(where) } : { step: where }),
     output,

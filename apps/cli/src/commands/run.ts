@@ -4,7 +4,7 @@ import { everyItem, type MusterClient, type StartRequest } from '#sdk';
 import { type Context, withClient } from '../action.js';
 import type { Define } from '../commands.js';
 import { CliError } from '../errors.js';
-import { readValue, VALUE_FORMS } from '../input/read-value.js';
+import { readOptional, VALUE_FORMS } from '../input/read-value.js';
 import { duration, wholeNumber } from '../options/parsers.js';
 import { labelOption } from '../options/runs.js';
 import { dim, stderr, stdout } from '../output/terminal.js';
@@ -37,7 +37,7 @@ export const define: Define = (command) =>
 
 async function run({ client, options, print }: Context<Options>, name: string): Promise<void> {
   const { ttl, delay, startAt, priority, fairnessKey, thread, affinity, idempotencyKey } = options;
-  const input = options.input === undefined ? null : await readValue(options.input, '--input');
+  const input = (await readOptional(options.input, '--input')) ?? null;
   const target = options.agent ? { agent: name } : await targetNamed(client, name);
   const request = { ...target, input, ttl, delay, startAt, priority, fairnessKey, thread, affinity };
   const started = await client.start({ ...request, labels: options.label }, { idempotencyKey });

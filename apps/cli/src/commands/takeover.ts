@@ -1,8 +1,8 @@
 import type { Command } from 'commander';
-import type { ChangeView, Json, TakeoverRequest } from '#sdk';
+import type { ChangeView, TakeoverRequest } from '#sdk';
 import { type Context, withClient } from '../action.js';
 import type { Define } from '../commands.js';
-import { readValue, VALUE_FORMS } from '../input/read-value.js';
+import { readOptional, VALUE_FORMS } from '../input/read-value.js';
 import { printDifferences } from '../output/differences.js';
 import { bold, dim, stdout, yellow } from '../output/terminal.js';
 
@@ -53,13 +53,11 @@ async function takeOver(
   id: string,
   change: TakeoverRequest,
 ): Promise<void> {
-  const valueOf = (name: 'input' | 'output'): Promise<Json> | undefined =>
-    options[name] === undefined ? undefined : readValue(options[name], `--${name}`);
   const request = {
     ...change,
     agent: options.agent,
-    input: await valueOf('input'),
-    output: await valueOf('output'),
+    input: await readOptional(options.input, '--input'),
+    output: await readOptional(options.output, '--output'),
   };
   print(await client.takeovers.change(id, request), () => {
     stdout.line(`Once the run resumes, ${change.step} ${DONE[change.action]}.`);

@@ -45,6 +45,6 @@ async function types(this: Command, paths: string[]): Promise<void> {
   if (options.json)
     stdout.json({ contracts: contracts.map(({ name }) => name), ...(file ? { file } : { source }) });
   else if (file !== undefined) stdout.line(`Wrote ${file}.`);
-  else for (const line of source.trimEnd().split('\n')) stdout.line(line);
+  else stdout.lines(source.trimEnd());
   await exit(0);
 }

@@ -16,6 +16,10 @@ export async function readValue(given: string, option: string): Promise<Json> {
   return (await import('#definitions')).parseValue(text, nameOfSource(path), LIMITS);
 }
 
+/** For an option that may be left out. */
+export const readOptional = async (given: string | undefined, option: string): Promise<Json | undefined> =>
+  given === undefined ? undefined : readValue(given, option);
+
 /** Strictly JSON: YAML would read `{text:hi}`, which is what a shell leaves of unquoted JSON, as a key. */
 function parseInline(text: string, option: string): Json {
   let value: Json;

@@ -1,6 +1,6 @@
 import type { Command } from 'commander';
 import type { Json } from '#contracts';
-import { readValue, VALUE_FORMS } from '../input/read-value.js';
+import { readOptional, VALUE_FORMS } from '../input/read-value.js';
 import { wholeNumber } from './parsers.js';
 
 export interface MessageOptions {
@@ -14,7 +14,7 @@ export const addMessageOptions = (command: Command): Command =>
     .option('--idempotency-key <key>', 'a repeat with this key sends nothing more');
 
 export const bodyIn = async ({ body }: MessageOptions): Promise<Json> =>
-  body === undefined ? null : readValue(body, '--body');
+  (await readOptional(body, '--body')) ?? null;
 
 export const addThrough = (command: Command): Command =>
   command.requiredOption(

@@ -3,7 +3,5 @@ import { stdout } from './terminal.js';
 
 /** With `--json`: `{ mermaid }`. */
 export function printDiagram({ print }: Pick<Context<object>, 'print'>, mermaid: string): void {
-  print({ mermaid }, () => {
-    for (const line of mermaid.trimEnd().split('\n')) stdout.line(line);
-  });
+  print({ mermaid }, () => stdout.lines(mermaid.trimEnd()));
 }

@@ -103,6 +103,6 @@ function printSection(heading: string, value: Json | undefined): void {
   printHeading(heading);
   // A result stays JSON, since a space or a type may be all that differs from the expected one.
   const isProse = typeof value === 'string' && heading !== 'EXPECTED' && heading !== 'ACTUAL';
-  if (isProse) for (const line of value.split('\n')) stdout.line(line);
+  if (isProse) stdout.lines(value);
   else stdout.json(value);
 }

@@ -54,6 +54,11 @@ export class Terminal {
     this.write(`${spans.map((span) => this.paint(span)).join('')}\n`);
   }
 
+  /** Keeps the breaks between the lines of a text. */
+  lines(text: string): void {
+    for (const line of text.split('\n')) this.line(line);
+  }
+
   json(value: unknown): void {
     this.write(`${safeJson(value, 2)}\n`);
   }
