@@ -3,6 +3,7 @@ import { pipeline } from 'node:stream/promises';
 import type { FastifyReply, FastifyRequest } from 'fastify';
 import { type BlobRef, messageOf, Refusal } from '#contracts';
 import { type Blobs, blobTooLarge } from '#control';
+import { cutShort } from './checks.js';
 import type { Edge } from './edge.js';
 
 const IDLE_LIMIT_MS = 60_000;
@@ -39,7 +40,7 @@ async function* bodyOf({ raw }: FastifyRequest): AsyncIterable<Uint8Array> {
     yield* raw.iterator({ destroyOnReturn: false }) as AsyncIterable<Uint8Array>;
   } catch (error) {
     if (!raw.destroyed) throw error;
-    throw new Refusal('invalid-request', 'The request body was cut short.');
+    throw cutShort();
   }
 }
 

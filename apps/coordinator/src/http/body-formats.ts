@@ -1,7 +1,8 @@
 import { isUtf8 } from 'node:buffer';
 import type { IncomingHttpHeaders } from 'node:http';
-import { checkRequest, type Json, parseJson, quoted, Refusal, Required, rules } from '#contracts';
+import { type Json, parseJson, quoted, Refusal, Required, rules } from '#contracts';
 import { decodeText, type Source } from '#definitions';
+import { checked } from './checks.js';
 
 const BODY = 'The request body';
 const FILES_TYPE = 'application/vnd.muster.files+json';
@@ -48,11 +49,7 @@ export function sourcesIn(bytes: Buffer, headers: IncomingHttpHeaders): Source[]
 function filesIn(body: Json | undefined): Source[] {
   if (!Array.isArray(body))
     throw new Refusal('invalid-request', `${BODY} must be an array of { file, text }.`);
-  return body.map((item, index) => {
-    const file = checkRequest(FileShape, item, `The file at index ${index}`);
-    if (file instanceof Refusal) throw file;
-    return file;
-  });
+  return body.map((item, index) => checked(FileShape, item, `The file at index ${index}`));
 }
 
 function textIn(bytes: Buffer): string {

@@ -1,5 +1,6 @@
 import type { IncomingMessage } from 'node:http';
 import { Refusal } from '#contracts';
+import { cutShort } from './checks.js';
 
 /** Of all the bodies that are arriving. It grows to twice a body's own limit, where that is more. */
 const MAX_ARRIVING_BYTES = 256 * 1024 * 1024;
@@ -31,8 +32,6 @@ const tooBusy = (limit: number): Refusal =>
   new Refusal('unavailable', `The coordinator is receiving ${limit} bytes of bodies, which is its limit.`, {
     limit,
   });
-
-const cutShort = (): Refusal => new Refusal('invalid-request', 'The request body was cut short.');
 
 /** Reads requests' bytes, within a limit for each and one for all together. */
 export class BodyReader {

@@ -2,11 +2,9 @@ import { createParamDecorator, type ExecutionContext } from '@nestjs/common';
 import type { FastifyReply, FastifyRequest } from 'fastify';
 import {
   BATCH_BYTES,
-  checkRequest,
   CLOSING_SEQ,
   type Json,
   MAX_BATCH_ITEMS,
-  Refusal,
   type Shape,
   type TraceContext,
   traceContextIn,
@@ -16,6 +14,7 @@ import type { Source } from '#definitions';
 import type { Caller } from '../access/caller.js';
 import { callerOf } from '../access/request-parts.js';
 import { jsonIn, linesIn, sourcesIn } from './body-formats.js';
+import { checked } from './checks.js';
 import type { Edge } from './edge.js';
 import { type Batches, sendEvents } from './event-stream.js';
 import { idempotencyKeyOf, lastEventIdOf } from './headers.js';
@@ -73,9 +72,7 @@ export class Call<Query = unknown> {
   }
 
   async body<Body extends object>(shape: Shape<Body>): Promise<Body> {
-    const body = checkRequest(shape, await this.json(), 'The request');
-    if (body instanceof Refusal) throw body;
-    return body;
+    return checked(shape, await this.json(), 'The request');
   }
 
   async sources(): Promise<Source[]> {

@@ -1,27 +1,11 @@
 import { isUtf8 } from 'node:buffer';
 import type { IncomingMessage } from 'node:http';
-import {
-  DEFAULT_NAMESPACE,
-  didYouMean,
-  MAX_MESSAGE_LENGTH,
-  mistakeIn,
-  quoted,
-  Refusal,
-  type Rule,
-  rules,
-} from '#contracts';
+import { DEFAULT_NAMESPACE, didYouMean, MAX_MESSAGE_LENGTH, quoted, type Rule, rules } from '#contracts';
+import { held, invalid, SEQ } from './checks.js';
 
 const OWN_HEADERS = ['Muster-Namespace', 'Muster-Reason'];
 const REASON = rules.label(MAX_MESSAGE_LENGTH);
 const BEYOND_ASCII = /[\x80-\xff]/;
-
-export const SEQ: Rule = {
-  expected: 'the seq of an event, such as 12',
-  accepts: (value) => typeof value === 'string' && /^\d{1,15}$/.test(value),
-};
-
-export const invalid = (path: string, message: string): Refusal =>
-  new Refusal('invalid-request', message, { errors: [{ path, message }] });
 
 /** A misspelt header would send the request to the default namespace, so no other `Muster-` header passes. */
 export function namespaceOf(request: IncomingMessage): string {
@@ -50,8 +34,7 @@ function header(request: IncomingMessage, name: string, rule: Rule): string | un
     throw invalid(name, `The header ${name} is given more than once.`);
   }
   const value = BEYOND_ASCII.test(joined) ? asUtf8(joined) : joined;
-  if (!rule.accepts(value)) throw invalid(name, mistakeIn(name, value, rule).message);
-  return value;
+  return held(name, value, rule);
 }
 
 /** Node reads a header's bytes as Latin-1. */

@@ -1,11 +1,9 @@
 import {
-  checkRequest,
   type IncidentView,
   Optional,
   type PageQuery,
   parseDuration,
   quoted,
-  Refusal,
   type Rule,
   rules,
   RUN_STATES,
@@ -13,7 +11,7 @@ import {
   type RunState,
   type Shape,
 } from '#contracts';
-import { invalid, SEQ } from './headers.js';
+import { checked, invalid, SEQ } from './checks.js';
 
 const MAX_WAIT_MS = 5 * 60_000;
 
@@ -79,7 +77,5 @@ export function checkQuery(shape: Shape<object> | undefined, query: Record<strin
   if (repeated) throw invalid(repeated, `The query parameter ${quoted(repeated)} is given more than once.`);
   const { limit } = query;
   const isCount = typeof limit === 'string' && /^\d+$/.test(limit);
-  const checked = checkRequest(shape, isCount ? { ...query, limit: Number(limit) } : query, 'The query');
-  if (checked instanceof Refusal) throw checked;
-  return checked;
+  return checked(shape, isCount ? { ...query, limit: Number(limit) } : query, 'The query');
 }

@@ -1,18 +1,14 @@
 import {
   type ActionDetails,
-  checkRequest,
   didYouMean,
   isClosedState,
   isWritten,
-  mistakeIn,
   type ProgressView,
   quoted,
   Refusal,
   type ReviewDecision,
-  type Rule,
   RUN_ID,
   type RunView,
-  type Shape,
   StartRequestShape,
 } from '#contracts';
 import type { Operations, Skill, Standing, StartOptions } from '#control';
@@ -22,7 +18,7 @@ import { callerOf } from '../access/request-parts.js';
 import { denialOfLimits, denialOfRole, needsOwnRun } from '../access/requirements.js';
 import { ruleOf } from '../access/route-rules.js';
 import { Call } from '../http/call.js';
-import { invalid } from '../http/headers.js';
+import { checked } from '../http/checks.js';
 import { refusalToShow } from '../http/problems.js';
 import type { Exchange } from './protocol-routes.js';
 
@@ -35,18 +31,6 @@ interface Deed {
   target?: string;
   reason?: string | undefined;
   details?: ActionDetails;
-}
-
-export function checked<Body extends object>(shape: Shape<Body>, value: unknown, what: string): Body {
-  const body = checkRequest(shape, value, what);
-  if (body instanceof Refusal) throw body;
-  return body;
-}
-
-/** The value, if it keeps the rule. */
-export function held<Value>(place: string, value: Value, rule: Rule): Value {
-  if (rule.accepts(value)) return value;
-  throw invalid(place, mistakeIn(place, value, rule).message);
 }
 
 /** A parent is `input-required` for a moment after its child's review is decided, with nothing left to ask. */

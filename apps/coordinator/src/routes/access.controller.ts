@@ -17,7 +17,7 @@ import {
 import { Coordinator } from '#control';
 import type { Caller } from '../access/caller.js';
 import { type Call, Checked } from '../http/call.js';
-import { SEQ } from '../http/headers.js';
+import { SEQ } from '../http/checks.js';
 import { ListQuery, PAGE_SIZE } from '../http/queries.js';
 import { pageOf } from './page-of.js';
 

@@ -1,11 +1,9 @@
 import {
-  checkRequest,
   type Json,
   type Mistake,
   Opaque,
   Optional,
   parseJson,
-  Refusal,
   rules,
   type RunView,
   StartRequestShape,
@@ -13,6 +11,7 @@ import {
 } from '#contracts';
 import type { Patience } from '#control';
 import type { Call } from '../http/call.js';
+import { checked } from '../http/checks.js';
 
 class ItemShape {
   @Opaque() start?: Json;
@@ -35,15 +34,13 @@ export async function answerItem(
   line: string,
   patience: Patience | undefined,
 ): Promise<{ run: RunView; replayed?: true | undefined }> {
-  const item = checkRequest(ItemShape, parseJson(line, 'The item'), 'The item');
-  if (item instanceof Refusal) throw item;
+  const item = checked(ItemShape, parseJson(line, 'The item'), 'The item');
   const { start, run: id, idempotencyKey, traceparent } = item;
   if (id !== undefined) {
     await caller.checkMayRead(id);
     return { run: await (patience ? runs.waitWith(id, patience) : runs.get(id)) };
   }
-  const request = checkRequest(StartRequestShape, start, 'The request');
-  if (request instanceof Refusal) throw request;
+  const request = checked(StartRequestShape, start, 'The request');
   const principal = caller.principalFor(request);
   const options = { idempotencyKey, trace: traceContextIn(traceparent) ?? trace, actor, principal };
   const { run, isRepeat } = await runs.start(request, options, patience);

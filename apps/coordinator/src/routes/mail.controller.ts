@@ -12,7 +12,7 @@ import {
   rules,
 } from '#contracts';
 import { type Call, Checked } from '../http/call.js';
-import { SEQ } from '../http/headers.js';
+import { SEQ } from '../http/checks.js';
 import { ListQuery, PAGE_SIZE } from '../http/queries.js';
 import { pageOf } from './page-of.js';
 

@@ -1,5 +1,5 @@
 import { type Page, type PageQuery, quoted } from '#contracts';
-import { invalid } from '../http/headers.js';
+import { invalid } from '../http/checks.js';
 
 const MAX_PAGE_SIZE = 1000;
 

@@ -18,7 +18,7 @@ import {
 import { snapshotsOf } from '#engine';
 import { handoffDiagram } from '#insight';
 import { type Call, Checked } from '../http/call.js';
-import { invalid } from '../http/headers.js';
+import { invalid } from '../http/checks.js';
 import { PAGE_SIZE } from '../http/queries.js';
 
 const FORMATS = ['xapi', 'mermaid', 'snapshot'] as const;

@@ -12,7 +12,7 @@ import {
 } from '#contracts';
 import type { Patience } from '#control';
 import { type Call, Checked } from '../http/call.js';
-import { invalid } from '../http/headers.js';
+import { invalid } from '../http/checks.js';
 import { ListQuery, RunsQuery, waitMsOf, WaitQuery } from '../http/queries.js';
 import { answerItem } from './batch-items.js';
 import { pageOf } from './page-of.js';

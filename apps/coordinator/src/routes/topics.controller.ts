@@ -13,7 +13,7 @@ import {
   type TopicReceipt,
 } from '#contracts';
 import { type Call, Checked } from '../http/call.js';
-import { SEQ } from '../http/headers.js';
+import { SEQ } from '../http/checks.js';
 import { ListQuery, PAGE_SIZE } from '../http/queries.js';
 import { pageOf } from './page-of.js';
 

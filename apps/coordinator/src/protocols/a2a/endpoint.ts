@@ -1,9 +1,9 @@
 import { formatSSEEvent } from '@a2a-js/sdk';
 import { A2A_ERROR_CODE, VersionNotSupportedError } from '@a2a-js/sdk/errors';
 import { didYouMean, isObject, type Json, type JsonObject, quoted } from '#contracts';
+import { invalid } from '../../http/checks.js';
 import type { Edge } from '../../http/edge.js';
 import { sendEvents } from '../../http/event-stream.js';
-import { invalid } from '../../http/headers.js';
 import { setRetryAfter } from '../../http/problems.js';
 import { Deputy } from '../deputy.js';
 import type { Exchange } from '../protocol-routes.js';

@@ -9,8 +9,7 @@ import {
   ReviewDecisionShape,
   type ReviewView,
 } from '#contracts';
-import { invalid } from '../../http/headers.js';
-import { checked } from '../deputy.js';
+import { checked, invalid } from '../../http/checks.js';
 
 const READABLE = /^(|text\/[^;]+|application\/([\w.-]+\+)?json)(;.*)?$/i;
 const VERDICT = /^\s*(approve|reject)(?:\s*:\s*(\S.*)|\s*\.?\s*)$/is;

@@ -14,8 +14,8 @@ import {
 import { TaskNotCancelableError } from '@a2a-js/sdk/errors';
 import { hasRole, isObject, type JsonObject, ReasonShape, Refusal, rules, RUN_STATES } from '#contracts';
 import { a2aStateOf, type A2aTask, a2aTaskOf } from '#control';
-import { invalid } from '../../http/headers.js';
-import { checked, type Deputy, held, isAtRest } from '../deputy.js';
+import { checked, held, invalid } from '../../http/checks.js';
+import { type Deputy, isAtRest } from '../deputy.js';
 import { extendedCard } from './card.js';
 import { getPush, listPushes, pushDraftOf, registerPush, removePush } from './pushes.js';
 import { receive } from './send.js';

@@ -3,8 +3,8 @@ import { PushNotificationNotSupportedError } from '@a2a-js/sdk/errors';
 import { hash } from 'node:crypto';
 import { quoted, Refusal, type Rule, rules } from '#contracts';
 import type { PushDraft } from '#control';
-import { invalid } from '../../http/headers.js';
-import { type Deputy, held } from '../deputy.js';
+import { held, invalid } from '../../http/checks.js';
+import type { Deputy } from '../deputy.js';
 
 const URL_TEXT = rules.label(2048);
 const HEADER_VALUE = /^[ -~]{0,4096}$/;

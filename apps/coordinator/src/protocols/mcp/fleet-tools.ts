@@ -12,9 +12,9 @@ import {
   rules,
 } from '#contracts';
 import type { Standing } from '#control';
-import { SEQ } from '../../http/headers.js';
+import { checked, SEQ } from '../../http/checks.js';
 import { pageOf } from '../../routes/page-of.js';
-import { checked, type Deputy } from '../deputy.js';
+import type { Deputy } from '../deputy.js';
 import { resultOf } from './results.js';
 import { MAX_WAIT_MS, type ToolCall } from './tool-call.js';
 

@@ -14,7 +14,8 @@ import {
   type ReviewView,
 } from '#contracts';
 import { describeReview, type Standing } from '#control';
-import { checked, DECIDING, type Deputy } from '../deputy.js';
+import { checked } from '../../http/checks.js';
+import { DECIDING, type Deputy } from '../deputy.js';
 import { describeWait, resultOfRun, served } from './results.js';
 
 const POLL_INTERVAL_MS = 1000;

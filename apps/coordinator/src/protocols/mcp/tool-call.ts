@@ -2,7 +2,8 @@ import type { CallToolResult, ServerContext } from '@modelcontextprotocol/server
 import { declaresTasksExtension } from '@modelcontextprotocol/server/ext/tasks';
 import { isClosedState, type ProgressView, rules, traceContextIn } from '#contracts';
 import type { Standing } from '#control';
-import { type Deputy, held } from '../deputy.js';
+import { held } from '../../http/checks.js';
+import type { Deputy } from '../deputy.js';
 import { resultOfRun, textOf } from './results.js';
 import { taskOf } from './run-tasks.js';
 

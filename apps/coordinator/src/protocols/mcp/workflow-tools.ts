@@ -1,7 +1,7 @@
 import type { Tool } from '@modelcontextprotocol/server';
 import { isObject, type Json, type JsonObject, quoted } from '#contracts';
 import type { Skill } from '#control';
-import { invalid } from '../../http/headers.js';
+import { invalid } from '../../http/checks.js';
 
 /** A tool's arguments are always an object. So an input that may be anything else goes in the argument `input`. */
 function wrapped({ input }: Skill): JsonObject | undefined {
