@@ -126,6 +126,12 @@ export class Call<Query = unknown> {
     this.reply.header(name, value);
   }
 
+  /** Gives the lines as the text of a CSV answer. */
+  csv(lines: string[]): string {
+    this.setHeader('content-type', 'text/csv; charset=utf-8');
+    return `${lines.join('\r\n')}\r\n`;
+  }
+
   /** Takes places among the open waits. The signal aborts if the client leaves or the service stops. */
   beginWait(runs = 1): AbortSignal {
     return this.edge.waits.take(this.reply.raw, runs);

@@ -76,9 +76,7 @@ export class DeviationsController {
     @Checked(ExportQuery) call: Call<ExportQuery & DeviationFilter>,
   ): Promise<DeviationView[] | string> {
     const found = await call.namespace.deviations.search(call.query);
-    if (call.query.format !== 'csv') return found;
-    call.setHeader('content-type', 'text/csv; charset=utf-8');
-    return `${csvLinesOf(found).join('\r\n')}\r\n`;
+    return call.query.format === 'csv' ? call.csv(csvLinesOf(found)) : found;
   }
 
   @Get(':id')

@@ -35,9 +35,7 @@ export class RoutesController {
   @Get('audit/routes')
   async audit(@Checked(AuditQuery) call: Call<AuditQuery>): Promise<RouteAudit | string> {
     const audit = await call.namespace.routes.audit();
-    if (call.query.format !== 'csv') return audit;
-    call.setHeader('content-type', 'text/csv; charset=utf-8');
-    return `${csvOfTrials(audit.items).join('\r\n')}\r\n`;
+    return call.query.format === 'csv' ? call.csv(csvOfTrials(audit.items)) : audit;
   }
 
   @Post('audit/routes/begin-family')
