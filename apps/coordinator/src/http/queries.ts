@@ -1,21 +1,9 @@
-import {
-  type IncidentView,
-  Optional,
-  type PageQuery,
-  parseDuration,
-  quoted,
-  type Rule,
-  rules,
-  RUN_STATES,
-  type RunFilter,
-  type RunState,
-  type Shape,
-} from '#contracts';
-import { checked, invalid, SEQ } from './checks.js';
+import { Optional, type PageQuery, parseDuration, quoted, type Rule, rules, type Shape } from '#contracts';
+import { checked, invalid } from './checks.js';
 
 const MAX_WAIT_MS = 5 * 60_000;
 
-const CURSOR = rules.label(1024);
+export const CURSOR = rules.label(1024);
 export const PAGE_SIZE: Rule = {
   ...rules.integer(1, Number.MAX_SAFE_INTEGER),
   expected: 'a whole number from 1',
@@ -30,38 +18,8 @@ export class ListQuery implements PageQuery {
   @Optional(PAGE_SIZE) limit?: number;
 }
 
-export class StreamQuery {
-  @Optional(rules.KEY) token?: string;
-  @Optional(SEQ) after?: string;
-}
-
-export class EventsQuery implements PageQuery {
-  @Optional(SEQ) after?: string;
-  @Optional(PAGE_SIZE) limit?: number;
-  @Optional(rules.oneOf(['true', 'false'])) heldOut?: 'true' | 'false';
-}
-
-export class RunsQuery implements PageQuery, RunFilter {
-  @Optional(CURSOR) after?: string;
-  @Optional(PAGE_SIZE) limit?: number;
-  @Optional(rules.oneOf(RUN_STATES)) state?: RunState;
-  @Optional(rules.PLAIN_NAME) workflow?: string;
-  @Optional(rules.PLAIN_NAME) agent?: string;
-  @Optional(rules.KEY) fairnessKey?: string;
-  @Optional(rules.DURATION) olderThan?: string;
-}
-
-export class ReviewsQuery implements PageQuery {
-  @Optional(CURSOR) after?: string;
-  @Optional(PAGE_SIZE) limit?: number;
-  @Optional(rules.KEY) run?: string;
-  @Optional(rules.label(260)) assignee?: string;
-}
-
-export class IncidentsQuery implements PageQuery {
-  @Optional(CURSOR) after?: string;
-  @Optional(PAGE_SIZE) limit?: number;
-  @Optional(rules.oneOf(['open', 'closed'])) state?: IncidentView['state'];
+export class StepQuery {
+  @Optional(rules.label(4096)) step?: string;
 }
 
 export const waitMsOf = ({ wait }: WaitQuery): number => Math.min(parseDuration(wait) ?? 0, MAX_WAIT_MS);

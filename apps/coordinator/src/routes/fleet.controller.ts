@@ -7,12 +7,21 @@ import {
   type DoctorFinding,
   type FleetStatus,
   type IncidentView,
+  Optional,
   type Page,
+  type PageQuery,
   reaches,
+  rules,
 } from '#contracts';
 import { type Call, Checked } from '../http/call.js';
-import { IncidentsQuery, ListQuery } from '../http/queries.js';
+import { CURSOR, ListQuery, PAGE_SIZE } from '../http/queries.js';
 import { pageOf } from './page-of.js';
+
+class IncidentsQuery implements PageQuery {
+  @Optional(CURSOR) after?: string;
+  @Optional(PAGE_SIZE) limit?: number;
+  @Optional(rules.oneOf(['open', 'closed'])) state?: IncidentView['state'];
+}
 
 @Controller('v1')
 export class FleetController {

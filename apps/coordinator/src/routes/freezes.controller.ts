@@ -12,9 +12,8 @@ import {
   type WithFreezes,
 } from '#contracts';
 import { type Call, Checked } from '../http/call.js';
-import { ListQuery } from '../http/queries.js';
+import { ListQuery, StepQuery } from '../http/queries.js';
 import { pageOf } from './page-of.js';
-import { ExplainQuery as StepQuery } from './readings.controller.js';
 
 const reasonIn = async (call: Call): Promise<string | undefined> => (await call.body(ReasonShape)).reason;
 

@@ -19,29 +19,25 @@ import { snapshotsOf } from '#engine';
 import { handoffDiagram } from '#insight';
 import { type Call, Checked } from '../http/call.js';
 import { invalid } from '../http/checks.js';
-import { PAGE_SIZE } from '../http/queries.js';
+import { PAGE_SIZE, StepQuery } from '../http/queries.js';
 
 const FORMATS = ['xapi', 'mermaid', 'snapshot'] as const;
 
-export class ExportQuery {
+class ExportQuery {
   @Required(rules.oneOf(FORMATS)) format!: (typeof FORMATS)[number];
   @Optional(rules.oneOf(DIAGRAMS)) diagram?: Diagram;
   @Optional(rules.oneOf(['true', 'false'])) children?: 'true' | 'false';
 }
 
-export class ExplainQuery {
-  @Optional(rules.label(4096)) step?: string;
-}
-
-export class StepQuery {
+class PathQuery {
   @Required(rules.label(4096)) path!: string;
 }
 
-export class SampleQuery {
+class SampleQuery {
   @Optional(PAGE_SIZE) limit?: number;
 }
 
-export class HandoffsQuery {
+class HandoffsQuery {
   @Optional(PAGE_SIZE) limit?: number;
   @Optional(rules.PLAIN_NAME) workflow?: string;
   @Optional(rules.oneOf(['json', 'mermaid'])) format?: 'json' | 'mermaid';
@@ -65,7 +61,7 @@ export class ReadingsController {
 
   @Get('runs/:id/explain')
   explain(
-    @Checked(ExplainQuery) { namespace, query }: Call<ExplainQuery>,
+    @Checked(StepQuery) { namespace, query }: Call<StepQuery>,
     @Param('id') id: string,
   ): Promise<Explanation> {
     return namespace.readings.explain(id, query.step);
@@ -83,7 +79,7 @@ export class ReadingsController {
 
   @Get('runs/:id/step')
   step(
-    @Checked(StepQuery) { namespace, query }: Call<StepQuery>,
+    @Checked(PathQuery) { namespace, query }: Call<PathQuery>,
     @Param('id') id: string,
   ): Promise<StepDetail> {
     return namespace.readings.step(id, query.path);

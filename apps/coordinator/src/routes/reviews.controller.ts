@@ -1,8 +1,23 @@
 import { Controller, Get, HttpCode, Param, Post } from '@nestjs/common';
-import { type Page, ReviewDecisionShape, type ReviewView, type RunView } from '#contracts';
+import {
+  Optional,
+  type Page,
+  type PageQuery,
+  ReviewDecisionShape,
+  type ReviewView,
+  rules,
+  type RunView,
+} from '#contracts';
 import { type Call, Checked } from '../http/call.js';
-import { ReviewsQuery } from '../http/queries.js';
+import { CURSOR, PAGE_SIZE } from '../http/queries.js';
 import { pageOf } from './page-of.js';
+
+class ReviewsQuery implements PageQuery {
+  @Optional(CURSOR) after?: string;
+  @Optional(PAGE_SIZE) limit?: number;
+  @Optional(rules.KEY) run?: string;
+  @Optional(rules.label(260)) assignee?: string;
+}
 
 @Controller('v1/reviews')
 export class ReviewsController {

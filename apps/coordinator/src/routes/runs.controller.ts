@@ -2,8 +2,14 @@ import { Controller, Get, HttpCode, Param, Post } from '@nestjs/common';
 import {
   BulkCancelShape,
   InterruptShape,
+  Optional,
   type Page,
+  type PageQuery,
   ReasonShape,
+  rules,
+  RUN_STATES,
+  type RunFilter,
+  type RunState,
   type RunSummary,
   type RunView,
   type StaleRun,
@@ -13,9 +19,19 @@ import {
 import type { Patience } from '#control';
 import { type Call, Checked } from '../http/call.js';
 import { invalid } from '../http/checks.js';
-import { ListQuery, RunsQuery, waitMsOf, WaitQuery } from '../http/queries.js';
+import { CURSOR, ListQuery, PAGE_SIZE, waitMsOf, WaitQuery } from '../http/queries.js';
 import { answerItem } from './batch-items.js';
 import { pageOf } from './page-of.js';
+
+class RunsQuery implements PageQuery, RunFilter {
+  @Optional(CURSOR) after?: string;
+  @Optional(PAGE_SIZE) limit?: number;
+  @Optional(rules.oneOf(RUN_STATES)) state?: RunState;
+  @Optional(rules.PLAIN_NAME) workflow?: string;
+  @Optional(rules.PLAIN_NAME) agent?: string;
+  @Optional(rules.KEY) fairnessKey?: string;
+  @Optional(rules.DURATION) olderThan?: string;
+}
 
 @Controller('v1/runs')
 export class RunsController {

@@ -15,12 +15,12 @@ import {
   type TraceVerdict,
 } from '#contracts';
 import { type Call, Checked } from '../http/call.js';
-import { PAGE_SIZE } from '../http/queries.js';
+import { CURSOR, PAGE_SIZE } from '../http/queries.js';
 
 const TEXT = rules.text(MAX_SEARCH_TEXT_LENGTH);
 
 class SearchQuery {
-  @Optional(rules.label(1024)) after?: string;
+  @Optional(CURSOR) after?: string;
   @Optional(PAGE_SIZE) limit?: number;
   @Optional(rules.PLAIN_NAME) workflow?: string;
   @Optional(rules.PLAIN_NAME) agent?: string;

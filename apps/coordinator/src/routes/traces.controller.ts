@@ -1,11 +1,31 @@
 import { Controller, Get, Inject, Param, Post } from '@nestjs/common';
-import { Optional, type Page, parseDuration, rules, type StreamToken, type TracedEvent } from '#contracts';
+import {
+  Optional,
+  type Page,
+  type PageQuery,
+  parseDuration,
+  rules,
+  type StreamToken,
+  type TracedEvent,
+} from '#contracts';
 import { Coordinator } from '#control';
 import { type Call, Checked } from '../http/call.js';
-import { EventsQuery, StreamQuery } from '../http/queries.js';
+import { SEQ } from '../http/checks.js';
+import { PAGE_SIZE } from '../http/queries.js';
 
 class StreamTokenShape {
   @Optional(rules.POSITIVE_DURATION) ttl?: string;
+}
+
+class StreamQuery {
+  @Optional(rules.KEY) token?: string;
+  @Optional(SEQ) after?: string;
+}
+
+class EventsQuery implements PageQuery {
+  @Optional(SEQ) after?: string;
+  @Optional(PAGE_SIZE) limit?: number;
+  @Optional(rules.oneOf(['true', 'false'])) heldOut?: 'true' | 'false';
 }
 
 @Controller('v1/runs/:id')
