@@ -23,6 +23,7 @@ import {
 } from '#contracts';
 import type { Task } from '#sdk';
 import { recordAll } from './records.js';
+import { spendReported } from './reported-usage.js';
 import type { Variables } from './variables.js';
 
 class ErrorShape {
@@ -67,8 +68,7 @@ export function parseAnswerJson(text: string, what: string): Json {
 /** Records an answer's usage, declaration and world model, and then gives its output or throws its error. */
 export function settle(given: unknown, task: Task, variables: Variables): unknown {
   // What was spent counts, even if the rest of the answer does not.
-  const usage = isObject(given) && given.usage && checkRequest(UsageShape, given.usage, 'The usage');
-  if (usage && !(usage instanceof Refusal)) task.spend(usage);
+  spendReported(isObject(given) && given.usage, task);
   const answer = checkRequest(AnswerShape, given, 'The answer');
   if (answer instanceof Refusal) throw invalidReply(variables.hide(answer.message));
   const mistake = recordAll(answer, task, variables);
