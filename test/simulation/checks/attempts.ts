@@ -3,7 +3,8 @@ import { attemptId, type RunEvent } from '#engine';
 import type { Move } from '../cast/minds/move.js';
 import type { World } from '../world.js';
 import type { Check } from './ledger.js';
-import { endsAttempt, hasResult, type Trace, type TracedAttempt, verdictOn } from './trace.js';
+import type { Trace } from './trace.js';
+import { endsAttempt, hasResult, type TracedAttempt, verdictOn } from './traced-node.js';
 
 /** Promises 3 and 4, from the stored events, the messages, and the agents' own log of executions. */
 export class AttemptCheck implements Check {

@@ -4,7 +4,8 @@ import type { Commit, CommitResult } from '#store';
 import type { AgentTerms, Scenario } from '../scenario/scenario.js';
 import type { World } from '../world.js';
 import type { Check, Ledger } from './ledger.js';
-import { endsAttempt, parentOf, type Trace, type TracedAttempt } from './trace.js';
+import type { Trace } from './trace.js';
+import { endsAttempt, parentOf, type TracedAttempt } from './traced-node.js';
 
 /** A rate may be saved up for this long, and a commit may reach the store this long after its time was read. */
 const RATE_SLACK_MS = 10_000;
@@ -103,7 +104,8 @@ export class CeilingCheck implements Check {
       );
   }
 
-  private checkBudget({ id, budget, spent }: Trace, path: string): void {
+  private checkBudget({ id, budget, spending }: Trace, path: string): void {
+    const spent = spending.total;
     const { tokens = Infinity, costUsd = Infinity } = budget ?? {};
     if (spent.tokens >= tokens || spent.costUsd >= costUsd + 1e-9)
       this.world.fail(

@@ -1,7 +1,8 @@
 import type { RunEvent } from '#engine';
 import type { World } from '../world.js';
 import type { Check, Ledger } from './ledger.js';
-import type { EventOf, Trace, TracedNode } from './trace.js';
+import type { Trace } from './trace.js';
+import type { EventOf, TracedNode } from './traced-node.js';
 
 /** How late a healed fleet may act on a deadline: a lost claim, a dead coordinator's presence, and slow patrols. */
 const GRACE_MS = 12_000;
@@ -26,8 +27,8 @@ export class ClosingCheck implements Check {
       const lateMs = clock.now() - Math.max(dueAtMs ?? Infinity, healedAtMs);
       if (lateMs > GRACE_MS) this.world.fail(2, `${what} is ${lateMs} ms overdue in a healed fleet.`);
     };
-    for (const { id, deadlineMs, nodes, terms, isFrozen } of this.ledger.open) {
-      demand(deadlineMs, `The TTL of ${id}`);
+    for (const { id, ttl, nodes, terms, isFrozen } of this.ledger.open) {
+      demand(ttl.deadlineMs, `The TTL of ${id}`);
       if (nodes.size === 0 && !isFrozen) demand(terms.startAtMs, `The start of ${id}`);
       for (const [path, { end, expiresAtMs, dueAtMs, pausedAtMs }] of nodes) {
         if (end || pausedAtMs !== undefined) continue;
@@ -65,6 +66,6 @@ function flawOfClosing(
   if (node.step.kind === 'timer' && !data.error && at < (node.dueAtMs ?? 0)) return 'stopped waiting early';
   // A task that was interrupted or met drift fails with its review, if that expires.
   const isLeaf = ['task', 'timer', 'signal', 'review'].includes(node.step.kind) && !hasWaitedInVain(node);
-  const expiresAtMs = Math.min(node.expiresAtMs ?? Infinity, path === '' ? trace.deadlineMs : Infinity);
+  const expiresAtMs = Math.min(node.expiresAtMs ?? Infinity, path === '' ? trace.ttl.deadlineMs : Infinity);
   return isLeaf && data.error?.code === 'ttl-expired' && at < expiresAtMs ? 'expired early' : undefined;
 }

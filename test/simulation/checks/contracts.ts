@@ -5,7 +5,8 @@ import { servesQuotes } from '../scenario/routes.js';
 import type { World } from '../world.js';
 import type { Check } from './ledger.js';
 import { type Flaw, isSame } from './patterns/rules.js';
-import { agentAt, eventsOf, fieldsOf, lineageOf, type Trace, type TracedNode, verdictOn } from './trace.js';
+import type { Trace } from './trace.js';
+import { agentAt, eventsOf, fieldsOf, lineageOf, type TracedNode, verdictOn } from './traced-node.js';
 
 interface Quote {
   validUntilMs: number;

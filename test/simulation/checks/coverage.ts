@@ -3,7 +3,8 @@ import { SCHEDULE_PREFIX, type Event, type RunEvent } from '#engine';
 import type { Names } from '../tally.js';
 import type { World } from '../world.js';
 import type { Check } from './ledger.js';
-import { endingOf, type Ending, parentOf, type Trace, type TracedNode } from './trace.js';
+import type { Trace } from './trace.js';
+import { type Ending, endingOf, parentOf, type TracedNode } from './traced-node.js';
 
 /** Judges nothing: it counts what really ran, so that a part that no seed reaches shows. */
 export class Coverage implements Check {

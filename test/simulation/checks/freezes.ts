@@ -3,7 +3,8 @@ import type { World } from '../world.js';
 import type { Check } from './ledger.js';
 import { type Flaw, isSame } from './patterns/rules.js';
 import type { Standing } from './standing.js';
-import { agentAt, parentOf, type Trace } from './trace.js';
+import type { Trace } from './trace.js';
+import { agentAt, parentOf } from './traced-node.js';
 
 /** Promise 4 for freezes, and the rules of a takeover. */
 export class FreezeCheck implements Check {

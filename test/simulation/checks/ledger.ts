@@ -4,7 +4,8 @@ import { LogCodec } from '#control';
 import { type Event, eventView, parseAttemptId, type RunEvent } from '#engine';
 import type { Commit, CommitResult, LogCommit } from '#store';
 import type { World } from '../world.js';
-import { Trace, type TracedAttempt } from './trace.js';
+import { Trace } from './trace.js';
+import type { TracedAttempt } from './traced-node.js';
 
 /** Judges what the store has taken. */
 export interface Check {

@@ -1,7 +1,8 @@
 import type { RunEvent } from '#engine';
 import type { World } from '../world.js';
 import type { Check, Ledger } from './ledger.js';
-import { eventsOf, type Trace } from './trace.js';
+import type { Trace } from './trace.js';
+import { eventsOf } from './traced-node.js';
 
 /** Promise 7, as far as a trace can show it by itself: it is in order, and causes sort before effects. */
 export class OrderCheck implements Check {

@@ -3,7 +3,8 @@ import type { Event, RunEvent } from '#engine';
 import type { World } from '../world.js';
 import type { Check } from './ledger.js';
 import { isVerifier } from './patterns/held-out.js';
-import { endsAttempt, eventsOf, type Trace } from './trace.js';
+import type { Trace } from './trace.js';
+import { endsAttempt, eventsOf } from './traced-node.js';
 
 /** Notes and tool calls count once, no reading finds a verifier's, and each turn's calls are summed once. */
 export class RecordCheck implements Check {

@@ -29,8 +29,10 @@ import { ReadingsCheck } from './readings.js';
 import { ReplyCheck } from './replies.js';
 import { RewindCheck } from './rewinds.js';
 import { RouteCheck } from './routes.js';
+import { sketchOfView } from './sketch.js';
 import { Standing } from './standing.js';
-import { fieldsOf, sketchOfView, type Trace } from './trace.js';
+import type { Trace } from './trace.js';
+import { fieldsOf } from './traced-node.js';
 
 /** A service's idea of the time can be off by half of the slowest answer that it would go by. */
 const CLOCK_ERROR_MS = 1000;

@@ -2,7 +2,7 @@ import { type Delivery, EXCHANGES } from '#bus';
 import { isObject, type Json, type TaskReply, type Verdict } from '#contracts';
 import type { World } from '../world.js';
 import type { Ledger } from './ledger.js';
-import { eventsOf } from './trace.js';
+import { eventsOf } from './traced-node.js';
 
 /** These say nothing that outlasts the moment. */
 const FLEETING = new Set<unknown>(['heartbeat', 'progress', 'hello']);

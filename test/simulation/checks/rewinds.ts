@@ -3,7 +3,8 @@ import type { RunEvent } from '#engine';
 import type { World } from '../world.js';
 import type { Check, Ledger } from './ledger.js';
 import { type Flaw, isSame } from './patterns/rules.js';
-import { eventsOf, lineageOf, type Trace, type TracedNode } from './trace.js';
+import type { Trace } from './trace.js';
+import { eventsOf, lineageOf, type TracedNode } from './traced-node.js';
 
 /** A rewind keeps nothing that needs the change, and calls no agent for what doesn't. */
 export class RewindCheck implements Check {

@@ -4,7 +4,8 @@ import { ROUTED, SAMPLE_SIZE } from '../scenario/routes.js';
 import type { World } from '../world.js';
 import type { Check, Ledger } from './ledger.js';
 import type { Flaw } from './patterns/rules.js';
-import { eventsOf, lineageOf, type Trace, type TracedNode } from './trace.js';
+import type { Trace } from './trace.js';
+import { eventsOf, lineageOf, type TracedNode } from './traced-node.js';
 
 /** All the steps around a node, through the runs above it too. */
 const stepsAround = (trace: Trace | undefined, node: TracedNode | undefined): TracedNode['step'][] =>

@@ -1,77 +1,20 @@
-import {
-  type Budget,
-  isClosedState,
-  isObject,
-  type Json,
-  type JsonObject,
-  type RunView,
-  type Usage,
-} from '#contracts';
+import type { Budget } from '#contracts';
 import { type Step, stepsWithin, type WorkflowDefinition } from '#definitions';
 import type { RunEvent } from '#engine';
-
-export type EventOf<Type extends RunEvent['type']> = Extract<RunEvent, { type: Type }>;
-
-export interface TracedAttempt {
-  seq: number;
-  node: TracedNode;
-  terms: EventOf<'task-scheduled'>['data'];
-  beganAtMs?: number;
-  /** Of the ack that was committed. */
-  nonce?: string;
-  end?: RunEvent;
-}
-
-export interface TracedNode {
-  /** The last part of its path. */
-  key: string;
-  step: Step;
-  /** Tells it from the earlier and later steps at its path, which a redo sets aside. */
-  generation: string;
-  /** Absent if it was skipped. */
-  opening: EventOf<'step-opened'>['data'] | undefined;
-  parent: TracedNode | undefined;
-  /** In the order that they opened. */
-  children: TracedNode[];
-  /** Its own, from its opening on. */
-  events: RunEvent[];
-  /** The latest that it may close. */
-  expiresAtMs: number | undefined;
-  /** When its timer, its attempt's timeout or its backoff ends. */
-  dueAtMs?: number | undefined;
-  attempt?: TracedAttempt;
-  /** Since when its deadlines stand still. */
-  pausedAtMs?: number | undefined;
-  /** By its agent's freeze. */
-  isFrozen?: boolean;
-  /** The outcome that waits for the end of a freeze. */
-  held?: Ending | undefined;
-  /** Set if its outcome was kept or supplied before it began. */
-  reuse?: EventOf<'step-reused'>['data'];
-  openChildren: number;
-  end?: Ending;
-}
-
-export type NodeOf<Kind extends Step['kind']> = TracedNode & { step: Extract<Step, { kind: Kind }> };
-
-export interface Ending {
-  state: string;
-  output?: Json | undefined;
-  error?: { code: string; message: string } | undefined;
-}
-
-export const parentOf = (path: string): string => path.slice(0, Math.max(0, path.lastIndexOf('/')));
-export const keyOf = (path: string): string => path.slice(path.lastIndexOf('/') + 1);
-
-const ATTEMPT_ENDINGS = new Set<RunEvent['type']>([
-  'task-completed',
-  'task-failed',
-  'task-returned',
-  'task-canceled',
-  'task-handed-off',
-  'task-suspended',
-  'task-interrupted',
-]);
+import { PausableTtl } from './pausable-ttl.js';
+import { sketch } from './sketch.js';
+import { Spending } from './spending.js';
+import {
+  type Ending,
+  endingOf,
+  endsAttempt,
+  type EventOf,
+  eventsOf,
+  keyOf,
+  parentOf,
+  type TracedAttempt,
+  type TracedNode,
+} from './traced-node.js';
 
 /** What a task that a person has had done again knows nothing of. */
 const FORGOTTEN = new Set<RunEvent['type']>([
@@ -82,29 +25,6 @@ const FORGOTTEN = new Set<RunEvent['type']>([
   'request-answered',
   'task-called',
 ]);
-
-export const endsAttempt = ({ type }: RunEvent): boolean => ATTEMPT_ENDINGS.has(type);
-
-export const hasResult = (attempt: TracedAttempt | undefined): boolean =>
-  attempt?.end?.type === 'task-completed' || attempt?.end?.type === 'task-handed-off';
-
-export const eventsOf = <Type extends RunEvent['type']>(
-  { events }: TracedNode,
-  type: Type,
-): EventOf<Type>[] => events.filter((event): event is EventOf<Type> => event.type === type);
-
-export const verdictOn = ({ events, reuse }: Pick<TracedNode, 'events' | 'reuse'>): string | undefined =>
-  (reuse?.decision ?? events.find((event) => event.type === 'review-decided')?.data)?.verdict;
-
-/** Agents answer junk too. */
-export const fieldsOf = (value: Json | undefined): JsonObject => (isObject(value) ? value : {});
-
-/** The node and those around it, the innermost first. */
-export const lineageOf = (node: TracedNode | undefined): TracedNode[] =>
-  node ? [node, ...lineageOf(node.parent)] : [];
-
-export const agentAt = ({ step }: TracedNode): string | undefined =>
-  step.kind === 'task' ? step.agent : undefined;
 
 /** One run, folded from its stored events by code that shares nothing with the engine's own fold. */
 export class Trace {
@@ -119,6 +39,8 @@ export class Trace {
   /** The step of `parent` that started it. */
   readonly starter: TracedNode | undefined;
   readonly hasVerification: boolean;
+  readonly spending = new Spending();
+  readonly ttl: PausableTtl;
   closed: EventOf<'run-closed'> | undefined;
   isPruned = false;
   /** As the run itself has recorded. */
@@ -127,13 +49,8 @@ export class Trace {
   budget: Budget | undefined;
   private readonly steps: Map<number, Step>;
   private readonly needingPerson = new Set<string>();
-  /** Whatever makes the TTL stand still. */
-  private readonly pauses = new Set<string>();
   private readonly given = new Map<string, Ending>();
-  private readonly spenders = new Map<number | TracedNode, Required<Usage>>();
   private readonly redos = new Map<string, number>();
-  private expiresAtMs: number;
-  private pausedAtMs = 0;
 
   /** @param parent The run that started it, if it is a child run. */
   constructor(
@@ -146,25 +63,11 @@ export class Trace {
     this.starter = [...(parent?.nodes.values() ?? [])].find(
       (node) => eventsOf(node, 'child-started')[0]?.data.run === id,
     );
-    this.expiresAtMs = (data.startAtMs ?? at) + data.ttlMs;
+    this.ttl = new PausableTtl((data.startAtMs ?? at) + data.ttlMs);
     const plan = data.plan.value as unknown as WorkflowDefinition[];
     const own = plan.filter(({ name }) => name === (data.workflow ?? data.agent));
     this.steps = new Map(own.flatMap(({ root }) => stepsWithin(root)).map((step) => [step.id, step]));
     this.hasVerification = [...this.steps.values()].some(({ kind }) => kind === 'verify');
-  }
-
-  /** The TTL stands still while a person is needed, and under a freeze. */
-  get deadlineMs(): number {
-    return this.pauses.size > 0 ? Infinity : this.expiresAtMs;
-  }
-
-  get spent(): { tokens: number; costUsd: number } {
-    const total = { tokens: 0, costUsd: 0 };
-    for (const { inputTokens, outputTokens, costUsd } of this.spenders.values()) {
-      total.tokens += inputTokens + outputTokens;
-      total.costUsd += costUsd;
-    }
-    return total;
   }
 
   get topSteps(): string[] {
@@ -184,15 +87,6 @@ export class Trace {
 
   openedBy(seq: number): TracedNode | undefined {
     return [...this.nodes.values()].find(({ events }) => events[0]?.seq === seq);
-  }
-
-  tokensWithin(node: TracedNode): number {
-    const own = eventsOf(node, 'task-scheduled').flatMap(({ seq }) => this.spenders.get(seq) ?? []);
-    const parts = [
-      ...own.map((usage) => usage.inputTokens + usage.outputTokens),
-      ...node.children.map((child) => this.tokensWithin(child)),
-    ];
-    return parts.reduce((sum, tokens) => sum + tokens, 0);
   }
 
   step(id: number | Step): Step {
@@ -241,7 +135,7 @@ export class Trace {
       return isTop && end ? [[step.name, end] as const] : [];
     });
     const open = { state: this.isFrozen || this.needingPerson.size > 0 ? 'input-required' : 'open' };
-    this.sketches.push(sketch(this.closed ? endingOf(this.closed) : open, steps, this.spent.tokens));
+    this.sketches.push(sketch(this.closed ? endingOf(this.closed) : open, steps, this.spending.total.tokens));
   }
 
   private foldFreeze({ type, node: path, data, at }: RunEvent, node: TracedNode | undefined): void {
@@ -254,7 +148,7 @@ export class Trace {
         const atMs = typeof data.sinceMs === 'number' ? data.sinceMs : at;
         const task = type.startsWith('task-') ? node : undefined;
         (task ?? this).isFrozen = isFrozen;
-        this.pause(task ? `task ${path}` : 'run', isFrozen, atMs);
+        this.ttl.pause(task ? `task ${path}` : 'run', isFrozen, atMs);
         for (const one of task ? [task] : this.nodes.values()) this.pauseNode(one, atMs);
         break;
       }
@@ -326,7 +220,8 @@ export class Trace {
     else if (event.type === 'review-opened') this.needPerson(event, true);
     else if (event.type === 'child-canceled') this.abandoned.add(event.data.run);
     else if (event.type === 'child-reported' && !node.end) this.needPerson(event, event.data.needsPerson);
-    if ('usage' in event.data && event.data.usage) this.spend(attempt?.seq ?? node, event.data.usage);
+    if ('usage' in event.data && event.data.usage)
+      this.spending.report(attempt?.seq ?? node, event.data.usage);
   }
 
   private open(
@@ -370,7 +265,7 @@ export class Trace {
     if (node) node.end = end;
     this.countChild(event.node, -1);
     this.needPerson(event, false);
-    this.pause(`task ${event.node}`, false, event.at);
+    this.ttl.pause(`task ${event.node}`, false, event.at);
   }
 
   private countChild(path: string, change: number): void {
@@ -380,49 +275,6 @@ export class Trace {
 
   private needPerson({ node, at }: RunEvent, isNeeded: boolean): void {
     this.needingPerson[isNeeded ? 'add' : 'delete'](node);
-    this.pause(`person ${node}`, isNeeded, at);
+    this.ttl.pause(`person ${node}`, isNeeded, at);
   }
-
-  private pause(cause: string, isPaused: boolean, atMs: number): void {
-    if (isPaused && this.pauses.size === 0) this.pausedAtMs = atMs;
-    if (isPaused) this.pauses.add(cause);
-    else if (this.pauses.delete(cause) && this.pauses.size === 0) this.expiresAtMs += atMs - this.pausedAtMs;
-  }
-
-  /** Each measure of a report is a total so far, and one that it leaves out stands. */
-  private spend(
-    spender: number | TracedNode,
-    { inputTokens = 0, outputTokens = 0, costUsd = 0 }: Usage,
-  ): void {
-    const known = this.spenders.get(spender);
-    this.spenders.set(spender, {
-      inputTokens: Math.max(known?.inputTokens ?? 0, inputTokens),
-      outputTokens: Math.max(known?.outputTokens ?? 0, outputTokens),
-      costUsd: Math.max(known?.costUsd ?? 0, costUsd),
-    });
-  }
-}
-
-export function endingOf({ data }: EventOf<'step-closed' | 'run-closed'>): Ending {
-  return { state: data.state, output: data.output?.value, error: data.error };
-}
-
-/** A closed run shows the steps that it never reached as skipped, so skipped ones are left out on both sides. */
-function sketch(run: Ending, steps: (readonly [string, Ending])[], tokens: number): string {
-  const brief = ({ state, output, error }: Ending): unknown[] => [state, output, error?.code];
-  const closed = steps.filter(([, { state }]) => state !== 'skipped').sort(([a], [b]) => (a < b ? -1 : 1));
-  return JSON.stringify([brief(run), tokens, closed.map(([name, end]) => [name, ...brief(end)])]);
-}
-
-/** What `Trace` keeps in `sketches`, but from the API's answer. */
-export function sketchOfView({ state, output, error, steps, usage }: RunView): string {
-  const isPlain = state === 'submitted' || state === 'working';
-  const closed = Object.entries(steps).filter(
-    ([, step]) => step.state !== 'pending' && step.state !== 'skipped' && isClosedState(step.state),
-  );
-  return sketch(
-    { state: isPlain ? 'open' : state, output, error },
-    closed,
-    usage.inputTokens + usage.outputTokens,
-  );
 }

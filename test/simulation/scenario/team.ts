@@ -4,7 +4,7 @@ import type { Document } from './workflows.js';
 
 /** They do no step's own work, so that they can verify any. The second is also everybody's advisor. */
 export const VERIFIERS = ['judge', 'sage'] as const;
-export const ADVISOR = VERIFIERS[1];
+const ADVISOR = VERIFIERS[1];
 
 /** Every held-out check has this word, and so has all that a verifier says. */
 export const SECRET = 'shibboleth';

@@ -4,7 +4,8 @@ import type { Scenario } from '../../scenario/scenario.js';
 import type { World } from '../../world.js';
 import type { Check } from '../ledger.js';
 import { isSame } from '../patterns/rules.js';
-import { agentAt, eventsOf, fieldsOf, type Trace, type TracedNode } from '../trace.js';
+import type { Trace } from '../trace.js';
+import { agentAt, eventsOf, fieldsOf, type TracedNode } from '../traced-node.js';
 
 export type BoardEvent = Event<BoardFact>;
 

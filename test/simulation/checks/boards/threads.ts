@@ -5,7 +5,8 @@ import type { World } from '../../world.js';
 import { CORRECTION } from '../../scenario/quotes.js';
 import type { Check } from '../ledger.js';
 import { type Flaw, isSame } from '../patterns/rules.js';
-import { agentAt, type Trace, type TracedNode } from '../trace.js';
+import type { Trace } from '../trace.js';
+import { agentAt, type TracedNode } from '../traced-node.js';
 import type { BoardEvent } from './posts.js';
 
 interface Thread {

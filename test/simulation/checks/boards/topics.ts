@@ -5,7 +5,8 @@ import { ECHO } from '../../scenario/team.js';
 import type { World } from '../../world.js';
 import type { Check, Ledger } from '../ledger.js';
 import { isSame } from '../patterns/rules.js';
-import { fieldsOf, type Trace } from '../trace.js';
+import type { Trace } from '../trace.js';
+import { fieldsOf } from '../traced-node.js';
 import { type BoardEvent, markOf } from './posts.js';
 
 const WILDCARDS: Record<string, string> = { '*': '\\.[^.]+', '#': '(\\.[^.]+)*' };

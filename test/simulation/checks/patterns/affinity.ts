@@ -1,7 +1,8 @@
 import { type Hello, HELLO_INTERVAL_MS, type TaskMessage } from '#contracts';
 import type { World } from '../../world.js';
 import type { Check } from '../ledger.js';
-import type { Trace, TracedAttempt } from '../trace.js';
+import type { Trace } from '../trace.js';
+import type { TracedAttempt } from '../traced-node.js';
 
 /** Three hellos missed, less what a coordinator may take between storing one and acking it. */
 const MISSED_AFTER_MS = 2 * HELLO_INTERVAL_MS;

@@ -1,6 +1,6 @@
 import type { Json } from '#contracts';
 import { OFF_LIMITS } from '../../scenario/patterns.js';
-import { agentAt, eventsOf, fieldsOf, type NodeOf, type TracedNode } from '../trace.js';
+import { agentAt, eventsOf, fieldsOf, type NodeOf, type TracedNode } from '../traced-node.js';
 import { isCompleted, isSame, type Rules, type Setting } from './rules.js';
 
 const MAX_REFUSED_HANDOFFS = 10;

@@ -1,5 +1,5 @@
 import { canonicalJson, type JsonObject } from '#contracts';
-import { agentAt, eventsOf, fieldsOf, type NodeOf, type TracedNode } from '../trace.js';
+import { agentAt, eventsOf, fieldsOf, type NodeOf, type TracedNode } from '../traced-node.js';
 import { type Flaw, isCompleted, isSame, type Rules, type Setting } from './rules.js';
 
 type Cycle = NodeOf<'cycle'>;
@@ -27,7 +27,7 @@ function allowanceOf({ step, children }: Cycle, { trace, limits }: Setting) {
   const [least, most] = [{ ...first }, { ...first }];
   let spent = 0;
   for (const child of children) {
-    spent += trace.tokensWithin(child);
+    spent += trace.spending.tokensWithin(child);
     const { verdict, grant = {} } = decisionIn(child) ?? {};
     if (verdict !== 'approve') continue;
     least.rounds += grant.rounds ?? 0;

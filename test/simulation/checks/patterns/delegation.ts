@@ -3,15 +3,8 @@ import type { RunEvent } from '#engine';
 import type { Scenario } from '../../scenario/scenario.js';
 import type { World } from '../../world.js';
 import type { Check } from '../ledger.js';
-import {
-  agentAt,
-  type EventOf,
-  eventsOf,
-  lineageOf,
-  parentOf,
-  type Trace,
-  type TracedNode,
-} from '../trace.js';
+import type { Trace } from '../trace.js';
+import { agentAt, type EventOf, eventsOf, lineageOf, parentOf, type TracedNode } from '../traced-node.js';
 import { isVerifier } from './held-out.js';
 import type { Flaw } from './rules.js';
 

@@ -3,7 +3,8 @@ import { eventView, type RunEvent } from '#engine';
 import { SECRET } from '../../scenario/team.js';
 import type { World } from '../../world.js';
 import type { Check } from '../ledger.js';
-import { lineageOf, type Trace, type TracedAttempt, type TracedNode } from '../trace.js';
+import type { Trace } from '../trace.js';
+import { lineageOf, type TracedAttempt, type TracedNode } from '../traced-node.js';
 
 const BRIEFINGS = ['brief', 'crew', 'needs', 'feedback', 'mail', 'topics', 'history'] as const;
 

@@ -1,6 +1,7 @@
 import { canonicalJson, type Limits } from '#contracts';
 import type { Step } from '#definitions';
-import type { Ending, EventOf, NodeOf, Trace, TracedNode } from '../trace.js';
+import type { Trace } from '../trace.js';
+import type { Ending, EventOf, NodeOf, TracedNode } from '../traced-node.js';
 
 export type Flaw = string | false | undefined;
 

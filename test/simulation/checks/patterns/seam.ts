@@ -1,4 +1,4 @@
-import { eventsOf, type TracedNode } from '../trace.js';
+import { eventsOf, type TracedNode } from '../traced-node.js';
 import { isCompleted, isSame, type Rules } from './rules.js';
 
 const hasTasks = ({ attempt, children }: TracedNode): boolean =>

@@ -2,7 +2,8 @@ import type { Limits, TaskMessage } from '#contracts';
 import type { RunEvent } from '#engine';
 import type { World } from '../../world.js';
 import type { Check } from '../ledger.js';
-import { type EventOf, eventsOf, type Trace, type TracedAttempt, type TracedNode } from '../trace.js';
+import type { Trace } from '../trace.js';
+import { type EventOf, eventsOf, type TracedAttempt, type TracedNode } from '../traced-node.js';
 import { type Flaw, isSame } from './rules.js';
 
 const TURNING = new Set<RunEvent['type']>(['task-scheduled', 'task-suspended', 'task-interrupted']);

@@ -1,4 +1,4 @@
-import { agentAt, fieldsOf, type NodeOf, type TracedNode } from '../trace.js';
+import { agentAt, fieldsOf, type NodeOf, type TracedNode } from '../traced-node.js';
 import { isSame, type Rules } from './rules.js';
 
 const worksOf = ({ children }: TracedNode): TracedNode[] =>

@@ -1,7 +1,7 @@
 import type { Json } from '#contracts';
 import type { VoteStep } from '#definitions';
 import { VOTES } from '../../scenario/patterns.js';
-import { agentAt, eventsOf, fieldsOf, type NodeOf, type TracedNode } from '../trace.js';
+import { agentAt, eventsOf, fieldsOf, type NodeOf, type TracedNode } from '../traced-node.js';
 import { type Flaw, isSame, type Rules } from './rules.js';
 
 /** By voter. Null is no vote. */
