@@ -42,7 +42,8 @@ test('rejections are grouped, resolved and exported, and every coordinator count
   expect(await csv.text()).toContain(`"tax-team","'=1+1"`);
 
   const scrapes = await Promise.all([http.metrics(), other.metrics()]);
-  const each = (name: string) => scrapes.map((scrape) => metric(scrape, name, { namespace: 'default' }) ?? 0);
+  const each = (name: string) =>
+    scrapes.map((scrape) => metric(scrape, name, { muster_namespace: 'default' }) ?? 0);
   const total = (name: string) => each(name).reduce((sum, count) => sum + count);
   expect(each('muster_open_deviations')).toEqual([1, 1]);
   expect(['detection', 'correction'].map((span) => total(`muster_deviation_${span}_seconds_count`))).toEqual([

@@ -1,4 +1,4 @@
-import { readFileSync } from 'node:fs';
+import { listMetrics } from '../../scripts/reference/metrics.js';
 import { metric } from '../support/api.js';
 import { eventually } from '../support/eventually.js';
 import { startProxy } from '../support/proxy.js';
@@ -13,7 +13,6 @@ beforeAll(async () => {
 afterAll(() => fleet.stop());
 
 const run = async (request: object) => (await http.post('/v1/runs?wait=45s', request)).body;
-const PAGE = new URL('../../docs/metrics.md', import.meta.url);
 
 test('readiness names what each service needs', async () => {
   const ok = { ok: true };
@@ -64,12 +63,12 @@ test('what the fleet does is counted, and no label holds an id or free text', as
   await http.get('/v1/customer-4711');
   await http.get(`/v1/runs/${NO_RUN}`);
 
-  const namespace = 'default';
+  const muster_namespace = 'default';
   const expected: [string, Record<string, string | number>, number][] = [
-    ['runs_started_total', { namespace, workflow: 'reviewed' }, 2],
+    ['runs_started_total', { muster_namespace, workflow: 'reviewed' }, 2],
     ['runs_closed_total', { workflow: 'agent:chatty', state: 'completed' }, 1],
     ['runs_closed_total', { workflow: 'agent:idle', state: 'failed' }, 1],
-    ['runs_refused_total', { namespace, limit: 'open-runs' }, 1],
+    ['runs_refused_total', { muster_namespace, limit: 'open-runs' }, 1],
     ['run_duration_seconds_bucket', { workflow: 'saved', le: 3600 }, 1],
     ['attempts_total', { agent: 'broken', outcome: 'failed' }, 2],
     ['attempt_duration_seconds_count', { agent: 'chatty' }, 1],
@@ -81,15 +80,15 @@ test('what the fleet does is counted, and no label holds an id or free text', as
     ['cost_usd_total', { agent: 'chatty' }, 0.25],
     ['breaker_transitions_total', { agent: 'broken', to: 'open' }, 2],
     ['breaker_transitions_total', { agent: 'broken', to: 'closed' }, 1],
-    ['incidents_total', { namespace }, 1],
+    ['incidents_total', { muster_namespace }, 1],
     ['reviews_opened_total', { reason: 'review' }, 2],
     ['reviews_decided_total', { verdict: 'approve' }, 1],
     ['http_requests_total', { method: 'GET', route: '/v1/runs/:id', status: 404 }, 1],
     ['http_requests_total', { route: 'unmatched', status: 404 }, 1],
-    ['open_runs', { namespace }, 2],
-    ['open_runs_ceiling', { namespace }, 10_000],
-    ['open_reviews', { namespace }, 1],
-    ['open_incidents', { namespace }, 1],
+    ['open_runs', { muster_namespace }, 2],
+    ['open_runs_ceiling', { muster_namespace }, 10_000],
+    ['open_reviews', { muster_namespace }, 1],
+    ['open_incidents', { muster_namespace }, 1],
     ['agent_tasks_in_flight', { agent: 'idle' }, 1],
     ['agent_ceiling', { agent: 'idle' }, 500],
     ['agent_consumers', { agent: 'echo' }, 1],
@@ -143,14 +142,14 @@ test("a schedule's firings are counted", async () => {
   await http.delete('/v1/definitions/schedule/often');
 });
 
-test('docs/metrics.md lists every metric with its type, and no other', async () => {
-  const texts = await Promise.all([http, fleet.watchdog, fleet.gateway].map((service) => service.metrics()));
-  const found = (text: string, pattern: RegExp) =>
-    [...text.matchAll(pattern)].map(([, name, type]) => `${name} ${type}`).sort();
-  const served = found(texts.join('\n'), /^# TYPE (muster_\w+) (\w+)$/gm);
-  expect(served).toContain('muster_watchdog_repairs_total counter');
-  expect(found(readFileSync(PAGE, 'utf8'), /^\| `(muster_\w+)` +\| (\w+)/gm)).toEqual(served);
-});
+test.for(['coordinator', 'watchdog', 'gateway'] as const)(
+  'the %s serves the metrics that the manual is written from, and no other',
+  async (service) => {
+    const served = (await fleet[service].metrics()).match(/(?<=^# TYPE )muster_.*/gm);
+    const listed = listMetrics().filter((one) => one.service === service || one.service === 'all');
+    expect(served?.sort()).toEqual(listed.map(({ name, type }) => `${name} ${type}`).sort());
+  },
+);
 
 test('without Redis a coordinator says so, refuses work, still gives metrics, and recovers', async () => {
   const proxy = await startProxy(fleet.redisUrl);

@@ -285,7 +285,7 @@ test('the CLI and the metrics show all three', async () => {
 
   const text = (await Promise.all(space.apis.map((api) => api.metrics()))).join('\n');
   const counted = (name: string, labels: Record<string, string>) =>
-    metric(text, `muster_${name}_total`, { namespace: space.name, ...labels });
+    metric(text, `muster_${name}_total`, { muster_namespace: space.name, ...labels });
   expect([
     counted('mail_messages', { to: 'clerk' }),
     counted('mail_requests_closed', { outcome: 'answered' }),

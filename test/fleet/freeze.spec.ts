@@ -115,8 +115,10 @@ it('reminds by a webhook, a log line and a metric, and refuses what makes no sen
   );
   receiver.close();
   const metrics = (await Promise.all(space.apis.map((api) => api.metrics()))).join('\n');
-  expect(metric(metrics, 'muster_freeze_reminders_total', { namespace: space.name })).toBeGreaterThan(0);
-  expect(metric(metrics, 'muster_evidence_sealed_total', { namespace: space.name })).toBe(1);
+  expect(metric(metrics, 'muster_freeze_reminders_total', { muster_namespace: space.name })).toBeGreaterThan(
+    0,
+  );
+  expect(metric(metrics, 'muster_evidence_sealed_total', { muster_namespace: space.name })).toBe(1);
   expect(fleet.coordinators.map((one) => one.output()).join()).toContain('A freeze still stands.');
   await space.post('/v1/agents/a/resume', why);
 }, 60_000);

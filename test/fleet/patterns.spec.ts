@@ -33,7 +33,7 @@ async function spaceWith(names: string[], step: string, more = '') {
     run: async (input: unknown = null) => space.finish((await space.start({ workflow: 'flow', input })).id),
     reviewOf: async (run: string) => (await space.read(`/v1/reviews?run=${run}`)).items[0],
     counted: async (name: string, labels = {}) =>
-      metric(await space.metrics(), `muster_${name}_total`, { namespace, ...labels }),
+      metric(await space.metrics(), `muster_${name}_total`, { muster_namespace: namespace, ...labels }),
 
     /** All that a command that must succeed prints. */
     async muster(...args: string[]): Promise<string> {

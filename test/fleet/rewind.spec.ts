@@ -71,9 +71,9 @@ test('a rewind to a question in a child run repeats nothing that came before it'
   expect([status, body.rewindOf]).toEqual([201, id]);
   expect((await space.answer(body.id, 'blue')).output.tell).toBe('blue');
   expect([space.callsTo('counter').length, await space.events(id)]).toEqual([1, trace]);
-  expect(metric(await space.metrics(), 'muster_rewind_saved_tokens_total', { namespace: space.name })).toBe(
-    7,
-  );
+  expect(
+    metric(await space.metrics(), 'muster_rewind_saved_tokens_total', { muster_namespace: space.name }),
+  ).toBe(7);
   const corrected = ['tell', '--output', '"green"', '--reason', 'Wrong again.', '--wait'];
   expect(JSON.parse(await space.muster('rewind', body.id, ...corrected)).tell).toBe('green');
 });

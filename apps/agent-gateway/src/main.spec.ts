@@ -90,10 +90,10 @@ it('serves a folder on RabbitMQ, outlives stray rejections, and hands back its w
   await hears({ type: 'heartbeat', id: 'long' });
   expect((await get('/metrics')).split('\n')).toEqual(
     expect.arrayContaining([
-      'muster_gateway_tasks_total{agent="worker",outcome="completed"} 1',
-      'muster_gateway_tasks_total{agent="worker",outcome="failed"} 1',
-      'muster_gateway_running_tasks{agent="worker"} 1',
-      'muster_gateway_handler_duration_seconds_bucket{le="3600",agent="worker"} 2',
+      'muster_gateway_attempts_total{muster_namespace="default",agent="worker",outcome="completed"} 1',
+      'muster_gateway_attempts_total{muster_namespace="default",agent="worker",outcome="failed"} 1',
+      'muster_gateway_running_tasks{muster_namespace="default",agent="worker"} 1',
+      'muster_gateway_handler_duration_seconds_bucket{le="3600",muster_namespace="default",agent="worker"} 2',
     ]),
   );
 

@@ -2,7 +2,7 @@ import { type DynamicModule, Module } from '@nestjs/common';
 import { Registry } from 'prom-client';
 import { type Service, type Settings, startService } from '#service';
 import { WorkerGroup, type WorkerGroupOptions } from '#worker';
-import { GatewayMetrics } from './gateway-metrics.js';
+import { gatewayMetrics } from './gateway-metrics.js';
 import { logStrayRejections } from './stray-rejections.js';
 
 export type GatewaySettings = Pick<
@@ -27,7 +27,7 @@ export async function startGateway(options: GatewayOptions): Promise<Service> {
   const { settings, agents, logger } = options;
   const { namespace, instance, shutdownGraceMs } = settings;
   const registry = new Registry();
-  const observer = new GatewayMetrics(registry, agents);
+  const observer = gatewayMetrics(registry, namespace, agents);
   const workers = await WorkerGroup.connect('gateway', { ...options, observer });
   const stopLogging = logStrayRejections(logger);
 

@@ -11,7 +11,7 @@ import { CoordinatorModule } from './coordinator.module.js';
 import { sinksFor } from './exports/sinks.js';
 import type { Identifier } from './http/bearer-guard.js';
 import { Edge } from './http/edge.js';
-import { CoordinatorMetrics } from './metrics/coordinator-metrics.js';
+import { coordinatorMetrics } from './metrics/coordinator-metrics.js';
 import { FleetGauges } from './metrics/fleet-gauges.js';
 import { attachProtocols } from './protocols/protocol-routes.js';
 
@@ -37,7 +37,7 @@ export async function startCoordinator(options: StartCoordinatorOptions): Promis
   const { store, bus, release } = await connect('coordinator', options);
   const { archive, embedder, close: closeArchive } = openArchive('coordinator', options);
   const registry = new Registry();
-  const metrics = new CoordinatorMetrics(registry);
+  const metrics = coordinatorMetrics(registry, clock);
   const transport = new BusTransport(bus);
   const coordinator = new Coordinator({
     store,
@@ -63,7 +63,7 @@ export async function startCoordinator(options: StartCoordinatorOptions): Promis
     pushAllow: settings.pushAllow,
     subscribe: (inlet, queue, prefetch) => transport.subscribe(inlet, queue, prefetch),
   });
-  new FleetGauges(registry, { coordinator, store, clock, logger });
+  new FleetGauges(registry).readFrom({ coordinator, store, limits, clock, logger });
   const access = new AccessControl({ coordinator, token, jwts, clock, registry });
   const edge = new Edge({
     coordinator,

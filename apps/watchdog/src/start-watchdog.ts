@@ -3,7 +3,7 @@ import { Registry } from 'prom-client';
 import { systemClock as clock, systemRandom as random } from '#clock';
 import { connect, type Connections, openArchive, Watchdog } from '#control';
 import { type Service, type Settings, startService } from '#service';
-import { WatchdogMetrics } from './watchdog-metrics.js';
+import { watchdogMetrics } from './watchdog-metrics.js';
 
 export type WatchdogSettings = Pick<
   Settings,
@@ -29,7 +29,7 @@ export async function startWatchdog(options: StartWatchdogOptions): Promise<Serv
   const { store, bus, release } = await connect('watchdog', options);
   const { archive, embedder, close: closeArchive } = openArchive('watchdog', options);
   const registry = new Registry();
-  const observer = new WatchdogMetrics(registry);
+  const observer = watchdogMetrics(registry);
   const watchdog = new Watchdog({
     store,
     bus,

@@ -36,6 +36,7 @@ import { Runs } from './operations/runs.js';
 import { Skills } from './operations/skills.js';
 import { Standings } from './operations/standings.js';
 import { Traces } from './operations/traces.js';
+import { Vitals } from './operations/vitals.js';
 import { Worlds } from './operations/worlds.js';
 import { AllowList } from './outbound/allow-list.js';
 import { Examiner } from './playbooks/examiner.js';
@@ -98,6 +99,7 @@ export interface Operations extends Boards {
   freezes: Freezes;
   evidence: EvidenceRoom;
   fleet: Fleet;
+  vitals: Vitals;
   worlds: Worlds;
   deviations: Deviations;
   routes: Routes;
@@ -194,6 +196,7 @@ export class Coordinator {
       freezes: new Freezes(space, runs),
       evidence: new EvidenceRoom(space),
       fleet: new Fleet(space),
+      vitals: new Vitals(space),
       worlds: new Worlds(space),
       deviations: new Deviations(space),
       routes: new Routes(space),

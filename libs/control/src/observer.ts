@@ -6,6 +6,9 @@ export interface Observer {
   /** `run` is the log's state after the events, if the log is a run's. */
   committed?(namespace: string, log: string, events: Event[], run: Run | undefined): void;
   batchCommitted?(batch: { commands: number; misses: number; durationMs: number }): void;
+  commitFailed?(): void;
+  /** A message could not be sent, and stays in the outbox. */
+  sendFailed?(namespace: string): void;
   runRefused?(namespace: string, limit: 'open-runs' | 'bytes' | 'memory'): void;
   replyHandled?(type: string, verdict: string): void;
   parked?(kind: string, pushedOut: number): void;
@@ -20,6 +23,5 @@ export interface Observer {
   keyMissed?(): void;
   /** A patrol found this many things to act on. For the audit, each is a repair. */
   patrolled?(patrol: string, namespace: string, count: number): void;
-  archiveBacklog?(namespace: string, runs: { waiting: number; setAside: number }): void;
   patrolFailed?(patrol: string): void;
 }

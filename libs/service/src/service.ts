@@ -96,7 +96,7 @@ function createAdapter({ registry, clock = systemClock }: ServiceOptions, checks
     routerOptions: { maxParamLength: MAX_SEGMENT_LENGTH },
   });
   const http = adapter.getInstance();
-  const metrics = metricsOf(registry);
+  const metrics = metricsOf(registry, () => checkReadiness(clock, checks));
 
   http.get('/healthz', () => ({ ok: true }));
   http.get('/readyz', async (_request, reply) => {

@@ -71,6 +71,8 @@ export interface NamespaceStore {
    * Members are log ids for `timers`, agents for `gates`, and pointers for the others.
    */
   claim(queue: DueQueue, nowMs: number, againAtMs: number, limit: number): Promise<string[]>;
+  /** When the earliest member is due. A claim moves it. */
+  firstDue(queue: DueQueue): Promise<number | undefined>;
   /** Changes when a pointer that is still in the outbox is next due. */
   postpone(pointer: Pointer, untilMs: number): Promise<void>;
   /** When a lease runs out, as last renewed: a claim does not move it. */

@@ -155,6 +155,8 @@ async function take(namespace: NamespaceStore, commit: Commit, step: Step): Prom
     seen: await Promise.all([
       ...AGENTS.map((name) => namespace.gate(name)),
       namespace.totals(),
+      namespace.firstDue('timers'),
+      namespace.firstDue('outbox'),
       namespace.range('open', step.range),
       namespace.leaseEnd(step.pointer),
       namespace.locate('a', [step.pointer]),

@@ -1,12 +1,12 @@
 import type { NestFastifyApplication } from '@nestjs/platform-fastify';
 import type { FastifyReply, FastifyRequest } from 'fastify';
-import type { Counter, Registry } from 'prom-client';
+import type { Registry } from 'prom-client';
 import type { Clock } from '#clock';
-import { DENIAL_CAUSES, Denied, type Identity, Refusal } from '#contracts';
+import { Denied, type Identity, Refusal } from '#contracts';
 import type { Coordinator } from '#control';
 import { BearerGuard, type Identifier } from '../http/bearer-guard.js';
 import { namespaceOf, reasonOf } from '../http/headers.js';
-import { Instruments } from '../metrics/instruments.js';
+import { type DenialCounter, denialCounter } from '../metrics/http-metrics.js';
 import { Caller } from './caller.js';
 import { OpenRequests } from './open-requests.js';
 import { Recorder } from './recorder.js';
@@ -28,18 +28,13 @@ export class AccessControl {
   private readonly coordinator: Coordinator;
   private readonly guard: BearerGuard;
   private readonly open: OpenRequests;
-  private readonly denials: Counter<'cause'>;
+  private readonly denials: DenialCounter;
 
   constructor({ coordinator, token, jwts, clock, registry }: AccessOptions) {
     this.coordinator = coordinator;
     this.guard = new BearerGuard(token, coordinator.access.tokens, jwts);
     this.open = new OpenRequests(coordinator.access.tokens, clock);
-    this.denials = new Instruments(registry).counter(
-      'muster_api_denials_total',
-      ['cause'],
-      'Requests and items of batches that were refused for who made them.',
-    );
-    for (const cause of DENIAL_CAUSES) this.denials.inc({ cause }, 0);
+    this.denials = denialCounter(registry);
   }
 
   /** From here on, adding a route that has no rule throws. */

@@ -5,7 +5,7 @@ import { type Clock, sleep } from '#clock';
 import type { Limits, Logger, Refusal } from '#contracts';
 import type { Coordinator } from '#control';
 import type { AccessControl } from '../access/access-control.js';
-import { HttpMetrics } from '../metrics/http-metrics.js';
+import { type AnswerCounter, answerCounter } from '../metrics/http-metrics.js';
 import { BodyReader } from './body-reader.js';
 import { asksForConsole, ConsoleFiles } from './console-files.js';
 import { Holds, MAX_OPEN_STREAMS, MAX_OPEN_TRANSFERS, MAX_OPEN_WAITS, stopping } from './holds.js';
@@ -34,13 +34,13 @@ export class Edge {
   readonly streams = new Holds('stream', MAX_OPEN_STREAMS);
   readonly transfers = new Holds('transfer', MAX_OPEN_TRANSFERS);
   private readonly console = new ConsoleFiles();
-  private readonly metrics: HttpMetrics;
+  private readonly countAnswer: AnswerCounter;
   private underWay = 0;
   /** Set once the service is stopping, and aborted when no request is left. */
   private draining: AbortController | undefined;
 
   constructor(readonly options: EdgeOptions) {
-    this.metrics = new HttpMetrics(options.registry, [this.waits, this.streams, this.transfers]);
+    this.countAnswer = answerCounter(options.registry, [this.waits, this.streams, this.transfers]);
   }
 
   attach(app: NestFastifyApplication): void {
@@ -100,7 +100,7 @@ export class Edge {
     this.underWay += 1;
     if (!response.socket) closeWithConnection(response);
     response.once('close', () => {
-      this.metrics.answered(route, response, clock.now() - beganAt);
+      this.countAnswer(route, response, clock.now() - beganAt);
       if (--this.underWay === 0) this.draining?.abort();
     });
   }

@@ -1,65 +1,48 @@
-import type { Event, FreezeFact, PolicyFact, RunEvent } from '#engine';
-import { type Instruments, seconds } from './instruments.js';
+import { FREEZE_SCOPES, TAKEOVER_ACTIONS } from '#contracts';
+import { BY_NAMESPACE, type Instruments, seconds } from '#service';
+import { WAIT_SECONDS } from './deviation-metrics.js';
+import type { EventFeed } from './event-feed.js';
 
-/** From a second to a week. */
-const FREEZE_SECONDS = [1, 10, 60, 300, 900, 3600, 14_400, 86_400, 259_200, 604_800];
+const BY_SCOPE = { ...BY_NAMESPACE, scope: FREEZE_SCOPES };
 
-const instrumentsOf = (make: Instruments) => ({
-  imposed: make.counter('muster_freezes_total', ['namespace', 'scope'], 'Freezes that were imposed.'),
-  lasted: make.histogram(
+export function countFreezes(make: Instruments, { runs, otherLogs }: EventFeed): void {
+  const imposed = make.counter('muster_freezes_total', BY_SCOPE, 'Freezes that were imposed.');
+  const durations = make.histogram(
     'muster_freeze_duration_seconds',
-    ['namespace', 'scope'],
+    BY_SCOPE,
     'How long a freeze stood.',
-    FREEZE_SECONDS,
-  ),
-  reminders: make.counter('muster_freeze_reminders_total', ['namespace'], 'Reminders of standing freezes.'),
-  escalations: make.counter(
+    WAIT_SECONDS,
+  );
+  const reminders = make.counter(
+    'muster_freeze_reminders_total',
+    BY_NAMESPACE,
+    'Reminders of freezes that still stand.',
+  );
+  const escalations = make.counter(
     'muster_freeze_escalations_total',
-    ['namespace'],
+    BY_NAMESPACE,
     'Reviews that were opened for a freeze past its TTL.',
-  ),
-  sealed: make.counter(
+  );
+  const sealed = make.counter(
     'muster_evidence_sealed_total',
-    ['namespace'],
+    BY_NAMESPACE,
     'Bundles of evidence that were sealed.',
-  ),
-  changes: make.counter(
+  );
+  const takeovers = make.counter(
     'muster_takeover_changes_total',
-    ['namespace', 'action'],
-    'Changes that people made to frozen runs.',
-  ),
-});
-
-/** Counts freezes and what follows from them, in whichever log they are recorded. */
-export class FreezeMetrics {
-  private readonly of: ReturnType<typeof instrumentsOf>;
-
-  constructor(make: Instruments) {
-    this.of = instrumentsOf(make);
-  }
-
-  count(namespace: string, event: Event): void {
-    const { type, data, at } = event as Event<PolicyFact | FreezeFact> | RunEvent;
-    switch (type) {
-      case 'freeze-imposed':
-        this.of.imposed.inc({ namespace, scope: data.scope });
-        break;
-      case 'freeze-lifted':
-        this.of.lasted.observe({ namespace, scope: data.scope }, seconds(at - data.sinceMs));
-        break;
-      case 'freeze-reminded':
-        this.of.reminders.inc({ namespace });
-        break;
-      case 'freeze-escalated':
-        this.of.escalations.inc({ namespace });
-        break;
-      case 'evidence-sealed':
-        this.of.sealed.inc({ namespace });
-        break;
-      case 'step-taken-over':
-        this.of.changes.inc({ namespace, action: data.action });
-        break;
-      default:
-    }
-  }
+    { ...BY_NAMESPACE, action: TAKEOVER_ACTIONS },
+    'Steps of frozen runs that people changed.',
+  );
+  otherLogs.on('freeze-imposed', ({ data: { scope } }, muster_namespace) =>
+    imposed.inc({ muster_namespace, scope }),
+  );
+  otherLogs.on('freeze-lifted', ({ at, data: { scope, sinceMs } }, muster_namespace) =>
+    durations.observe({ muster_namespace, scope }, seconds(at - sinceMs)),
+  );
+  otherLogs.on('freeze-reminded', (_event, muster_namespace) => reminders.inc({ muster_namespace }));
+  otherLogs.on('freeze-escalated', (_event, muster_namespace) => escalations.inc({ muster_namespace }));
+  otherLogs.on('evidence-sealed', (_event, muster_namespace) => sealed.inc({ muster_namespace }));
+  runs.on('step-taken-over', ({ data: { action } }, muster_namespace) =>
+    takeovers.inc({ muster_namespace, action }),
+  );
 }

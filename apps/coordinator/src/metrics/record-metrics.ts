@@ -1,56 +1,54 @@
-import type { Gauge } from 'prom-client';
-import { LEAK_KINDS, type Leak } from '#contracts';
-import type { Run, RunEvent } from '#engine';
-import type { Instruments } from './instruments.js';
-
-const instrumentsOf = (make: Instruments) => ({
-  records: make.counter(
-    'muster_trace_records_total',
-    ['namespace', 'agent', 'kind'],
-    'Notes, tool calls and readings that agents put in traces.',
-  ),
-  faults: make.counter(
-    'muster_tool_call_faults_total',
-    ['namespace', 'agent', 'fault'],
-    'Tool calls that were repeated, failed, or were outside their brief or its budget.',
-  ),
-});
+import type { Clock } from '#clock';
+import { LEAK_KINDS } from '#contracts';
+import type { Observer } from '#control';
+import { BY_AGENT, BY_NAMESPACE, type Instruments, seconds } from '#service';
+import type { EventFeed } from './event-feed.js';
+import { agentOf } from './labels.js';
 
 const KINDS = { 'note-added': 'note', 'tool-called': 'tool-call', 'trace-read': 'reading' } as const;
 
 /** Agents name their tools at run time, so a tool is never a label. */
-export class RecordMetrics {
-  private readonly of: ReturnType<typeof instrumentsOf>;
-  private readonly leaks: Gauge<'namespace' | 'kind'>;
-
-  constructor(make: Instruments) {
-    this.of = instrumentsOf(make);
-    this.leaks = make.gauge(
-      'muster_audit_leaks',
-      ['namespace', 'kind'],
-      'What the latest audit of leaks found.',
-    );
-  }
-
-  count(namespace: string, run: Run, { type, node, data }: RunEvent): void {
-    if (type !== 'note-added' && type !== 'tool-called' && type !== 'trace-read') return;
-    const step = run.nodes.get(node)?.step;
-    const agent = step?.kind === 'task' ? step.agent : '';
-    this.of.records.inc({ namespace, agent, kind: KINDS[type] });
-    if (type !== 'tool-called') return;
+export function countRecords(make: Instruments, { runs }: EventFeed): void {
+  const records = make.counter(
+    'muster_trace_records_total',
+    { ...BY_AGENT, kind: Object.values(KINDS) },
+    'Notes, tool calls and readings that agents put in traces.',
+  );
+  const faults = make.counter(
+    'muster_tool_call_faults_total',
+    { ...BY_AGENT, fault: ['repeated', 'failed', 'out-of-brief', 'over-budget'] },
+    'Tool calls that went wrong. One call can count under several faults.',
+  );
+  runs.on(['note-added', 'tool-called', 'trace-read'], ({ type, node }, muster_namespace, run) =>
+    records.inc({ muster_namespace, agent: agentOf(run.nodes.get(node)), kind: KINDS[type] }),
+  );
+  runs.on('tool-called', ({ node, data }, muster_namespace, run) => {
+    const labels = { muster_namespace, agent: agentOf(run.nodes.get(node)) };
     const { repeats, error, isOutOfBrief, budget = Infinity, budgetUsed = 0 } = data;
-    const faults = {
-      repeated: repeats,
-      failed: error,
-      'out-of-brief': isOutOfBrief,
-      'over-budget': budgetUsed > budget,
-    };
-    for (const [fault, isSo] of Object.entries(faults))
-      if (isSo) this.of.faults.inc({ namespace, agent, fault });
-  }
+    if (repeats) faults.inc({ ...labels, fault: 'repeated' });
+    if (error) faults.inc({ ...labels, fault: 'failed' });
+    if (isOutOfBrief) faults.inc({ ...labels, fault: 'out-of-brief' });
+    if (budgetUsed > budget) faults.inc({ ...labels, fault: 'over-budget' });
+  });
+}
 
-  audited(namespace: string, leaks: Leak[]): void {
-    for (const kind of LEAK_KINDS)
-      this.leaks.set({ namespace, kind }, leaks.filter((leak) => leak.kind === kind).length);
-  }
+/** An audit is one coordinator's work. Its time tells which replica's findings are the fleet's latest. */
+export function leakAuditMetrics(make: Instruments, clock: Clock): Observer {
+  const findings = make.gauge(
+    'muster_leak_audit_findings',
+    { ...BY_NAMESPACE, kind: LEAK_KINDS },
+    "What this coordinator's latest audit of leaks found.",
+  );
+  const times = make.gauge(
+    'muster_leak_audit_timestamp_seconds',
+    BY_NAMESPACE,
+    'When this coordinator made its latest audit of leaks, in Unix time.',
+  );
+  return {
+    leaksAudited(muster_namespace, leaks) {
+      times.set({ muster_namespace }, seconds(clock.now()));
+      for (const kind of LEAK_KINDS)
+        findings.set({ muster_namespace, kind }, leaks.filter((leak) => leak.kind === kind).length);
+    },
+  };
 }

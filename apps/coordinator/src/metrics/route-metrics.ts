@@ -1,40 +1,38 @@
-import type { PolicyFact, Run, RunEvent } from '#engine';
-import type { Instruments } from './instruments.js';
+import { VALIDATION_STAGES } from '#contracts';
+import { BY_AGENT, BY_NAMESPACE, BY_WORKFLOW, type Instruments } from '#service';
+import type { EventFeed } from './event-feed.js';
 
-const instrumentsOf = (make: Instruments) => ({
-  routed: make.counter(
+export function countRoutes(make: Instruments, { runs, otherLogs }: EventFeed): void {
+  const routed = make.counter(
     'muster_routed_tasks_total',
-    ['namespace', 'route', 'agent'],
+    { ...BY_NAMESPACE, route: 'as-seen', agent: 'as-seen' },
     'Tasks that a route gave out.',
-  ),
-  shadows: make.counter('muster_shadows_total', ['namespace', 'agent'], 'Shadows that were cast.'),
-  trials: make.counter('muster_trials_total', ['namespace', 'event'], 'What became of trials.'),
-  validations: make.counter(
+  );
+  const shadows = make.counter('muster_shadows_total', BY_AGENT, 'Shadows that were cast.');
+  const trials = make.counter(
+    'muster_trials_total',
+    { ...BY_NAMESPACE, event: ['started', 'completed', 'abandoned', 'promoted', 'overridden'] },
+    'What became of trials.',
+  );
+  runs.on('route-chosen', ({ data: { name, agent } }, muster_namespace) =>
+    routed.inc({ muster_namespace, route: name, agent }),
+  );
+  runs.on('shadow-cast', ({ data: { agent } }, muster_namespace) => shadows.inc({ muster_namespace, agent }));
+  for (const event of ['started', 'completed', 'abandoned'] as const)
+    otherLogs.on(`trial-${event}`, (_event, muster_namespace) => trials.inc({ muster_namespace, event }));
+  otherLogs.on('trial-promoted', ({ data }, muster_namespace) =>
+    trials.inc({ muster_namespace, event: data.overridden ? 'overridden' : 'promoted' }),
+  );
+}
+
+export function countValidations(make: Instruments, { otherLogs }: EventFeed): void {
+  const validations = make.counter(
     'muster_validations_total',
-    ['namespace', 'workflow', 'outcome'],
+    { ...BY_WORKFLOW, outcome: ['passed', ...VALIDATION_STAGES] },
     'Validations that passed, or the stage at which they failed.',
-  ),
-});
-
-export class RouteMetrics {
-  private readonly of: ReturnType<typeof instrumentsOf>;
-
-  constructor(make: Instruments) {
-    this.of = instrumentsOf(make);
-  }
-
-  count(namespace: string, _run: Run, { type, data }: RunEvent): void {
-    if (type === 'route-chosen') this.of.routed.inc({ namespace, route: data.name, agent: data.agent });
-    if (type === 'shadow-cast') this.of.shadows.inc({ namespace, agent: data.agent });
-  }
-
-  countInPolicy(namespace: string, { type, data }: PolicyFact): void {
-    if (type === 'trial-started' || type === 'trial-completed' || type === 'trial-abandoned')
-      this.of.trials.inc({ namespace, event: type.slice('trial-'.length) });
-    if (type === 'trial-promoted')
-      this.of.trials.inc({ namespace, event: data.overridden ? 'overridden' : 'promoted' });
-    if (type !== 'workflow-validated') return;
-    const { workflow, failedStage = 'passed' } = data.validation;
-    this.of.validations.inc({ namespace, workflow, outcome: failedStage });
-  }
+  );
+  otherLogs.on('workflow-validated', ({ data: { validation } }, muster_namespace) => {
+    const { workflow, failedStage: outcome = 'passed' } = validation;
+    validations.inc({ muster_namespace, workflow, outcome });
+  });
 }

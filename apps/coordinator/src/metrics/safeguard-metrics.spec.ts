@@ -1,8 +1,9 @@
 import { Registry } from 'prom-client';
+import { systemClock } from '#clock';
 import { formatTime } from '#contracts';
 import { Desk, RUN } from '../../../../libs/engine/src/engine.fixture.js';
 import { metric } from '../../../../test/support/api.js';
-import { CoordinatorMetrics } from './coordinator-metrics.js';
+import { coordinatorMetrics } from './coordinator-metrics.js';
 
 test('breaches, redone steps, denials and each type of request are counted', async () => {
   const desk = new Desk(`
@@ -17,11 +18,11 @@ test('breaches, redone steps, denials and each type of request are counted', asy
     pause: { wait: { for: 1m }, needs: [quote] }
     use: { agent: b, input: "\${{ steps.quote.output }}", needs: [pause] }`);
   const registry = new Registry();
-  const metrics = new CoordinatorMetrics(registry);
+  const metrics = coordinatorMetrics(registry, systemClock);
   const send = desk.send.bind(desk);
   desk.send = (command) => {
     const decision = send(command);
-    metrics.committed('n', RUN, decision.events, desk.run);
+    metrics.committed!('n', RUN, decision.events, desk.run);
     return decision;
   };
   const quote = (output: unknown) => {

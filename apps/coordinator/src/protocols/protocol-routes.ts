@@ -1,9 +1,8 @@
 import type { NestFastifyApplication } from '@nestjs/platform-fastify';
 import type { FastifyReply, FastifyRequest, RouteHandlerMethod } from 'fastify';
-import type { Counter } from 'prom-client';
 import type { Random } from '#clock';
 import type { EdgeOptions } from '../http/edge.js';
-import { Instruments } from '../metrics/instruments.js';
+import { type ProtocolCounter, protocolCounter } from '../metrics/http-metrics.js';
 
 export interface ProtocolOptions extends EdgeOptions {
   random: Random;
@@ -16,7 +15,7 @@ export interface ProtocolOptions extends EdgeOptions {
 export interface Exchange extends ProtocolOptions {
   request: FastifyRequest;
   reply: FastifyReply;
-  requests: Counter<'protocol' | 'method' | 'outcome'>;
+  requests: ProtocolCounter;
 }
 
 type Endpoint = (exchange: Exchange) => Promise<void>;
@@ -24,11 +23,7 @@ type Endpoint = (exchange: Exchange) => Promise<void>;
 /** Serves the fleet by A2A and MCP. Each protocol's code and SDK are loaded by its first request. */
 export function attachProtocols(app: NestFastifyApplication, options: ProtocolOptions): void {
   const fastify = app.getHttpAdapter().getInstance();
-  const requests = new Instruments(options.registry).counter(
-    'muster_protocol_requests_total',
-    ['protocol', 'method', 'outcome'],
-    'A2A and MCP requests, by method and by ok or the code of their refusal.',
-  );
+  const requests = protocolCounter(options.registry);
   function lazily(load: () => Promise<Endpoint>): RouteHandlerMethod {
     let loading: Promise<Endpoint> | undefined;
     return async (request, reply) => (await (loading ??= load()))({ ...options, requests, request, reply });

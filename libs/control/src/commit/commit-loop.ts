@@ -128,6 +128,7 @@ export class CommitLoop {
       this.gates.clear();
       this.rightOfWay.reset();
       this.listener.troubled();
+      this.surroundings.observer.commitFailed?.();
       logFailure(this.surroundings.logger, error, 'A commit failed.');
     }
   }

@@ -97,6 +97,7 @@ export class Outbox {
         },
         (error: unknown) => {
           this.inFlight.delete(pointer);
+          this.surroundings.observer.sendFailed?.(this.loop.namespace);
           logFailure(this.surroundings.logger, error, 'A message stays in the outbox.');
         },
       );

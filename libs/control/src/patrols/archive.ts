@@ -88,7 +88,6 @@ export function archivePatrol(beat: Beat, archive: Archive): Patrol {
   return {
     async runOnce(now) {
       const [waiting = 0, setAside = 0] = await store.counts([INDEX.unarchived, INDEX.setAside]);
-      surroundings.observer.archiveBacklog?.(namespace, { waiting, setAside });
       const isRetryDue = setAside > 0 && now >= retry.atMs;
       if (waiting === 0 && !isRetryDue) return 0;
       if (archive.isBlank && !(await isWorthMaking(now))) return 0;

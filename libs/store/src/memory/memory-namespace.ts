@@ -133,6 +133,10 @@ export class MemoryNamespace implements NamespaceStore {
     });
   }
 
+  firstDue(queue: DueQueue): Promise<number | undefined> {
+    return this.host.answer(() => this.state.due[queue].first?.score);
+  }
+
   postpone(pointer: Pointer, untilMs: number): Promise<void> {
     return this.host.answer(() => {
       const { outbox } = this.state.due;

@@ -93,6 +93,11 @@ export class RedisNamespace implements NamespaceStore {
     return this.keyspace.run('claim', { queue, nowMs: finite(nowMs), againAtMs, limit: finite(limit) });
   }
 
+  async firstDue(queue: DueQueue): Promise<number | undefined> {
+    const dueMs = await this.keyspace.run('first-due', { queue });
+    return dueMs === null ? undefined : Number(dueMs);
+  }
+
   async postpone(pointer: Pointer, untilMs: number): Promise<void> {
     await this.keyspace.run('postpone', { pointer, untilMs });
   }

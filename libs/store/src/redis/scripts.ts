@@ -12,6 +12,7 @@ export interface Replies {
   count: number;
   counts: number[];
   claim: string[];
+  'first-due': string | null;
   postpone: null;
   'lease-end': string | null;
   'resend-unbegun': number;
