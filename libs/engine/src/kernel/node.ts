@@ -1,4 +1,3 @@
-import { hash } from 'node:crypto';
 import type { Stamp } from '#clock';
 import type {
   AttemptView,
