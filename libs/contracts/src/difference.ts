@@ -9,7 +9,7 @@ export interface Difference {
   actual?: Json | undefined;
 }
 
-export const MAX_DIFFERENCES = 200;
+const MAX_DIFFERENCES = 200;
 
 /** Field by field, and item by item. Only the first `MAX_DIFFERENCES`. */
 export function differences(expected: Json | undefined, actual: Json | undefined): Difference[] {

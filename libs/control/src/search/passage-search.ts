@@ -29,10 +29,6 @@ const caches = new WeakMap<Embedder, LRUCache<string, number[]>>();
 export class PassageSearch {
   constructor(private readonly space: Space) {}
 
-  get hasVectors(): boolean {
-    return this.space.commons.surroundings.embedder !== undefined;
-  }
-
   async search({ text, by = 'text', scope, limit = LIMIT.default }: PassageQuery): Promise<Passage[]> {
     if (text.length > MAX_SEARCH_TEXT_LENGTH)
       throw new Refusal('limit-exceeded', `A search has at most ${MAX_SEARCH_TEXT_LENGTH} characters.`);

@@ -25,7 +25,7 @@ function kindOf(value: Json): Kind {
   return typeof value === 'string' ? 'string' : 'boolean';
 }
 
-export const isNumeric = (kind: Kind): boolean => kind === 'integer' || kind === 'fraction';
+const isNumeric = (kind: Kind): boolean => kind === 'integer' || kind === 'fraction';
 
 export const admits = ({ type }: Keywords, kind: Kind): boolean =>
   type?.some((name) => name === kind || (name === 'number' && isNumeric(kind))) ?? true;

@@ -61,10 +61,6 @@ const nameOf = (step: Step): string =>
     .map((one) => (isItem(one) || isIteration(one) ? '*' : keyOf(one)))
     .join('/');
 
-/** What is usual in these runs of one workflow. */
-export const baselineOf = (traces: Iterable<readonly EventView[]>): Baseline =>
-  baselineFrom(Array.from(traces, costsOf).flat());
-
 /** The costs come oldest first, and the latest count. */
 export function baselineFrom(costs: readonly Cost[]): Baseline {
   const entries = [...grouped(costs, ({ name }) => name)].flatMap(([name, all]) => {

@@ -1,2 +1,2 @@
-export { baselineFrom, baselineOf, type Cost, costsOf } from './cost.js';
+export { baselineFrom, type Cost, costsOf } from './cost.js';
 export { findLeaks } from './find-leaks.js';

@@ -12,7 +12,7 @@ import {
   type Trace,
 } from './trace.js';
 
-export const MAX_EXPLAINED_STEPS = 1000;
+const MAX_EXPLAINED_STEPS = 1000;
 const MAX_CAUSES_PER_STEP = 100;
 
 type Cause = [step: StepRecord, relation: Relation];
