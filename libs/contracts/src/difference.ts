@@ -1,4 +1,5 @@
 import { isObject } from './is-object.js';
+import { pointerPart } from './json-pointer.js';
 import type { Json } from './json.js';
 
 /** One field in which two values differ. A side on which the field is absent is left out. */
@@ -22,7 +23,7 @@ export function differences(expected: Json | undefined, actual: Json | undefined
     } else if (isObject(one) && isObject(other)) {
       const own = (object: typeof one, key: string) => (Object.hasOwn(object, key) ? object[key] : undefined);
       for (const key of new Set([...Object.keys(one), ...Object.keys(other)]))
-        compare(own(one, key), own(other, key), `${path}/${key.replaceAll('~', '~0').replaceAll('/', '~1')}`);
+        compare(own(one, key), own(other, key), path + pointerPart(key));
     } else found.push({ path, expected: one, actual: other });
   };
   compare(expected, actual, '');

@@ -15,6 +15,7 @@ export * from './errors.js';
 export type * from './fleet.js';
 export * from './freeze.js';
 export * from './json.js';
+export * from './json-pointer.js';
 export * from './leaks.js';
 export * from './limits.js';
 export * from './logger.js';

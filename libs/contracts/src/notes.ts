@@ -1,4 +1,5 @@
 import type { Failure } from './errors.js';
+import { jsonPointer, keysOfPointer } from './json-pointer.js';
 import { canonicalJson, isObject, type Json, sha256 } from './json.js';
 import type { Payload } from './payload.js';
 
@@ -40,8 +41,7 @@ export function tracePointer({
   seq,
   path = [],
 }: Omit<TracePlace, 'path'> & Partial<TracePlace>): TracePointer {
-  const keys = path.map((key) => `/${key.replaceAll('~', '~0').replaceAll('/', '~1')}`);
-  return { $pointer: `${run}#${seq}${keys.join('')}` };
+  return { $pointer: `${run}#${seq}${jsonPointer(path)}` };
 }
 
 /** Takes a pointer or its text. */
@@ -49,8 +49,7 @@ export function parseTracePointer(pointer: unknown): TracePlace | undefined {
   const text = isObject(pointer) ? pointer.$pointer : pointer;
   const [, run, seq, keys = ''] = (typeof text === 'string' && POINTER.exec(text)) || [];
   if (run === undefined) return undefined;
-  const path = keys.split('/').map((key) => key.replaceAll('~1', '/').replaceAll('~0', '~'));
-  return { run, seq: Number(seq), path: path.slice(1) };
+  return { run, seq: Number(seq), path: keysOfPointer(keys) };
 }
 
 /** One use of a tool, as its agent reports it. A query is one too. */

@@ -1,4 +1,4 @@
-import { isObject, type Json } from '#contracts';
+import { isObject, type Json, keysOfPointer } from '#contracts';
 
 /** The keys and indexes that lead to a part of a value. */
 export type Path = readonly (string | number)[];
@@ -18,15 +18,11 @@ export function formatPath(path: Path): string {
 /** Reads a JSON pointer. Only the value can tell an index from a key made of digits. */
 export function pathOfPointer(pointer: string, value: Json): Path {
   let part: Json | undefined = value;
-  return pointer
-    .split('/')
-    .slice(1)
-    .map((token) => {
-      const key = token.replaceAll('~1', '/').replaceAll('~0', '~');
-      const owner = part;
-      part = Array.isArray(owner) ? owner[Number(key)] : isObject(owner) ? owner[key] : undefined;
-      return Array.isArray(owner) ? Number(key) : key;
-    });
+  return keysOfPointer(pointer).map((key) => {
+    const owner = part;
+    part = Array.isArray(owner) ? owner[Number(key)] : isObject(owner) ? owner[key] : undefined;
+    return Array.isArray(owner) ? Number(key) : key;
+  });
 }
 
 /** The first place where this key stands, at any depth. */

@@ -1,4 +1,4 @@
-import { didYouMean, isObject, quoted, type Json, type JsonObject } from '#contracts';
+import { didYouMean, isObject, type Json, type JsonObject, jsonPointer, quoted } from '#contracts';
 import type { Path } from '../path.js';
 import { draftOf, mapSubschemas, type Draft } from './drafts.js';
 import { SchemaFlaw } from './flaw.js';
@@ -20,9 +20,6 @@ export interface Place {
   path: Path;
   resource: Resource;
 }
-
-const pointerOf = (path: Path): string =>
-  path.map((key) => `/${String(key).replaceAll('~', '~0').replaceAll('/', '~1')}`).join('');
 
 function locate(reference: string, base: string, path: Path): { uri: string; fragment: string } {
   try {
@@ -49,7 +46,7 @@ export class Places {
   }
 
   at(path: Path): Place {
-    const place = this.byPointer.get(pointerOf(path));
+    const place = this.byPointer.get(jsonPointer(path));
     if (!place) throw new SchemaFlaw('it is not a schema', path);
     return place;
   }
@@ -62,7 +59,7 @@ export class Places {
     const place =
       resource &&
       (resource.anchors.get(fragment) ??
-        (/^(?:\/|$)/.test(fragment) ? this.byPointer.get(pointerOf(resource.path) + fragment) : undefined));
+        (/^(?:\/|$)/.test(fragment) ? this.byPointer.get(jsonPointer(resource.path) + fragment) : undefined));
     if (place) return { place, fragment };
     const cause = resource ? 'no subschema is there' : 'a $ref reaches only into its own schema';
     throw new SchemaFlaw(`can't resolve reference ${quoted(reference)}: ${cause}`, path);
@@ -77,7 +74,7 @@ export class Places {
 
   private add(schema: Json, path: Path, outer: Resource): void {
     const place = { schema, path, resource: outer };
-    this.byPointer.set(pointerOf(path), place);
+    this.byPointer.set(jsonPointer(path), place);
     if (!isObject(schema)) return;
     if (schema.$schema !== undefined && draftOf(schema, path) !== this.draft)
       throw new SchemaFlaw('one schema keeps to one draft', [...path, '$schema']);

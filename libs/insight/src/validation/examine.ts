@@ -3,6 +3,7 @@ import {
   type Failure,
   isObject,
   type Json,
+  pointerPart,
   type RunView,
   type ValidationFinding,
 } from '#contracts';
@@ -92,8 +93,11 @@ export function* shortfalls(
   if (expected === undefined || expected === actual) return;
   if (isObject(expected) && isObject(actual)) {
     for (const [key, member] of Object.entries(expected)) {
-      const segment = key.replaceAll('~', '~0').replaceAll('/', '~1');
-      yield* shortfalls(member, Object.hasOwn(actual, key) ? actual[key] : undefined, `${path}/${segment}`);
+      yield* shortfalls(
+        member,
+        Object.hasOwn(actual, key) ? actual[key] : undefined,
+        path + pointerPart(key),
+      );
     }
   } else if (Array.isArray(expected) && Array.isArray(actual) && expected.length === actual.length) {
     for (const [at, item] of expected.entries()) yield* shortfalls(item, actual[at], `${path}/${at}`);
