@@ -1,6 +1,12 @@
 import type { Mistake } from './errors.js';
 import type { Json } from './json.js';
 
+export interface DefinitionSummary {
+  kind: string;
+  name: string;
+  description?: string;
+}
+
 export interface Applied {
   kind: string;
   name: string;

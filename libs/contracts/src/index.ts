@@ -14,6 +14,7 @@ export * from './effects.js';
 export * from './errors.js';
 export type * from './fleet.js';
 export * from './freeze.js';
+export type * from './health.js';
 export * from './json.js';
 export * from './json-pointer.js';
 export * from './leaks.js';

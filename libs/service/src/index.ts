@@ -1,8 +1,9 @@
+export type { Readiness } from '#contracts';
 export { BusTransport } from './bus-transport.js';
 export { createLogger, nestLogger } from './logger.js';
 export { readinessMetrics } from './metrics.js';
 export * from './metrics-instruments.js';
-export type { Checks, Readiness } from './readiness.js';
+export type { Checks } from './readiness.js';
 export { RecordStore, RecordStoreError } from './record-store.js';
 export { MAX_SEGMENT_LENGTH, type Service, type ServiceOptions, startService } from './service.js';
 export { parseEnvFile } from './settings/env-file.js';

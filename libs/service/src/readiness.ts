@@ -1,14 +1,9 @@
 import { type Clock, within } from '#clock';
-import { formatDuration, type Health, messageOf } from '#contracts';
+import { formatDuration, type Health, messageOf, type Readiness } from '#contracts';
 import { maskPasswords } from './logger.js';
 
 /** By the name of the dependency, such as `redis`. A check that throws has failed. */
 export type Checks = Record<string, () => Health | Promise<Health>>;
-
-export interface Readiness {
-  ok: boolean;
-  checks: Record<string, Health>;
-}
 
 const CHECK_LIMIT_MS = 2000;
 

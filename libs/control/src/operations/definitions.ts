@@ -1,4 +1,10 @@
-import { type ApplyResult, type ContractView, Refusal, type ScheduleView } from '#contracts';
+import {
+  type ApplyResult,
+  type ContractView,
+  type DefinitionSummary,
+  Refusal,
+  type ScheduleView,
+} from '#contracts';
 import {
   contractViews,
   type Definition,
@@ -73,7 +79,7 @@ export class Definitions {
     return contractViews((await this.space.policy()).catalog);
   }
 
-  async list(): Promise<{ kind: string; name: string; description?: string }[]> {
+  async list(): Promise<DefinitionSummary[]> {
     const { catalog } = await this.space.policy();
     return definitionsOf(catalog).map((one) => ({
       kind: one.kind,

@@ -53,18 +53,7 @@ export interface DefinitionFile {
   text: string;
 }
 
-export interface DefinitionSummary {
-  kind: string;
-  name: string;
-  description?: string;
-}
-
 export type RemovableKind = 'schedule' | 'webhook' | 'boundary' | 'subscription' | 'route';
-
-export interface Readiness {
-  ok: boolean;
-  checks: Record<string, api.Health>;
-}
 
 /**
  * The HTTP API, one method to a route. Each throws a `MusterError` if the call is refused or gets no answer.
@@ -141,7 +130,7 @@ export class MusterClient extends RunRoutes {
     return this.get('/v1/contracts', query);
   }
 
-  async definitions(query?: PageQuery): Promise<Page<DefinitionSummary>> {
+  async definitions(query?: PageQuery): Promise<Page<api.DefinitionSummary>> {
     return this.get('/v1/definitions', query);
   }
 
@@ -218,8 +207,8 @@ export class MusterClient extends RunRoutes {
   }
 
   /** `/readyz`, which gateways and watchdogs have too. A service that isn't ready is an answer, not an error. */
-  async readiness(): Promise<Readiness> {
+  async readiness(): Promise<api.Readiness> {
     const answer = await this.transport.send({ method: 'GET', path: '/readyz' });
-    return bodyOf(this.transport.url, answer) as Readiness;
+    return bodyOf(this.transport.url, answer) as api.Readiness;
   }
 }
