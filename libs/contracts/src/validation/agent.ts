@@ -1,6 +1,6 @@
 import { isObject } from '../json.js';
 import { didYouMean, quoted } from '../names.js';
-import { integer, KEY, oneOf, PLAIN_NAME, type Rule } from './rules.js';
+import { integer, KEY, OBJECT, oneOf, PLAIN_NAME, type Rule, STRING } from './rules.js';
 import { mistakeIn } from './shape.js';
 import { MAX_SLOTS } from './wire-shapes.js';
 
@@ -13,12 +13,12 @@ const FUNCTION: Rule = { expected: 'a function', accepts: (value) => typeof valu
 
 const AGENT_RULES: Record<string, Rule> = {
   name: PLAIN_NAME,
-  description: optional({ expected: 'a string', accepts: (value) => typeof value === 'string' }),
+  description: optional(STRING),
   concurrency: integer(1, MAX_SLOTS),
   build: optional(KEY),
   model: optional(KEY),
   onDisconnect: optional(oneOf(['continue', 'abort'])),
-  contract: optional({ expected: 'an object', accepts: isObject }),
+  contract: optional(OBJECT),
   worldModel: optional({
     expected: 'an object or a function',
     accepts: (value) => isObject(value) || FUNCTION.accepts(value),

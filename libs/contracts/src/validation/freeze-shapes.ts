@@ -2,12 +2,12 @@ import type { Mistake } from '../errors.js';
 import { type FreezeRequest, TAKEOVER_ACTIONS, type TakeoverRequest } from '../freeze.js';
 import type { Json } from '../json.js';
 import { MAX_MESSAGE_LENGTH } from '../limits.js';
-import { BOOLEAN, KEY, label, oneOf, POSITIVE_DURATION, text } from './rules.js';
+import { BOOLEAN, KEY, label, MESSAGE, oneOf, POSITIVE_DURATION } from './rules.js';
 import { Opaque, Optional, Required } from './shape.js';
 
 /** The engine asks for the reason, so that one that is missing and one that is blank get the same answer. */
 export class FreezeShape implements Partial<FreezeRequest> {
-  @Optional(text(MAX_MESSAGE_LENGTH)) reason?: string;
+  @Optional(MESSAGE) reason?: string;
   @Optional(POSITIVE_DURATION) ttl?: string;
   @Optional(BOOLEAN) interrupt?: boolean;
 }

@@ -2,11 +2,10 @@ import { MAX_DURATION_MS } from '../duration.js';
 import type { Failure } from '../errors.js';
 import type { Json } from '../json.js';
 import { MAX_SEARCH_HITS, parseTracePointer, type ToolCall, type TraceSearch } from '../notes.js';
+import { MAX_SEARCH_TEXT_LENGTH } from '../search.js';
 import { BOOLEAN, integer, KEY, label, number, oneOf, type Rule, text } from './rules.js';
 import { Nested, Opaque, Optional, Required } from './shape.js';
 import { MAX_ERROR_CODE_LENGTH } from './wire-shapes.js';
-
-const MAX_SEARCH_LENGTH = 1000;
 
 const POINTER: Rule = {
   expected: 'a pointer such as { "$pointer": "RUN#12/result" }, or its text',
@@ -14,8 +13,8 @@ const POINTER: Rule = {
 };
 
 const WORDS: Rule = {
-  expected: `some words, in at most ${MAX_SEARCH_LENGTH} characters`,
-  accepts: (value) => text(MAX_SEARCH_LENGTH).accepts(value) && /[\p{L}\p{N}]/u.test(String(value)),
+  expected: `some words, in at most ${MAX_SEARCH_TEXT_LENGTH} characters`,
+  accepts: (value) => text(MAX_SEARCH_TEXT_LENGTH).accepts(value) && /[\p{L}\p{N}]/u.test(String(value)),
 };
 
 class ToolErrorShape implements Partial<Failure> {

@@ -1,9 +1,6 @@
-import { MAX_MESSAGE_LENGTH } from '../limits.js';
 import { type EraseRequest, MAX_SUBJECT_LENGTH, type RevealRequest } from '../privacy.js';
-import { type Rule, text } from './rules.js';
+import { MESSAGE, type Rule } from './rules.js';
 import { Optional, Required } from './shape.js';
-
-const REASON = text(MAX_MESSAGE_LENGTH);
 
 const SEQ: Rule = {
   expected: "the next of an earlier reveal's events",
@@ -16,11 +13,11 @@ const SUBJECT: Rule = {
 };
 
 export class RevealRequestShape implements RevealRequest {
-  @Optional(REASON) reason?: string;
+  @Optional(MESSAGE) reason?: string;
   @Optional(SEQ) after?: string;
 }
 
 export class EraseRequestShape implements EraseRequest {
   @Required(SUBJECT) subject!: string;
-  @Optional(REASON) reason?: string;
+  @Optional(MESSAGE) reason?: string;
 }

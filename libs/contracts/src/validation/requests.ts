@@ -12,18 +12,16 @@ import {
   integer,
   KEY,
   label,
+  MESSAGE,
   number,
   oneOf,
   PLAIN_NAME,
   POSITIVE_DURATION,
-  text,
   THREAD,
   TIMESTAMP,
 } from './rules.js';
 import { describe, Nested, Opaque, Optional, Required, type Shape, ShapeReader } from './shape.js';
 import { MAX_USAGE } from './wire-shapes.js';
-
-const REASON = text(MAX_MESSAGE_LENGTH);
 
 /**
  * A plain copy of the body's known fields, or an `invalid-request` refusal that lists each mistake.
@@ -81,11 +79,11 @@ export class StartRequestShape implements StartRequest {
 }
 
 export class ReasonShape {
-  @Optional(REASON) reason?: string;
+  @Optional(MESSAGE) reason?: string;
 }
 
 export class BulkCancelShape implements BulkCancelRequest {
-  @Required(REASON) reason!: string;
+  @Required(MESSAGE) reason!: string;
   @Optional(oneOf(RUN_STATES)) state?: RunState;
   @Optional(PLAIN_NAME) workflow?: string;
   @Optional(PLAIN_NAME) agent?: string;
@@ -97,7 +95,7 @@ export class BulkCancelShape implements BulkCancelRequest {
 
 export class InterruptShape implements InterruptRequest {
   @Optional(label(MAX_MESSAGE_LENGTH)) step?: string;
-  @Required(REASON) reason!: string;
+  @Required(MESSAGE) reason!: string;
   @Opaque() instructions?: Json;
 }
 
@@ -110,7 +108,7 @@ class GrantShape implements Grant {
 export class ReviewDecisionShape implements ReviewDecision {
   @Required(oneOf(['approve', 'reject', 'correct'])) verdict!: ReviewDecision['verdict'];
   @Opaque() output?: Json;
-  @Optional(REASON) reason?: string;
+  @Optional(MESSAGE) reason?: string;
   @Nested(GrantShape) grant?: Grant;
 
   static crossCheck({ verdict, output, grant }: ReviewDecision): Mistake[] {

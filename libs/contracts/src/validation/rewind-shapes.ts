@@ -2,14 +2,14 @@ import type { Mistake } from '../errors.js';
 import type { Json } from '../json.js';
 import { MAX_MESSAGE_LENGTH } from '../limits.js';
 import type { RecallRequest, RewindRequest } from '../rewind.js';
-import { BOOLEAN, integer, KEY, label, text } from './rules.js';
+import { BOOLEAN, integer, KEY, label, MESSAGE } from './rules.js';
 import { Opaque, Optional, Required } from './shape.js';
 
 export class RewindShape implements RewindRequest {
   @Optional(label(MAX_MESSAGE_LENGTH)) step?: string;
   @Optional(integer(1, Number.MAX_SAFE_INTEGER)) event?: number;
   @Opaque() output?: Json;
-  @Optional(text(MAX_MESSAGE_LENGTH)) reason?: string;
+  @Optional(MESSAGE) reason?: string;
   @Optional(BOOLEAN) consent?: boolean;
   @Optional(BOOLEAN) dryRun?: boolean;
 
@@ -24,7 +24,7 @@ export class RecallShape implements RecallRequest {
   @Required(KEY) source!: string;
   @Required(KEY) version!: string;
   @Optional(BOOLEAN) rewind?: boolean;
-  @Optional(text(MAX_MESSAGE_LENGTH)) reason?: string;
+  @Optional(MESSAGE) reason?: string;
   @Optional(BOOLEAN) consent?: boolean;
   @Optional(label(1024)) after?: string;
 }

@@ -1,7 +1,8 @@
+import { GRANT } from '../authority.js';
 import { DURATION_HINT, parseDuration } from '../duration.js';
 import { isObject } from '../json.js';
-import { MAX_KEY_LENGTH } from '../limits.js';
-import { NAME, THREAD_NAME } from '../names.js';
+import { MAX_KEY_LENGTH, MAX_MESSAGE_LENGTH } from '../limits.js';
+import { isWritten, NAME, THREAD_NAME } from '../names.js';
 
 /** What one field may hold. */
 export interface Rule {
@@ -33,6 +34,12 @@ export const label = (maxLength: number): Rule => ({
   accepts: (value) => isText(value, maxLength) && value !== '' && !CONTROL_OR_LONE_SURROGATE.test(value),
 });
 
+/** Text in which a reader would see something. */
+export const prose = (maxLength: number): Rule => ({
+  expected: `${text(maxLength).expected} that is not blank`,
+  accepts: (value) => isText(value, maxLength) && isWritten(value),
+});
+
 export const number = (min: number, max: number): Rule => ({
   expected: `a number from ${min} to ${max}`,
   accepts: (value) => typeof value === 'number' && value >= min && value <= max,
@@ -60,6 +67,7 @@ export const recordOf = (member: Rule, maxEntries: number): Rule => ({
   },
 });
 
+export const STRING: Rule = { expected: 'a string', accepts: (value) => typeof value === 'string' };
 export const BOOLEAN: Rule = { expected: 'true or false', accepts: (value) => typeof value === 'boolean' };
 
 export const OBJECT: Rule = { expected: 'an object', accepts: isObject };
@@ -83,6 +91,14 @@ export const CHECKPOINT_KEY: Rule = {
 export const PLAIN_NAME: Rule = {
   expected: 'a name of at most 63 lowercase letters, digits and hyphens',
   accepts: (value) => typeof value === 'string' && NAME.test(value),
+};
+
+/** A reason, or any other message of a person's. */
+export const MESSAGE = text(MAX_MESSAGE_LENGTH);
+
+export const GRANT_NAME: Rule = {
+  expected: 'a word of up to 63 characters, such as payments:write',
+  accepts: (value) => typeof value === 'string' && GRANT.test(value),
 };
 
 export const THREAD: Rule = {

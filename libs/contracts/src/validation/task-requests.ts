@@ -1,20 +1,20 @@
-import { GRANT } from '../authority.js';
 import type { Delegation, TaskRequest } from '../cooperation.js';
 import { type Mistake, Refusal } from '../errors.js';
 import { isObject, type Json } from '../json.js';
 import { MAX_MESSAGE_LENGTH } from '../limits.js';
-import { isWritten, quoted, SIGNAL_NAME } from '../names.js';
+import { quoted, SIGNAL_NAME } from '../names.js';
 import { checkRequest } from './requests.js';
 import {
   CHECKPOINT_KEY,
   DURATION,
+  GRANT_NAME,
   integer,
   KEY,
   listOf,
   oneOf,
   POSITIVE_DURATION,
+  prose,
   type Rule,
-  text,
   THREAD,
 } from './rules.js';
 import { mistakeIn, Opaque, Optional, Required, type Shape } from './shape.js';
@@ -22,10 +22,6 @@ import { mistakeIn, Opaque, Optional, Required, type Shape } from './shape.js';
 const MAX_BRIEF_ITEMS = 100;
 const MAX_OBJECTIVE_LENGTH = 32_000;
 
-const prose = (maxLength: number): Rule => ({
-  expected: `${text(maxLength).expected} that is not blank`,
-  accepts: (value) => text(maxLength).accepts(value) && isWritten(value as string),
-});
 const POINT = prose(MAX_MESSAGE_LENGTH);
 const POINTS = listOf(POINT, MAX_BRIEF_ITEMS);
 const FORMAT: Rule = {
@@ -35,11 +31,6 @@ const FORMAT: Rule = {
 const SIGNAL: Rule = {
   expected: 'a name of up to 63 letters, digits, dots, hyphens and underscores',
   accepts: (value) => typeof value === 'string' && SIGNAL_NAME.test(value),
-};
-
-const GRANT_NAME: Rule = {
-  expected: 'a word of up to 63 characters, such as payments:write',
-  accepts: (value) => typeof value === 'string' && GRANT.test(value),
 };
 
 class DelegationShape implements Delegation {

@@ -1,7 +1,7 @@
 import { ALL_NAMESPACES, type TokenRequest } from '../access.js';
-import { GRANT, type Role, ROLES } from '../authority.js';
+import { type Role, ROLES } from '../authority.js';
 import type { Mistake } from '../errors.js';
-import { BOOLEAN, listOf, oneOf, PLAIN_NAME, POSITIVE_DURATION, type Rule } from './rules.js';
+import { BOOLEAN, GRANT_NAME, listOf, oneOf, PLAIN_NAME, POSITIVE_DURATION, type Rule } from './rules.js';
 import { Optional, Required } from './shape.js';
 
 const MAX_NAMESPACES = 32;
@@ -10,11 +10,6 @@ const MAX_LISTED = 100;
 const NAMESPACE: Rule = {
   expected: `${PLAIN_NAME.expected}, or "${ALL_NAMESPACES}"`,
   accepts: (value) => value === ALL_NAMESPACES || PLAIN_NAME.accepts(value),
-};
-
-const GRANT_NAME: Rule = {
-  expected: 'a name of at most 63 letters, digits, dots, colons, hyphens and underscores',
-  accepts: (value) => typeof value === 'string' && GRANT.test(value),
 };
 
 export class TokenRequestShape implements TokenRequest {

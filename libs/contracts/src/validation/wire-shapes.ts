@@ -1,7 +1,6 @@
 import { MAX_DURATION_MS } from '../duration.js';
 import type { Failure } from '../errors.js';
 import type { Json, JsonObject } from '../json.js';
-import { MAX_MESSAGE_LENGTH } from '../limits.js';
 import type { Declaration, TaskMessage, Usage, Verdict, WorldModel } from '../wire.js';
 import {
   ARRAY,
@@ -10,13 +9,13 @@ import {
   integer,
   KEY,
   label,
+  MESSAGE,
   number,
   OBJECT,
   oneOf,
   PLAIN_NAME,
   recordOf,
-  type Rule,
-  text,
+  STRING,
   TIMESTAMP,
 } from './rules.js';
 import { Nested, Opaque, Optional, Required } from './shape.js';
@@ -30,7 +29,6 @@ export const MAX_USAGE = 1e12;
 const AMOUNT = number(0, MAX_USAGE);
 const MILLISECONDS = number(0, MAX_DURATION_MS);
 export const ATTEMPT_ID = label(1024);
-const ANY_TEXT: Rule = { expected: 'a string', accepts: (value) => typeof value === 'string' };
 
 export class UsageShape implements Usage {
   @Optional(AMOUNT) inputTokens?: number;
@@ -45,13 +43,13 @@ export class DeclarationShape implements Declaration {
 }
 
 export class WorldModelShape implements WorldModel {
-  @Optional(text(MAX_MESSAGE_LENGTH)) rules?: string;
+  @Optional(MESSAGE) rules?: string;
   @Optional(recordOf(KEY, MAX_SOURCES)) sources?: Record<string, string>;
 }
 
 class ErrorShape implements Partial<Failure> {
   @Optional(label(MAX_ERROR_CODE_LENGTH)) code?: string;
-  @Optional(ANY_TEXT) message?: string;
+  @Optional(STRING) message?: string;
 }
 
 // The shapes below repeat `id` and `token`, because class-validator takes half as long again over a subclass.
@@ -147,7 +145,7 @@ export class HelloShape {
   @Optional(integer(0, MAX_SLOTS)) slots?: number;
   @Optional(integer(0, Number.MAX_SAFE_INTEGER)) clockMs?: number;
   @Optional(BOOLEAN) affinity?: boolean;
-  @Optional(text(MAX_MESSAGE_LENGTH)) reloadError?: string;
+  @Optional(MESSAGE) reloadError?: string;
   @Nested(WorldModelShape) worldModel?: WorldModel;
 }
 
@@ -155,9 +153,9 @@ export class TaskShape implements Partial<TaskMessage> {
   @Required(ATTEMPT_ID) id!: string;
   @Required(KEY) token!: string;
   @Required(KEY) run!: string;
-  @Required(text(MAX_MESSAGE_LENGTH)) step!: string;
+  @Required(MESSAGE) step!: string;
   @Required(integer(1, Number.MAX_SAFE_INTEGER)) attempt!: number;
-  @Required(text(MAX_MESSAGE_LENGTH)) idempotencyKey!: string;
+  @Required(MESSAGE) idempotencyKey!: string;
   @Opaque() input?: Json;
   @Required(MILLISECONDS) leaseMs!: number;
   @Required(MILLISECONDS) timeoutMs!: number;
