@@ -39,6 +39,13 @@ export class Payload {
     return new Refusal('payload-too-large', message, { limit: limits.maxPayloadBytes });
   }
 
+  /** As `check`, and throws the refusal. */
+  static checked(value: Json, place: string, limits: PayloadLimits): Payload {
+    const payload = Payload.check(value, place, limits);
+    if (payload instanceof Refusal) throw payload;
+    return payload;
+  }
+
   get value(): Json {
     if (this.knownValue === undefined) this.knownValue = JSON.parse(this.text) as Json;
     return this.knownValue;

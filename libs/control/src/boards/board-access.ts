@@ -62,12 +62,10 @@ export class BoardAccess {
 
   /** Throws a refusal. */
   checkedBody(body: Json = null): Payload {
-    const payload = Payload.check(body, 'body', {
+    return Payload.checked(body, 'body', {
       ...this.limits,
       maxPayloadBytes: this.limits.maxMailBytes,
     });
-    if (payload instanceof Refusal) throw payload;
-    return payload;
   }
 
   private execute<View>(

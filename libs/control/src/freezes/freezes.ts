@@ -4,7 +4,6 @@ import {
   type FreezeRequest,
   type FreezeScope,
   type FreezeView,
-  type Json,
   parseDuration,
   Payload,
   Refusal,
@@ -150,13 +149,9 @@ export class Freezes {
   }
 
   private actionIn({ action, output = null, input = null, agent = '' }: TakeoverRequest): TakeoverAction {
-    const checked = (value: Json, place: string): Payload => {
-      const payload = Payload.check(value, place, this.space.commons.surroundings.limits);
-      if (payload instanceof Refusal) throw payload;
-      return payload;
-    };
-    if (action === 'supply') return { action, output: checked(output, 'output') };
-    if (action === 'edit') return { action, input: checked(input, 'input') };
+    const { limits } = this.space.commons.surroundings;
+    if (action === 'supply') return { action, output: Payload.checked(output, 'output', limits) };
+    if (action === 'edit') return { action, input: Payload.checked(input, 'input', limits) };
     return action === 'reassign' ? { action, agent } : { action };
   }
 }

@@ -193,11 +193,8 @@ export class Rewinds {
     id: string,
     { step, event, output, reason, consent }: RewindRequest,
   ): Promise<Change> {
-    const payload =
-      output === undefined
-        ? undefined
-        : Payload.check(output, 'output', this.space.commons.surroundings.limits);
-    if (payload instanceof Refusal) throw payload;
+    const { limits } = this.space.commons.surroundings;
+    const payload = output === undefined ? undefined : Payload.checked(output, 'output', limits);
     return { steps: [step ?? (await this.stepOf(id, event ?? 1))], output: payload, reason, consent };
   }
 

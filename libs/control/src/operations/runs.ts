@@ -260,8 +260,6 @@ export class Runs {
   }
 
   private checked(value: Json, place: string): Payload {
-    const payload = Payload.check(value, place, this.space.commons.surroundings.limits);
-    if (payload instanceof Refusal) throw payload;
-    return payload;
+    return Payload.checked(value, place, this.space.commons.surroundings.limits);
   }
 }
