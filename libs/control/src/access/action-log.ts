@@ -10,7 +10,7 @@ import {
 } from '#contracts';
 import { type Actions, ACTIONS_LOG, actionViews, boundedAction, type Command, type Denials } from '#engine';
 import type { Space } from '../commit/space.js';
-import { badCursor, pageSize } from '../operations/paging.js';
+import { pageSize, seqAt } from '../operations/paging.js';
 import { withDiscreetReason } from '../privacy/reasons.js';
 import { logFailure } from '../routines.js';
 
@@ -59,14 +59,13 @@ export class ActionLog {
 
   /** Newest first. `after` is a `seq`. */
   async list(query: ActionFilter & PageQuery = {}): Promise<Page<ActionView>> {
-    const { after } = query;
-    if (after !== undefined && !/^\d{1,15}$/.test(after)) throw badCursor(after);
+    const beforeSeq = query.after === undefined ? Infinity : seqAt(query.after);
     const all = await this.space.loop.execute(ACTIONS_LOG, undefined, ({ log }) =>
       actionViews(log.state as Actions),
     );
     const wanted = all.filter(
       (one) =>
-        one.seq < Number(after ?? Infinity) &&
+        one.seq < beforeSeq &&
         FILTERS.every((name) => query[name] === undefined || query[name] === one[name]),
     );
     const items = wanted.slice(0, pageSize(query));

@@ -16,7 +16,7 @@ import {
 } from '#engine';
 import type { CommitLoop } from '../commit/commit-loop.js';
 import type { Settled } from '../commit/job.js';
-import { badCursor, pageSize } from '../operations/paging.js';
+import { pageSize, seqAt } from '../operations/paging.js';
 
 const MAX_PAGE_BYTES = 4 * 1024 * 1024;
 
@@ -101,9 +101,8 @@ export function pageOfPosts<P extends Post, Item>(
   query: PageQuery,
   view: (post: P) => Item,
 ): Page<Item> {
-  const { after = '0' } = query;
-  if (!/^\d{1,15}$/.test(after)) throw badCursor(after);
-  const rest = posts.filter(({ seq }) => seq > Number(after));
+  const afterSeq = seqAt(query.after ?? '0');
+  const rest = posts.filter(({ seq }) => seq > afterSeq);
   const page = fitting(rest, { count: pageSize(query), bytes: MAX_PAGE_BYTES }, bodyBytes);
   return { items: page.map(view), next: page.length < rest.length ? String(page.at(-1)?.seq) : null };
 }

@@ -14,7 +14,7 @@ import {
 import { EVIDENCE_KEY_LOG, type Freeze, type FreezeFile, freezeLog, INDEX, type SigningKey } from '#engine';
 import type { Space } from '../commit/space.js';
 import { changePolicy } from '../operations/definitions.js';
-import { cursorAt, entryAt, pageSize } from '../operations/paging.js';
+import { pageOfIndex } from '../operations/paging.js';
 import { Gathering } from './gather.js';
 
 const KEY_DIGITS = 64;
@@ -26,15 +26,11 @@ export class EvidenceRoom {
   /** Newest first: the freezes that stand, and those that have ended within the retention. */
   async list(query: PageQuery = {}): Promise<Page<EvidenceSummary>> {
     const { store } = this.space;
-    const limit = pageSize(query);
-    const after = entryAt(query.after);
-    const entries = await store.range(INDEX.freezes, { order: 'descending', limit: limit + 1, after });
-    const logs = entries.slice(0, limit).map(({ member }) => member);
+    const { items: logs, next } = await pageOfIndex(store, INDEX.freezes, 'descending', query);
     const summaries = logs.length > 0 ? await store.summaries(logs) : [];
-    const last = entries.length > limit ? entries[limit - 1] : undefined;
     return {
       items: summaries.flatMap((text) => (text === undefined ? [] : (JSON.parse(text) as EvidenceSummary))),
-      next: last ? cursorAt(last) : null,
+      next,
     };
   }
 

@@ -10,7 +10,7 @@ import {
 } from '#contracts';
 import { childrenNeedingPerson, INDEX, openReview, openReviews, parseReviewId, runView } from '#engine';
 import type { Space } from '../commit/space.js';
-import { cursorAt, entryAt, pageSize } from './paging.js';
+import { pageOfIndex, pageSize } from './paging.js';
 import type { Runs } from './runs.js';
 
 /** How often one call reads on in the index, to fill its page. */
@@ -78,14 +78,9 @@ export class Reviews {
   }
 
   private async page(limit: number, after: string | undefined): Promise<Page<ReviewView>> {
-    const entries = await this.space.store.range(INDEX.reviews, {
-      order: 'ascending',
-      limit: limit + 1,
-      after: entryAt(after),
-    });
-    const reviews = await Promise.all(entries.slice(0, limit).map(({ member }) => this.find(member)));
-    const last = entries.length > limit ? entries[limit - 1] : undefined;
-    return { items: reviews.filter((review) => review !== undefined), next: last ? cursorAt(last) : null };
+    const { items, next } = await pageOfIndex(this.space.store, INDEX.reviews, 'ascending', { limit, after });
+    const reviews = await Promise.all(items.map((id) => this.find(id)));
+    return { items: reviews.filter((review) => review !== undefined), next };
   }
 
   private async find(id: string): Promise<ReviewView | undefined> {
