@@ -1,7 +1,8 @@
 import { isObject, type Json, type Leak } from '#contracts';
 import { textsIn } from '#engine';
+import { grouped } from '../grouped.js';
 import { isIteration, type Ledger, lineageOf, printOf, type Step, type Work } from './ledger.js';
-import { grouped, inTurn, pausesIn, soleAgent } from './lines.js';
+import { inTurn, pausesIn, soleAgent } from './lines.js';
 
 /** Up to two more are a cross-check. */
 const MIN_STEPS_AFTER = 3;

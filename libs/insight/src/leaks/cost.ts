@@ -1,6 +1,7 @@
 import type { Baseline, EventView, Leak, Usual } from '#contracts';
+import { grouped } from '../grouped.js';
+import { percentile } from '../statistics/percentile.js';
 import { isItem, isIteration, keyOf, type Ledger, ledgerOf, lineageOf, type Step } from './ledger.js';
-import { grouped } from './lines.js';
 
 /** What one of a workflow's steps cost, with all within it. Each item of a `forEach` has its own. */
 export interface Cost {
@@ -67,8 +68,7 @@ export function baselineFrom(costs: readonly Cost[]): Baseline {
     const latest = all.slice(-SAMPLES.most);
     const usual = (measure: 'tokens' | 'costUsd'): Usual => {
       const sorted = latest.map((cost) => cost[measure]).sort((a, b) => a - b);
-      const at = (share: number): number => sorted[Math.ceil(share * sorted.length) - 1] ?? 0;
-      return { median: at(0.5), high: at(0.9) };
+      return { median: percentile(sorted, 0.5), high: percentile(sorted, 0.9) };
     };
     if (latest.length < SAMPLES.least) return [];
     return [[name, { samples: latest.length, tokens: usual('tokens'), costUsd: usual('costUsd') }] as const];

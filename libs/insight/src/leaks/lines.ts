@@ -1,3 +1,4 @@
+import { grouped } from '../grouped.js';
 import { isIteration, keyOf, type Ledger, lineageOf, type Step, type Work } from './ledger.js';
 
 /**
@@ -11,17 +12,6 @@ export function lineOf({ step, attempt }: Work): string {
     return isIteration(one) ? generation : [keyOf(one), ...generation];
   });
   return parts.join('/');
-}
-
-export function grouped<Item, Key>(items: Iterable<Item>, keyFor: (item: Item) => Key): Map<Key, Item[]> {
-  const groups = new Map<Key, Item[]>();
-  for (const item of items) {
-    const key = keyFor(item);
-    const group = groups.get(key);
-    if (group) group.push(item);
-    else groups.set(key, [item]);
-  }
-  return groups;
 }
 
 /** The first, and those that began once it had ended. What runs side by side could not have known. */

@@ -1,6 +1,7 @@
 import type { Leak } from '#contracts';
+import { grouped } from '../grouped.js';
 import type { Ledger, Work } from './ledger.js';
-import { commonStep, grouped, inTurn, lineOf, pausesIn, soleAgent } from './lines.js';
+import { commonStep, inTurn, lineOf, pausesIn, soleAgent } from './lines.js';
 
 /** Twice is a second look. */
 const MIN_TIMES = 3;

@@ -1,4 +1,5 @@
-import { type Bottleneck, type Bottlenecks, type CriticalPhase, type TimeSplit } from '#contracts';
+import type { Bottleneck, Bottlenecks, CriticalPhase, TimeSplit } from '#contracts';
+import { percentile } from '../statistics/percentile.js';
 import { splitOf } from './phases.js';
 
 interface Tally {
@@ -13,8 +14,7 @@ const sum = (numbers: number[]): number => numbers.reduce((total, number) => tot
 /** By nearest rank, so each is a time that some run really took. */
 function percentilesOf(timesMs: number[]): { medianMs: number; p95Ms: number } {
   const sorted = timesMs.toSorted((one, other) => one - other);
-  const at = (share: number): number => sorted[Math.ceil(share * sorted.length) - 1] ?? 0;
-  return { medianMs: at(0.5), p95Ms: at(0.95) };
+  return { medianMs: percentile(sorted, 0.5), p95Ms: percentile(sorted, 0.95) };
 }
 
 /** Ranks a workflow's steps by their time on its runs' critical paths: only there does a faster step shorten a run. */

@@ -10,8 +10,8 @@ import {
   type ValidationStage,
 } from '#contracts';
 import { type Baselines, sumOfUsage, tokensOf } from '#engine';
+import { grouped } from '../grouped.js';
 import { baselineFrom, type Cost } from '../leaks/index.js';
-import { grouped } from '../leaks/lines.js';
 import { mcnemarP } from '../statistics/index.js';
 import type { Fault } from './examine.js';
 
