@@ -22,7 +22,7 @@ import { Parking } from './intake/parking.js';
 import { Partitions, PRESENCE_INTERVAL_MS } from './intake/partitions.js';
 import { LogCache } from './logs/log-cache.js';
 import { PausedReaders } from './logs/paused-readers.js';
-import { Leaks } from './notes/leaks.js';
+import { Leaks } from './readings/leaks.js';
 import { toolUseOf } from './notes/tool-use.js';
 import { Doctor } from './doctor/doctor.js';
 import { Definitions } from './operations/definitions.js';

@@ -1,6 +1,6 @@
 import type { Vhost } from '#bus';
 import { type DoctorFinding, messageOf } from '#contracts';
-import { archiveFindings } from '../archive/findings.js';
+import { archiveFindings } from './archive.js';
 import type { Space } from '../commit/space.js';
 import { COORDINATORS, WATCHDOGS } from '../intake/partitions.js';
 import { Fleet } from '../operations/fleet.js';

@@ -13,9 +13,9 @@ import {
 } from '#contracts';
 import { EVIDENCE_KEY_LOG, type Freeze, type FreezeFile, freezeLog, INDEX, type SigningKey } from '#engine';
 import type { Space } from '../commit/space.js';
-import { changePolicy } from '../operations/definitions.js';
+import { changePolicy } from '../operations/change-policy.js';
 import { pageOfIndex } from '../operations/paging.js';
-import { Gathering } from './gather.js';
+import { Gathering } from './gathering.js';
 
 const KEY_DIGITS = 64;
 

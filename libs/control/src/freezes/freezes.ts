@@ -24,7 +24,7 @@ import {
   type TakeoverAction,
 } from '#engine';
 import type { Space } from '../commit/space.js';
-import { changePolicy } from '../operations/definitions.js';
+import { changePolicy } from '../operations/change-policy.js';
 import { Fleet } from '../operations/fleet.js';
 import type { Runs } from '../operations/runs.js';
 

@@ -12,32 +12,12 @@ import {
   inspectDefinitions,
   parseDefinitions,
 } from '#definitions';
-import {
-  changeBy,
-  type Command,
-  type CommandOf,
-  POLICY_LOG,
-  type Schedule,
-  scheduleLog,
-  scheduleView,
-  TOPICS_LOG,
-} from '#engine';
+import { changeBy, type CommandOf, type Schedule, scheduleLog, scheduleView, TOPICS_LOG } from '#engine';
 import type { Space } from '../commit/space.js';
 import type { Spaces } from '../commit/spaces.js';
+import { changePolicy } from './change-policy.js';
 
 const QUEUES_DECLARED_TOGETHER = 16;
-
-/** Throws the refusal, if the policy gives one. */
-export function changePolicy(space: Space, command: Command, actor: string | undefined): Promise<void> {
-  return space.loop.execute(
-    POLICY_LOG,
-    command,
-    ({ refusal }) => {
-      if (refusal) throw refusal;
-    },
-    actor,
-  );
-}
 
 /** A namespace's agents, workflows, schedules and the rest. */
 export class Definitions {

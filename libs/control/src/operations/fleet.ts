@@ -24,7 +24,7 @@ import {
 } from '#engine';
 import type { Space } from '../commit/space.js';
 import { instancesOf } from '../intake/presence.js';
-import { changePolicy } from './definitions.js';
+import { changePolicy } from './change-policy.js';
 
 /** How a namespace's agents, breakers and boundaries stand. */
 export class Fleet {

@@ -2,7 +2,7 @@ import { believes, type DriftView, formatTime, type Hello, type SourceView, type
 import { driftAmong, isRetired, type Policy } from '#engine';
 import type { Space } from '../commit/space.js';
 import { instancesOf } from '../intake/presence.js';
-import { changePolicy } from './definitions.js';
+import { changePolicy } from './change-policy.js';
 
 /** What an instance is to do, in answer to its hello. */
 export type Summons = Pick<Verdict, 'verdict' | 'result'>;

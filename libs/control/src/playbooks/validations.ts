@@ -26,7 +26,7 @@ import {
 import { baselinesOf, reportOn } from '#insight';
 import type { Space } from '../commit/space.js';
 import { instancesOf } from '../intake/presence.js';
-import { changePolicy } from '../operations/definitions.js';
+import { changePolicy } from '../operations/change-policy.js';
 import type { Runs } from '../operations/runs.js';
 import type { Examiner } from './examiner.js';
 import { type Entry, Sitting } from './sitting.js';

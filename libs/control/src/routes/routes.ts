@@ -18,7 +18,7 @@ import {
 } from '#engine';
 import { auditTrials } from '#insight';
 import type { Space } from '../commit/space.js';
-import { changePolicy } from '../operations/definitions.js';
+import { changePolicy } from '../operations/change-policy.js';
 
 const DROPPED = { promotable: false, verdict: 'Its trial belongs to an earlier family.' };
 

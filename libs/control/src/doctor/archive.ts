@@ -2,7 +2,7 @@ import { type DoctorFinding, messageOf } from '#contracts';
 import { INDEX } from '#engine';
 import type { Archive } from '#store';
 import type { Space } from '../commit/space.js';
-import { fail, ok, version, warn } from '../doctor/findings.js';
+import { fail, ok, version, warn } from './findings.js';
 import type { Embedder } from '../search/embedder.js';
 
 const LEAST_VERSION = '14';
