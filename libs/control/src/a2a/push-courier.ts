@@ -57,8 +57,8 @@ export class PushCourier {
     if (token && (hasExpired(token, clock.now()) || (await isRevoked(token.id))))
       return this.drop(run, registration, 'unauthorized');
     const body = JSON.stringify({ task: a2aTaskOf(await this.standings.get(run)) });
-    const letter = { url: target.url, headers: headersFor(target), body };
-    const trouble = await guardedPost(letter, allowList, clock).then(() => undefined, messageOf);
+    const posting = { url: target.url, headers: headersFor(target), body };
+    const trouble = await guardedPost(posting, allowList, clock).then(() => undefined, messageOf);
     if (trouble === undefined) {
       observer.pushTried?.(namespace, 'delivered');
       return undefined;

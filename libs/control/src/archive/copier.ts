@@ -19,7 +19,7 @@ export interface Copy {
 /** Copies closed runs from Redis to the archive. It throws only if one of them is down: a bad run fails alone. */
 export class Copier {
   private readonly store: NamespaceStore;
-  private readonly shelf: NamespaceArchive;
+  private readonly archived: NamespaceArchive;
 
   constructor(
     private readonly namespace: string,
@@ -27,7 +27,7 @@ export class Copier {
     private readonly surroundings: Surroundings,
   ) {
     this.store = surroundings.store.namespace(namespace);
-    this.shelf = archive.namespace(namespace);
+    this.archived = archive.namespace(namespace);
   }
 
   async copy(ids: string[]): Promise<Copy[]> {
@@ -64,7 +64,7 @@ export class Copier {
   private async put(runs: ArchivedRun[]): Promise<Copy[]> {
     const copies: Copy[] = [];
     try {
-      const heads = await this.shelf.put(runs);
+      const heads = await this.archived.put(runs);
       for (const run of runs) {
         if (heads.get(run.id) !== run.head) await this.reconcile(run);
         copies.push({ id: run.id, head: run.head, outcome: 'archived' });
@@ -82,10 +82,10 @@ export class Copier {
 
   /** The archive is ahead, as after a late copy, or has another history, as after Redis was restored from a backup. */
   private async reconcile(run: ArchivedRun): Promise<void> {
-    if (continues((await this.shelf.read(run.id, 0)).entries, run.entries)) return;
+    if (continues((await this.archived.read(run.id, 0)).entries, run.entries)) return;
     // Neither history may be dropped, unless keeping one would undo an erasure.
     if (!run.isErased) throw new Error('The archive has another trace under this id.');
-    await this.shelf.put([run], { overrules: true });
+    await this.archived.put([run], { overrules: true });
   }
 
   private failed({ id, head }: Pick<Copy, 'id' | 'head'>, error: unknown): Copy {

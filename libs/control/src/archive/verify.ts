@@ -5,7 +5,7 @@ import type { Space } from '../commit/space.js';
 import { LogCodec, whyUndecodable } from '../logs/codec.js';
 import { continues, entriesOf } from './stored-trace.js';
 
-interface Evidence {
+interface StoredCopy {
   head: string;
   entries: string[];
   /** By the run's summary, which is stored apart from its trace. */
@@ -17,8 +17,8 @@ interface Evidence {
  * @param knownHead A head that the trace had at some time. It exposes a forger who could rewrite the stored head too.
  */
 export async function verifyTrace(space: Space, id: string, knownHead?: string): Promise<TraceVerdict> {
-  const inRedis = await evidenceIn(space.commons.surroundings.store.namespace(space.name), id);
-  const inArchive = space.archive && (await evidenceIn(space.archive, id));
+  const inRedis = await copyIn(space.commons.surroundings.store.namespace(space.name), id);
+  const inArchive = space.archive && (await copyIn(space.archive, id));
   const copies: TraceCopy[] = [];
   if (inRedis) copies.push({ home: 'redis', ...examine(inRedis, knownHead) });
   if (inArchive) {
@@ -33,7 +33,7 @@ export async function verifyTrace(space: Space, id: string, knownHead?: string):
   return { run: id, intact: copies.every(({ fault }) => fault === undefined), copies };
 }
 
-async function evidenceIn(source: LogSource, id: string): Promise<Evidence | undefined> {
+async function copyIn(source: LogSource, id: string): Promise<StoredCopy | undefined> {
   // The summary first, so that the trace is at least as new.
   const [summary] = await source.summaries([id]);
   const { head, entries } = await entriesOf(source, id);
@@ -42,7 +42,7 @@ async function evidenceIn(source: LogSource, id: string): Promise<Evidence | und
   return { head, entries, isClosed };
 }
 
-function examine({ head, entries, isClosed }: Evidence, knownHead?: string): Omit<TraceCopy, 'home'> {
+function examine({ head, entries, isClosed }: StoredCopy, knownHead?: string): Omit<TraceCopy, 'home'> {
   const codec = new LogCodec();
   const faulty = (fault: string): Omit<TraceCopy, 'home'> => ({ head, events: codec.events, fault });
   const length = Number.parseInt(head, 10);

@@ -2,7 +2,7 @@ import { formatTime, type Hello, HELLO_INTERVAL_MS, type InstanceView, type Refu
 import { refusalOfSender, unknownAgent } from '#engine';
 import type { Space } from '../commit/space.js';
 import type { Surroundings } from '../dependencies.js';
-import type { Standing } from './senders.js';
+import type { Trust } from './senders.js';
 
 const PRESENCE_LASTS_MS = 3 * HELLO_INTERVAL_MS;
 
@@ -64,7 +64,7 @@ async function resendWhatQueuesLost(space: Space, hello: Hello, instances: Insta
 export async function hearHello(
   space: Space,
   hello: Hello,
-  sender: Standing,
+  sender: Trust,
   stampAheadMs: number | undefined,
 ): Promise<Refusal | undefined> {
   const { store, clock, limits } = space.commons.surroundings;

@@ -28,7 +28,7 @@ import { type Discretion, storedProgress } from '../privacy/progress.js';
 import { isUnavailable } from '../routines.js';
 import { performCall } from './calls.js';
 import { hearHello } from './presence.js';
-import { refusalOfVhost, type Sender, senderOf, standingOf } from './senders.js';
+import { refusalOfVhost, type Sender, senderOf, trustOf } from './senders.js';
 
 type Item = TaskReply | Hello | InvalidReply;
 
@@ -104,7 +104,7 @@ export class Replies {
     try {
       if (item.type !== 'hello') return await this.applyToTask(item, sender, skewMs);
       const space = this.spaceFor(sender, item.namespace ?? DEFAULT_NAMESPACE);
-      const refusal = await hearHello(space, item, standingOf(sender, this.commons.surroundings), skewMs);
+      const refusal = await hearHello(space, item, trustOf(sender, this.commons.surroundings), skewMs);
       return refusal ? refusedBy(refusal) : { summons: await new Worlds(space).answer(item) };
     } catch (error) {
       if (isUnavailable(error)) throw error;
@@ -129,7 +129,7 @@ export class Replies {
     const address = parseAttemptId(reply.id ?? '');
     if (!address) return reply.type === 'invalid' ? { error: reply.error } : refusedBy(unknownAttempt());
     const space = this.spaceFor(sender, address.namespace);
-    const standing = standingOf(sender, this.commons.surroundings);
+    const trust = trustOf(sender, this.commons.surroundings);
     const releasedAtMs =
       reply.type === 'ack' ? this.commons.releases.take(space.name, address.run, address.seq) : undefined;
     const command = {
@@ -138,7 +138,7 @@ export class Replies {
       reply,
       skewMs,
       releasedAtMs,
-      ...standing,
+      ...trust,
     } as const;
     if (reply.type === 'call' && reply.op === TASK_STATE_OP) {
       return space.loop.execute(address.run, command, ({ refusal, log: { run } }) => {

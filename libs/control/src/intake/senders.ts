@@ -6,7 +6,7 @@ import type { Surroundings } from '../dependencies.js';
 export type Sender = Pick<Delivery, 'userId' | 'vhostOf'>;
 
 /** A sender, as the engine is told of it. */
-export interface Standing {
+export interface Trust {
   user: string | undefined;
   isTrusted: boolean;
 }
@@ -14,10 +14,10 @@ export interface Standing {
 export const senderOf = ({ userId, vhostOf }: Sender): Sender => ({ userId, vhostOf });
 
 /** The coordinator's own user is always trusted: it can read every task, and publish any. */
-export function standingOf(
+export function trustOf(
   { userId: user, vhostOf }: Sender,
   { bus, trustedBrokerUsers = [] }: Surroundings,
-): Standing {
+): Trust {
   const isOwn = busOf(bus, vhostOf).logins.some((login) => login.user === user);
   return { user, isTrusted: isOwn || (user !== undefined && trustedBrokerUsers.includes(user)) };
 }

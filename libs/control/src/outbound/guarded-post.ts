@@ -8,7 +8,7 @@ import type { AllowList } from './allow-list.js';
 
 const ANSWER_WITHIN_MS = 10_000;
 
-export interface Letter {
+export interface Posting {
   url: string;
   headers: Record<string, string>;
   body: string;
@@ -23,7 +23,7 @@ const askSystem: Resolve = (hostname) => lookup(hostname, { all: true });
  * checked are the ones that the socket is given, no redirect is followed, and the answer's body is not read.
  */
 export async function guardedPost(
-  { url, headers, body }: Letter,
+  { url, headers, body }: Posting,
   allowList: AllowList,
   clock: Clock,
   resolve = askSystem,

@@ -22,7 +22,7 @@ const LEAST_STAY_MS = 10_000;
  */
 export function evictionPatrol(beat: Beat, archive: Archive): Patrol {
   const { namespace, store, surroundings } = beat;
-  const shelf = archive.namespace(namespace);
+  const archived = archive.namespace(namespace);
   const copier = new Copier(namespace, archive, surroundings);
   /** A run that can't leave is passed over until the next round. */
   let round: { endsAtMs: number; after?: IndexEntry | undefined } = { endsAtMs: 0 };
@@ -38,15 +38,15 @@ export function evictionPatrol(beat: Beat, archive: Archive): Patrol {
   async function hasUsableKey(log: string, { wrappedKey: from }: Holding): Promise<boolean> {
     const to = from === undefined ? undefined : await store.dataKey(log);
     if (from === undefined || !to || masterOf(to.wrapped) === masterOf(from)) return true;
-    return (await shelf.swapDataKeys([{ log, from, to }])) === 1;
+    return (await archived.swapDataKeys([{ log, from, to }])) === 1;
   }
 
   async function evict(entries: IndexEntry[], expiredByMs: number): Promise<number> {
     const ids = entries.map(({ member }) => member);
     const heads = await Promise.all(ids.map((id) => headOf(store, id)));
-    let holdings = await shelf.holdings(ids);
+    let holdings = await archived.holdings(ids);
     const copies = await copier.copy(ids.filter((id, at) => holdings.get(id)?.head !== heads[at]));
-    if (copies.length > 0) holdings = await shelf.holdings(ids);
+    if (copies.length > 0) holdings = await archived.holdings(ids);
     const copyOf = new Map(copies.map((copy) => [copy.id, copy]));
 
     const evictions = entries.map(async ({ member: log, score: closedAtMs }): Promise<Eviction[]> => {
@@ -84,19 +84,19 @@ export function evictionPatrol(beat: Beat, archive: Archive): Patrol {
 
 /** Deletes the runs that have been closed for longer than the archive keeps them. */
 export function expiryPatrol({ namespace, store, surroundings }: Beat, archive: Archive): Patrol {
-  const shelf = archive.namespace(namespace);
+  const archived = archive.namespace(namespace);
   return {
     async runOnce(now) {
       let removed = 0;
       for (let page = 0; page < MAX_PAGES_PER_PASS; page++) {
-        const ids = await shelf.closedBy(now - surroundings.limits.archiveRetentionMs, TOGETHER);
+        const ids = await archived.closedBy(now - surroundings.limits.archiveRetentionMs, TOGETHER);
         if (ids.length === 0) break;
         // Redis first: once the rows are gone, nothing would lead back to the ids that it keeps taken.
         await store.evict(
           ids.map((log) => ({ log, head: ARCHIVED_HEAD, reservesId: false })),
           [],
         );
-        await shelf.remove(ids);
+        await archived.remove(ids);
         removed += ids.length;
       }
       return removed;
