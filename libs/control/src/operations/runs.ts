@@ -2,11 +2,9 @@ import { randomHex } from '#clock';
 import {
   canonicalJson,
   type InterruptRequest,
-  isClosedState,
   isReplySignal,
   isWritten,
   type Json,
-  needsPerson,
   parseDuration,
   Payload,
   type Principal,
@@ -33,6 +31,7 @@ import {
 import type { Space } from '../commit/space.js';
 import { isUnavailable } from '../routines.js';
 import { Patience } from './patience.js';
+import { keepVigil, type Vigil } from './vigil.js';
 
 /** Runs whose keys begin with the same such group share a partition, and so their replies can share messages. */
 const GROUPED_KEY = /^~([0-9a-f]{4})-/;
@@ -52,15 +51,6 @@ export interface Started {
   run: RunView;
   /** The idempotency key had started it before. */
   isRepeat: boolean;
-}
-
-/** A wait for a run to come to rest: closed, or in need of a person. */
-interface Vigil {
-  /** Gives the view, if the wait is over. */
-  look: (run: Run) => RunView | undefined;
-  /** To be called once the run has been looked at. */
-  outcome: () => Promise<RunView>;
-  end: () => void;
 }
 
 export function checkRunId(id: string): string {
@@ -194,35 +184,8 @@ export class Runs {
     );
   }
 
-  /** A commit of this coordinator's shows it the run. Only for another's does it have to read. */
   private vigil(id: string, patience: Patience): Vigil {
-    let view: RunView | undefined;
-    const look = (run: Run): RunView | undefined => {
-      if (isClosedState(run.state) || needsPerson(run.state) || patience.isOver) view ??= runView(run);
-      return view;
-    };
-    const isWorthWaking = (run: Run): boolean => look(run) !== undefined;
-    const watch = this.space.commons.changes.watch(this.space.name, id, {
-      changes: ['state'],
-      isWorthWaking,
-    });
-    const stopListening = patience.onEnd(() => watch.wake());
-    const next = async (): Promise<RunView | undefined> => {
-      await watch.next();
-      return view ?? this.read(id, look);
-    };
-    return {
-      look,
-      async outcome() {
-        let outcome = view;
-        while (!outcome) outcome = await next();
-        return outcome;
-      },
-      end() {
-        stopListening();
-        watch.close();
-      },
-    };
+    return keepVigil(this.space, id, patience, (look) => this.read(id, look));
   }
 
   private idFor(key: string, principal: Principal | undefined): string {
