@@ -7,10 +7,8 @@ import {
   type Failure,
   formatTime,
   HEADERS,
-  type Hello,
   type InvalidReply,
   isReadOp,
-  type Json,
   Payload,
   type ProgressReply,
   Refusal,
@@ -23,31 +21,13 @@ import { blobAddressOf } from '../blobs/blobs.js';
 import type { Commons, Space } from '../commit/space.js';
 import type { Spaces } from '../commit/spaces.js';
 import { PUT_OFF, readTrace } from '../notes/read-trace.js';
-import { type Summons, Worlds } from '../operations/worlds.js';
+import { Worlds } from '../operations/worlds.js';
 import { type Discretion, storedProgress } from '../privacy/progress.js';
 import { isUnavailable } from '../routines.js';
 import { performCall } from './calls.js';
 import { hearHello } from './presence.js';
 import { refusalOfVhost, type Sender, senderOf, trustOf } from './senders.js';
-
-type Item = TaskReply | Hello | InvalidReply;
-
-/** What became of one reply. */
-interface Handled {
-  error?: Failure | undefined;
-  /** Of a refused suspend: the request at fault. */
-  key?: string | undefined;
-  result?: Json;
-  summons?: Summons | undefined;
-}
-
-const refusedBy = (refusal: Refusal | undefined): Handled => ({
-  error: refusal?.failure,
-  key: refusal?.details.key,
-});
-
-/** A heartbeat or progress that is refused for one of these has nothing left to keep alive. */
-const STOPPING_CODES = new Set(['unknown-attempt', 'stale-attempt', 'interrupted']);
+import { type Handled, type Item, refusedBy, verdictOn } from './verdicts.js';
 
 const DIRECT_REPLY_TO = 'amq.rabbitmq.reply-to.';
 
@@ -205,44 +185,3 @@ const isFinal = ({ type, error }: Verdict): boolean => type !== 'ack' || error?.
 /** These say nothing that outlasts the moment. Their refusal is counted in the metrics. */
 const isWorthKeeping = ({ type }: Item): boolean =>
   type !== 'heartbeat' && type !== 'progress' && type !== 'hello';
-
-function verdictOn(item: Item, { error, key, result, summons }: Handled): Verdict {
-  const plain = error ? 'refused' : 'accepted';
-  switch (item.type) {
-    case 'hello':
-      return {
-        id: item.instance,
-        type: item.type,
-        verdict: plain,
-        error,
-        ...(summons && { key: item.agent, ...summons }),
-      };
-    case 'invalid':
-      return {
-        id: item.id ?? '',
-        type: item.claimedType ?? '',
-        nonce: item.nonce,
-        key: item.key,
-        verdict: 'refused',
-        error,
-      };
-    case 'ack':
-      return { id: item.id, type: item.type, nonce: item.nonce, verdict: error ? 'stop' : 'go', error };
-    case 'heartbeat':
-    case 'progress':
-      return {
-        id: item.id,
-        type: item.type,
-        verdict: error && STOPPING_CODES.has(error.code) ? 'stop' : plain,
-        error,
-      };
-    case 'checkpoint':
-    case 'call':
-      return { id: item.id, type: item.type, key: item.key, verdict: plain, result, error };
-    case 'handoff':
-    case 'suspend':
-      return { id: item.id, type: item.type, nonce: item.nonce, key, verdict: plain, error };
-    default:
-      return { id: item.id, type: item.type, verdict: plain, error };
-  }
-}
