@@ -1,12 +1,8 @@
 import { type Consumer, DEAD_LETTER_QUEUE, type Delivery, healthOfVhosts } from '#bus';
-import { type AgentToolUse, DEFAULT_XAPI_BASE, type Health, type Page, type PageQuery } from '#contracts';
+import { DEFAULT_XAPI_BASE, type Health } from '#contracts';
 import { type BlobStore, MemoryBlobs } from '#store';
-import { A2aRuns } from './a2a/a2a-runs.js';
-import { ActionLog } from './access/action-log.js';
 import { FleetAccess } from './access/fleet-access.js';
-import { Blobs } from './blobs/blobs.js';
 import { sweepBlobs } from './blobs/sweep-blobs.js';
-import { type Boards, boardsOf } from './boards/boards.js';
 import { Calm } from './calm.js';
 import { Changes } from './commit/changes.js';
 import { Releases } from './commit/releases.js';
@@ -15,41 +11,17 @@ import { Spaces } from './commit/spaces.js';
 import { Tallies } from './commit/tallies.js';
 import { Webhooks, type WebhookSettings } from './commit/webhooks.js';
 import type { Dependencies } from './dependencies.js';
-import { EvidenceRoom } from './freezes/evidence.js';
-import { Freezes } from './freezes/freezes.js';
 import { Intake } from './intake/intake.js';
 import { Parking } from './intake/parking.js';
 import { Partitions, PRESENCE_INTERVAL_MS } from './intake/partitions.js';
 import { LogCache } from './logs/log-cache.js';
 import { PausedReaders } from './logs/paused-readers.js';
-import { Leaks } from './readings/leaks.js';
-import { toolUseOf } from './notes/tool-use.js';
-import { Doctor } from './doctor/doctor.js';
-import { Definitions } from './operations/definitions.js';
-import { Deviations } from './operations/deviations.js';
-import { Fleet } from './operations/fleet.js';
+import { type Operations, operationsOn } from './namespace-operations.js';
 import { Parked } from './operations/parked.js';
-import { Reviews } from './operations/reviews.js';
-import { Rewinds } from './operations/rewinds.js';
-import { RunLists } from './operations/run-lists.js';
-import { Runs } from './operations/runs.js';
-import { Skills } from './operations/skills.js';
-import { Standings } from './operations/standings.js';
-import { Traces } from './operations/traces.js';
-import { Vitals } from './operations/vitals.js';
-import { Worlds } from './operations/worlds.js';
 import { AllowList } from './outbound/allow-list.js';
-import { Examiner } from './playbooks/examiner.js';
-import { Playbooks } from './playbooks/playbooks.js';
-import { Validations } from './playbooks/validations.js';
 import { MasterKeys } from './privacy/master-keys.js';
-import { PersonalData } from './privacy/personal-data.js';
-import { Routes } from './routes/routes.js';
-import { Readings } from './readings/readings.js';
 import { type ExportSink, RunExporter } from './readings/run-exporter.js';
 import { logFailure, Routines } from './routines.js';
-import { PassageSearch } from './search/passage-search.js';
-import { RunSearch } from './search/run-search.js';
 import type { StoreClock } from './store-clock.js';
 import { FOLLOW_CLOCK_EVERY_MS, surround } from './surround.js';
 
@@ -79,37 +51,6 @@ export interface CoordinatorOptions extends Dependencies {
   pace?: number;
   /** Consumes a queue into `intake[inlet]`, acks on success and requeues on failure. By default, straight from the bus. */
   subscribe?: (inlet: Inlet, queue: string, prefetch: number) => Consumer;
-}
-
-/** All that can be asked of one namespace. */
-export interface Operations extends Boards {
-  definitions: Definitions;
-  runs: Runs;
-  runLists: RunLists;
-  search: RunSearch;
-  passages: PassageSearch;
-  rewinds: Rewinds;
-  traces: Traces;
-  readings: Readings;
-  personalData: PersonalData;
-  reviews: Reviews;
-  standings: Standings;
-  skills: Skills;
-  a2a: A2aRuns;
-  freezes: Freezes;
-  evidence: EvidenceRoom;
-  fleet: Fleet;
-  vitals: Vitals;
-  worlds: Worlds;
-  deviations: Deviations;
-  routes: Routes;
-  playbooks: Playbooks;
-  validations: Validations;
-  leaks: Leaks;
-  toolUse: (query: PageQuery & { agent?: string }) => Promise<Page<AgentToolUse>>;
-  doctor: Doctor;
-  actions: ActionLog;
-  blobs: Blobs;
 }
 
 /** The only writer of logs. Any number can run side by side. */
@@ -171,43 +112,10 @@ export class Coordinator {
 
   /** Throws a refusal for a name that no namespace can have. */
   in(namespace: string): Operations {
-    const space = this.spaces.get(namespace);
+    const { spaces, clock } = this;
+    const { xapiBase = DEFAULT_XAPI_BASE } = this.options;
     const newId = (): string => this.partitions.newRunId();
-    const runs = new Runs(space, newId);
-    const runLists = new RunLists(space);
-    const traces = new Traces(space);
-    const definitions = new Definitions(space, this.spaces);
-    const reviews = new Reviews(space, runs);
-    return {
-      ...boardsOf(space),
-      runs,
-      definitions,
-      runLists,
-      search: new RunSearch(space),
-      passages: new PassageSearch(space),
-      rewinds: new Rewinds(space, { runs, traces, newId }),
-      traces,
-      readings: new Readings(space, this.options.xapiBase ?? DEFAULT_XAPI_BASE),
-      personalData: new PersonalData(space, runs, traces),
-      reviews,
-      standings: new Standings(space, { runs, reviews, traces }),
-      skills: new Skills(space),
-      a2a: new A2aRuns(space, runs),
-      freezes: new Freezes(space, runs),
-      evidence: new EvidenceRoom(space),
-      fleet: new Fleet(space),
-      vitals: new Vitals(space),
-      worlds: new Worlds(space),
-      deviations: new Deviations(space),
-      routes: new Routes(space),
-      playbooks: new Playbooks(space, definitions),
-      validations: new Validations(space, runs, new Examiner(runs, traces)),
-      leaks: new Leaks(space),
-      toolUse: (query) => toolUseOf(space, query),
-      doctor: new Doctor(space, this.clock),
-      actions: new ActionLog(space),
-      blobs: new Blobs(space, this.spaces),
-    };
+    return operationsOn(spaces.get(namespace), { spaces, clock, xapiBase, newId });
   }
 
   async namespaces(): Promise<string[]> {

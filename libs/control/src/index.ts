@@ -9,6 +9,7 @@ export * from './coordinator.js';
 export type { Dependencies } from './dependencies.js';
 export { LogCodec } from './logs/codec.js';
 export { LoadedLog } from './logs/loaded-log.js';
+export type { Operations } from './namespace-operations.js';
 export type { Observer } from './observer.js';
 export type { Patience } from './operations/patience.js';
 export type { StartOptions } from './operations/runs.js';
