@@ -1,6 +1,6 @@
 import { readFileSync } from 'node:fs';
+import { EMPTY_CATALOG, withDefinitions } from './catalog.js';
 import { checkDefinitions } from './check-definitions.js';
-import { EMPTY_CATALOG, withDefinitions } from './definition.js';
 import { accepted, definitionsIn, parse, refused } from './definitions.fixture.js';
 
 const listOf = (documents) => documents.map((keys) => `- { ${keys} }\n`).join('');

@@ -1,11 +1,12 @@
 import { didYouMean, Refusal, type Mistake } from '#contracts';
+import { type Catalog, definitionsOf, withDefinitions } from './catalog.js';
 import { collectMistakes } from './compile/mistakes.js';
 import { unfitRoutes } from './contracts/check-routes.js';
 import { remarksOn, type Circumstances, type Remark } from './contracts/check-users.js';
 import { versionMistakes } from './contracts/check-versions.js';
 import { listed } from './contracts/finding.js';
 import { contractsIn, resolveContract } from './contracts/lookup.js';
-import { definitionsOf, withDefinitions, type Catalog, type Definition } from './definition.js';
+import type { Definition } from './definition.js';
 import { OutOfWork } from './meter.js';
 import { formatCycle, orderOrCycle } from './order.js';
 import type { Parsed, ParsedDocument } from './parse-definitions.js';

@@ -1,3 +1,4 @@
+export * from './catalog.js';
 export { checkDefinitions, inspectDefinitions } from './check-definitions.js';
 export type { Circumstances } from './contracts/check-users.js';
 export { EVERY, parseSensitivePath } from './contracts/field-path.js';

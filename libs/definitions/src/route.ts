@@ -1,4 +1,4 @@
-import type { Catalog } from './definition.js';
+import type { Catalog } from './catalog.js';
 import { majorOf } from './contracts/versions.js';
 
 /** Says which agents get the tasks of steps that name only a contract. */

@@ -1,5 +1,5 @@
 import type { Mistake } from '#contracts';
-import type { Catalog } from '../definition.js';
+import type { Catalog } from '../catalog.js';
 import type { ParsedDocument } from '../parse-definitions.js';
 import { type RouteDefinition, routeFor } from '../route.js';
 import { resolveContract, versionServed } from './lookup.js';

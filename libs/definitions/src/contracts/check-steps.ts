@@ -1,4 +1,5 @@
-import type { Catalog, WorkflowDefinition } from '../definition.js';
+import type { Catalog } from '../catalog.js';
+import type { WorkflowDefinition } from '../definition.js';
 import type { Meter } from '../meter.js';
 import { listed, nameOfStep, pathOfStep, type Finding } from './finding.js';
 import { agentsServing, versionServed } from './lookup.js';

@@ -1,6 +1,7 @@
 import { canonicalJson, type Mistake } from '#contracts';
+import type { Catalog } from '../catalog.js';
 import type { Field } from '../compile/field.js';
-import type { Catalog, Definition, WorkflowDefinition } from '../definition.js';
+import type { Definition, WorkflowDefinition } from '../definition.js';
 import { Meter } from '../meter.js';
 import type { Parsed, ParsedDocument } from '../parse-definitions.js';
 import { idleFormats, unknownPaths } from './check-schemas.js';

@@ -1,6 +1,7 @@
 import { canonicalJson, type Mistake } from '#contracts';
+import type { Catalog } from '../catalog.js';
 import type { Field } from '../compile/field.js';
-import type { Catalog, ContractDefinition } from '../definition.js';
+import type { ContractDefinition } from '../definition.js';
 import { Meter } from '../meter.js';
 import type { ParsedDocument } from '../parse-definitions.js';
 import { breachesBetween, type Breach } from './breaches.js';

@@ -1,5 +1,5 @@
+import { EMPTY_CATALOG, withDefinitions } from '../catalog.js';
 import { inspectDefinitions } from '../check-definitions.js';
-import { EMPTY_CATALOG, withDefinitions } from '../definition.js';
 import { accepted, parse, refused } from '../definitions.fixture.js';
 
 export const STRING = { type: 'string' };

@@ -1,5 +1,6 @@
 import { isObject } from '#contracts';
-import type { AgentDefinition, Catalog, ContractDefinition, Deprecation } from '../definition.js';
+import type { Catalog } from '../catalog.js';
+import type { AgentDefinition, ContractDefinition, Deprecation } from '../definition.js';
 import type { Template } from '../step.js';
 import { EVERY, isWithin } from './field-path.js';
 import { nameOfStep, pathOfStep, type Finding } from './finding.js';

@@ -1,5 +1,5 @@
 import type { Limits } from '#contracts';
-import type { Catalog } from '../definition.js';
+import type { Catalog } from '../catalog.js';
 import { longestChain } from '../longest-chain.js';
 import type { Step } from '../step.js';
 import { isWork } from './work.js';

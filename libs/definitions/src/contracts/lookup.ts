@@ -1,4 +1,5 @@
-import type { Catalog, ContractDefinition } from '../definition.js';
+import type { Catalog } from '../catalog.js';
+import type { ContractDefinition } from '../definition.js';
 import { compareVersions, majorOf } from './versions.js';
 
 interface Index {

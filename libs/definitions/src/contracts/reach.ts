@@ -1,4 +1,5 @@
-import type { Catalog, ContractDefinition, WorkflowDefinition } from '../definition.js';
+import type { Catalog } from '../catalog.js';
+import type { ContractDefinition, WorkflowDefinition } from '../definition.js';
 import type { Meter } from '../meter.js';
 import { stepsWithin } from '../step.js';
 import { contractFor } from './lookup.js';

@@ -1,4 +1,5 @@
-import type { AgentDefinition, Catalog, ContractDefinition, WorkflowDefinition } from '../definition.js';
+import type { Catalog } from '../catalog.js';
+import type { AgentDefinition, ContractDefinition, WorkflowDefinition } from '../definition.js';
 import { Meter } from '../meter.js';
 import { stepsWithin } from '../step.js';
 import { resolveContract } from './lookup.js';

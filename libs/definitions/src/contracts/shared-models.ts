@@ -1,4 +1,5 @@
-import type { Catalog, WorkflowDefinition } from '../definition.js';
+import type { Catalog } from '../catalog.js';
+import type { WorkflowDefinition } from '../definition.js';
 import { stepsWithin } from '../step.js';
 import { type Finding, listed, nameOfStep, pathOfStep } from './finding.js';
 

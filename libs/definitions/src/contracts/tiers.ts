@@ -1,4 +1,5 @@
-import type { AgentDefinition, Catalog, NamespaceDefinition, WorkflowDefinition } from '../definition.js';
+import type { Catalog } from '../catalog.js';
+import type { AgentDefinition, NamespaceDefinition, WorkflowDefinition } from '../definition.js';
 import { listed, type Finding } from './finding.js';
 import type { Reach } from './reach.js';
 

@@ -1,5 +1,6 @@
 import { isObject } from '#contracts';
-import type { Catalog, ContractDefinition, WorkflowDefinition } from '../definition.js';
+import type { Catalog } from '../catalog.js';
+import type { ContractDefinition, WorkflowDefinition } from '../definition.js';
 import { readsIn } from '../expressions/reads.js';
 import { expressionsIn, isLoneExpression } from '../expressions/template.js';
 import { partsOf, type GraphStep, type Step, type Template } from '../step.js';

@@ -1,5 +1,6 @@
 import type { ContractView } from '#contracts';
-import type { Catalog, ContractDefinition } from '../definition.js';
+import type { Catalog } from '../catalog.js';
+import type { ContractDefinition } from '../definition.js';
 import { formatPath } from '../path.js';
 import { contractsIn, resolveContract } from './lookup.js';
 import { usageOf } from './usage.js';
