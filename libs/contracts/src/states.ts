@@ -12,4 +12,5 @@ export const isClosedState = (state: StepState): state is ClosedState =>
 export const needsPerson = (state: StepState | undefined): boolean =>
   state === 'input-required' || state === 'auth-required';
 
-export type FreezeScope = 'run' | 'agent' | 'namespace';
+export const FREEZE_SCOPES = ['run', 'agent', 'namespace'] as const;
+export type FreezeScope = (typeof FREEZE_SCOPES)[number];

@@ -1,6 +1,6 @@
 import { collectDefaultMetrics, Registry } from 'prom-client';
 import { instrumentsOf } from './metrics-instruments.js';
-import type { Readiness } from './readiness.js';
+import type { Readiness } from '#contracts';
 
 /** Gauges that are named as counters, which Prometheus's linter refuses. Each is the sum of another series. */
 const MISNAMED = ['handles', 'requests', 'resources'].map((kind) => `nodejs_active_${kind}_total`);
