@@ -1,10 +1,11 @@
 import { existsSync } from 'node:fs';
-import { mkdir, readFile, stat, symlink, writeFile } from 'node:fs/promises';
-import { dirname, join } from 'node:path';
+import { copyFile, mkdir, readFile, stat, symlink, writeFile } from 'node:fs/promises';
+import { basename, dirname, join } from 'node:path';
 import { parse } from 'yaml';
 import { parseDuration } from '#contracts';
 import { parseEnvFile, readSettings } from '#service';
 import { describeWith } from '../../support/further-programs.js';
+import { findPrometheus, promtool } from '../../support/prometheus.js';
 import { freshFolder } from '../../support/services.js';
 import { buildImage } from './image.fixture.js';
 import { type Config, findCompose, freshProject, ROOT, shareNetwork } from './project.fixture.js';
@@ -171,6 +172,18 @@ await describeWith('the compose file', findCompose, (compose) => {
     const home = config.services.grafana!.environment!.GF_DASHBOARDS_DEFAULT_HOME_DASHBOARD_PATH!;
     expect(dirname(home)).toBe(providers[0].options.path);
     expect(await mounted('grafana', home)).toHaveProperty('panels');
+  });
+});
+
+await describeWith("the compose file's Prometheus", findPrometheus, (program) => {
+  test('promtool accepts its settings, with the alerts beside them', async () => {
+    const folder = await freshFolder();
+    for (const file of ['deploy/compose/prometheus.yml', 'deploy/prometheus/alerts.yml'])
+      await copyFile(join(ROOT, file), join(folder, basename(file)));
+    expect(await promtool(program, ['check', 'config', join(folder, 'prometheus.yml')])).toEqual({
+      code: 0,
+      said: expect.stringContaining('1 rule files found'),
+    });
   });
 });
 
