@@ -66,15 +66,15 @@ class Agents(unittest.TestCase):
         def triage_all(tickets: "list[Ticket]", task: Task) -> None: ...
 
         self.assertEqual(triage_all.name, "triage-all")
-        self.assertEqual(triage_all.read_input([TICKET])[0].opened_at.year, 2030)
+        self.assertEqual(triage_all._read_input([TICKET])[0].opened_at.year, 2030)
         with self.assertRaises(TaskError) as raised:
-            triage_all.read_input([{"text": "Help", "openedAt": "a secret"}])
+            triage_all._read_input([{"text": "Help", "openedAt": "a secret"}])
         self.assertEqual((raised.exception.code, raised.exception.retryable), ("invalid-input", False))
         self.assertRegex(str(raised.exception), r"^input\.0\.openedAt: ")
         self.assertNotIn("secret", str(raised.exception))
 
     def test_leaves_other_inputs_as_they_are(self) -> None:
-        self.assertEqual(Agent(lambda input, task: None, name="any").read_input(TICKET), TICKET)
+        self.assertEqual(Agent(lambda input, task: None, name="any")._read_input(TICKET), TICKET)
 
     def test_refuses_what_could_not_be_served(self) -> None:
         with self.assertRaisesRegex(ValueError, "'<lambda>' is no name"):

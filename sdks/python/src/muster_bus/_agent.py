@@ -39,7 +39,7 @@ class Agent(Generic[H]):
             raise ValueError(f"{self.name}: concurrency must be a whole number from 1 to {MAX_CONCURRENCY}.")
         if build is not None and not LABEL.fullmatch(build):
             raise ValueError(f"{self.name}: build must be one line of 1 to 255 characters.")
-        self.read_input = reader_for(self._input_type(), "input")
+        self._read_input = reader_for(self._input_type(), "input")
 
     def world_model(self) -> WorldModel | None:
         return self._world_model() if callable(self._world_model) else self._world_model

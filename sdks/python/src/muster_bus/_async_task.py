@@ -7,7 +7,7 @@ from typing import Any, NoReturn, TypeVar, overload
 from ._blobs import Blobs
 from ._briefing import Briefing
 from ._http import Transport
-from ._messages import Answer, Failure, JsonObject, Subtask, present
+from ._messages import Answer, JsonObject, Subtask, failure_in, present, request_for
 from ._payloads import reader_for
 from ._tools import recordable, timed
 
@@ -51,7 +51,7 @@ class AsyncTask(Briefing):
 
     async def delegate(self, key: str, subtask: Subtask) -> Answer:
         """Has an agent of the roster do a subtask. If that fails, the answer says so: it does not raise."""
-        return await self._turn.request(key, subtask.as_request())
+        return await self._turn.request(key, request_for(subtask))
 
     async def delegate_all(self, subtasks: Mapping[str, Subtask]) -> dict[str, Answer]:
         """Has them done side by side, and gives their answers under the same keys."""
@@ -127,7 +127,7 @@ class AsyncTask(Briefing):
             return {"type": "wait", "signal": f"reply.{sent['id']}", "ttl": f"{seconds}s"}
 
         answer = await self._turn.request(key, send)
-        expiry = Failure.within(answer.output or {})
+        expiry = failure_in(answer.output or {})
         return Answer("failed", error=expiry) if expiry else answer
 
     async def publish(self, key: str, topic: str, body: object = None) -> str:

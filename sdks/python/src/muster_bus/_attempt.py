@@ -11,7 +11,7 @@ from collections.abc import Callable
 from typing import Any
 
 from ._errors import Stopped, TaskError
-from ._messages import Failure, JsonObject, present
+from ._messages import Failure, JsonObject, failure_in, present
 from ._replies import Replies, code_of, ends_attempt
 from ._threads import first_of, spawn
 
@@ -93,7 +93,7 @@ class Attempt:
 
     async def finish(self, outcome: JsonObject) -> None:
         async with self._departing:
-            self._end(Failure.within(outcome) or Failure("completed", "The handler has returned."), outcome)
+            self._end(failure_in(outcome) or Failure("completed", "The handler has returned."), outcome)
 
     def fail(self, error: TaskError) -> None:
         """Ends it without waiting for its handler."""
@@ -104,7 +104,7 @@ class Attempt:
         if self._departing.locked():
             self._stop_put_aside = verdict
             return
-        cause = Failure.within(verdict)
+        cause = failure_in(verdict)
         is_told = cause is not None and cause.code == "interrupted"
         self._end(cause if cause and is_told else Failure("canceled", "The attempt is no longer wanted."))
 

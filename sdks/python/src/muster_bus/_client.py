@@ -7,7 +7,7 @@ from urllib.parse import quote, urlencode
 from ._blobs import Blobs
 from ._errors import MusterError, SettingError, TaskError
 from ._http import MAX_ANSWER_BYTES, Headers, Transport
-from ._messages import JsonObject, Run, present
+from ._messages import JsonObject, Run, present, run_of
 from ._payloads import encode, to_payload
 from ._settings import local_dev, read_limits, variable
 
@@ -92,28 +92,28 @@ class Client:
             labels=self._payload(labels, "labels"),
         )
         headers = {"Idempotency-Key": idempotency_key or str(uuid.uuid4()), "traceparent": traceparent}
-        return Run.of(self._repeat("POST", "/v1/runs", encode(request), headers))
+        return run_of(self._repeat("POST", "/v1/runs", encode(request), headers))
 
     def run(self, id: str) -> Run:
-        return Run.of(self._repeat("GET", _path("runs", id)))
+        return run_of(self._repeat("GET", _path("runs", id)))
 
     def wait(self, id: str, timeout: float | None = None) -> Run:
         """Returns once the run is closed or needs a person. Or after `timeout` seconds, as it is then."""
         deadline = time.monotonic() + (float("inf") if timeout is None else timeout)
         while True:
             held = max(0, min(LONGEST_WAIT_SECONDS, deadline - time.monotonic()))
-            run = Run.of(self._repeat("GET", f"{_path('runs', id)}?wait={round(held * 1000)}ms", held=held))
+            run = run_of(self._repeat("GET", f"{_path('runs', id)}?wait={round(held * 1000)}ms", held=held))
             if run.state not in ("submitted", "working") or time.monotonic() >= deadline:
                 return run
 
     def cancel(self, id: str, reason: str | None = None) -> Run:
-        return Run.of(self._repeat("POST", _path("runs", id, "cancel"), encode(present(reason=reason))))
+        return run_of(self._repeat("POST", _path("runs", id, "cancel"), encode(present(reason=reason))))
 
     def signal(self, id: str, name: str, body: object = None, *, idempotency_key: str | None = None) -> Run:
         """It is kept if it comes before its wait."""
         headers = {"Idempotency-Key": idempotency_key or str(uuid.uuid4())}
         path = _path("runs", id, "signals", name)
-        return Run.of(self._repeat("POST", path, encode(self._payload(body, "body")), headers))
+        return run_of(self._repeat("POST", path, encode(self._payload(body, "body")), headers))
 
     def reviews(self, run: str | None = None) -> Iterator[JsonObject]:
         """The open reviews."""
@@ -122,7 +122,7 @@ class Client:
     def decide(self, review: str, verdict: str, *, output: object = None, reason: str | None = None) -> Run:
         """The verdict is `approve`, `reject` or `correct`."""
         decision = present(verdict=verdict, output=output, reason=reason)
-        return Run.of(self.request("POST", _path("reviews", review, "decision"), decision))
+        return run_of(self.request("POST", _path("reviews", review, "decision"), decision))
 
     def follow_events(self, id: str, after: int = 0) -> Iterator[JsonObject]:
         """The trace as it grows, until the run closes. It resumes after a cut, and misses nothing."""

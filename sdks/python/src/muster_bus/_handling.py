@@ -42,7 +42,7 @@ async def _outcome_of(agent: Agent[Any], turn: Turn) -> JsonObject:
         turn.check()
         # Read first, so that a reload meanwhile does not vouch for work that began before it.
         turn.world_model = world_model_of(agent)
-        input = agent.read_input(turn.attempt.message.get("input"))
+        input = agent._read_input(turn.attempt.message.get("input"))
         task = AsyncTask(turn) if is_async(agent.handler) else Task(turn)
         output = to_payload(await _call(agent.handler, agent.name, input, task), "output", turn.limits)
     except BaseException as error:

@@ -23,11 +23,6 @@ class Failure:
     code: str
     message: str
 
-    @staticmethod
-    def within(message: Mapping[str, Any]) -> "Failure | None":
-        error = message.get("error")
-        return Failure(error.get("code", "agent-error"), error.get("message", "")) if error else None
-
 
 @dataclass(frozen=True)
 class Answer:
@@ -57,9 +52,6 @@ class Subtask:
     ttl: str | None = None
     grants: Sequence[str] | None = None
 
-    def as_request(self) -> JsonObject:
-        return present(type="delegate", **{camel_case(name): value for name, value in vars(self).items()})
-
 
 @dataclass(frozen=True)
 class Run:
@@ -70,13 +62,22 @@ class Run:
     view: JsonObject = field(repr=False)
     """All that the API says of it, such as `steps` and `usage`."""
 
-    @staticmethod
-    def of(view: JsonObject) -> "Run":
-        return Run(view["id"], view["state"], view.get("output"), Failure.within(view), view)
-
     @property
     def is_closed(self) -> bool:
         return self.state in ("completed", "failed", "canceled", "rejected")
+
+
+def failure_in(message: Mapping[str, Any]) -> Failure | None:
+    error = message.get("error")
+    return Failure(error.get("code", "agent-error"), error.get("message", "")) if error else None
+
+
+def run_of(view: JsonObject) -> Run:
+    return Run(view["id"], view["state"], view.get("output"), failure_in(view), view)
+
+
+def request_for(subtask: Subtask) -> JsonObject:
+    return present(type="delegate", **{camel_case(name): value for name, value in vars(subtask).items()})
 
 
 def camel_case(name: str) -> str:

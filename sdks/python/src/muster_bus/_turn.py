@@ -10,7 +10,7 @@ from typing import Any, NoReturn
 
 from ._attempt import Attempt
 from ._errors import TaskError
-from ._messages import Answer, Failure, JsonObject, WorldModel, present
+from ._messages import Answer, Failure, JsonObject, WorldModel, failure_in, present
 from ._payloads import Limits, encode, to_payload
 from ._threads import on_loop, spawn
 
@@ -123,7 +123,7 @@ class Turn:
             )
         with self._claimed(key):
             if answer := self.attempt.message.get("answers", {}).get(key):
-                return Answer(answer["state"], answer.get("output"), Failure.within(answer))
+                return Answer(answer["state"], answer.get("output"), failure_in(answer))
             raise await self._suspend_for(key, await request() if callable(request) else request)
 
     async def handoff(self, to: str, input: object) -> NoReturn:
@@ -190,7 +190,7 @@ class Turn:
         """What to raise for a refusal. Without one, the attempt is over."""
         if not refusal:
             return self.attempt.as_stopped()
-        error = Failure.within(refusal) or Failure("agent-error", "It was refused.")
+        error = failure_in(refusal) or Failure("agent-error", "It was refused.")
         return TaskError(error.message, code=error.code, retryable=False)
 
     def _claim(self, kind: str, key: str) -> None:
