@@ -3,7 +3,6 @@
 import asyncio
 import itertools
 import logging
-import random
 import ssl
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -13,6 +12,7 @@ from urllib.parse import parse_qs, unquote, urlsplit
 import pika
 from pika.adapters.asyncio_connection import AsyncioConnection
 
+from ._backoff import backoff
 from ._errors import SettingError
 
 log = logging.getLogger("muster_bus")
@@ -21,10 +21,6 @@ VERDICTS = "amq.rabbitmq.reply-to"
 HEARTBEAT_SECONDS = 5
 LONGEST_PAUSE_SECONDS = 5
 QUEUE_RETRY_SECONDS = 1
-
-
-def backoff(tries: int, first: float, longest: float) -> float:
-    return float(min(longest, first * 2 ** min(tries, 30))) * random.uniform(0.5, 1)
 
 
 def endpoint_of(address: str, ca_file: str | None) -> Any:

@@ -9,7 +9,7 @@ from contextlib import closing, contextmanager, suppress
 from typing import Any, TypeVar
 from urllib.parse import urlsplit
 
-from ._broker import backoff
+from ._backoff import backoff
 from ._errors import MusterError, SettingError
 
 T = TypeVar("T")

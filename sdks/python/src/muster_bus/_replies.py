@@ -6,7 +6,7 @@ import json
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from ._broker import backoff
+from ._backoff import backoff
 from ._messages import JsonObject
 from ._payloads import encode
 
