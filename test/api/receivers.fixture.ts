@@ -1,7 +1,6 @@
-import { once } from 'node:events';
 import { createServer, type IncomingHttpHeaders, type IncomingMessage, type ServerResponse } from 'node:http';
-import type { AddressInfo } from 'node:net';
 import { text } from 'node:stream/consumers';
+import { listenOnLoopback } from '../support/loopback.js';
 import validation from '@learninglocker/xapi-validation';
 
 const validate: (statement: unknown) => unknown[] = (validation as any).default ?? validation;
@@ -44,9 +43,9 @@ export async function startReceivers() {
   }
 
   const server = createServer((request, response) => void answer(request, response));
-  await once(server.listen(0, '127.0.0.1'), 'listening');
+  const origin = await listenOnLoopback(server);
   return {
-    url: `http://127.0.0.1:${(server.address() as AddressInfo).port}`,
+    url: origin,
     spans,
     statements,
     state,

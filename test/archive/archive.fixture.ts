@@ -1,6 +1,4 @@
-import { once } from 'node:events';
 import { createServer } from 'node:http';
-import type { AddressInfo } from 'node:net';
 import { json } from 'node:stream/consumers';
 import { Redis } from 'ioredis';
 import { startGateway } from '#agent-gateway';
@@ -14,6 +12,7 @@ import { type Archive, type Database, SqlArchive, type Statement } from '#store'
 import { api } from '../support/api.js';
 import { mockEmbeddings } from '../support/embeddings.js';
 import { eventually } from '../support/eventually.js';
+import { listenOnLoopback } from '../support/loopback.js';
 import { freshRedis, freshVhost } from '../support/services.js';
 
 export const [OLD_KEY, NEW_KEY] = [1, 2].map((byte) => Buffer.alloc(32, byte).toString('base64')) as [
@@ -70,9 +69,8 @@ export async function archivingFleet(database: Database) {
       pushed.push({ path: request.url, body });
       response.writeHead(request.url === '/down' ? 500 : 200).end();
     });
-  }).listen(0, '127.0.0.1');
-  await once(pushReceiver, 'listening');
-  const pushUrl = `http://127.0.0.1:${(pushReceiver.address() as AddressInfo).port}`;
+  });
+  const pushUrl = await listenOnLoopback(pushReceiver);
   const errors: object[] = [];
   const logger = { ...silentLogger, error: (fields: object) => void errors.push(fields) };
   const archive = new SqlArchive(database, logger);

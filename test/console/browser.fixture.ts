@@ -1,12 +1,15 @@
 import { readFileSync } from 'node:fs';
 import { createRequire } from 'node:module';
 import { join } from 'node:path';
-import { type BrowserContextOptions, type Page } from 'playwright-core';
+import type { BrowserContextOptions, Locator, Page } from 'playwright-core';
 import { launchChromium } from '../support/chromium.js';
 
 export { findChromium } from '../support/chromium.js';
 
 const AXE = readFileSync(createRequire(import.meta.url).resolve('axe-core/axe.min.js'), 'utf8');
+
+/** Text that would show itself, were a page ever to take it for HTML. */
+export const MARKUP = '<img src=x onerror="document.title=1"><b>bold</b>';
 
 export const PHONE: BrowserContextOptions = {
   viewport: { width: 375, height: 740 },
@@ -75,3 +78,7 @@ export async function inspect(page: Page, name: string) {
     page.viewportSize()!.width,
   );
 }
+
+export const button = (within: Page | Locator, name: string) =>
+  within.getByRole('button', { name, exact: true });
+export const link = (within: Page | Locator, name: string) => within.getByRole('link', { name, exact: true });

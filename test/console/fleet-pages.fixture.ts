@@ -1,6 +1,5 @@
 import { defineAgent, TaskError } from 'muster-bus';
-
-export const MARKUP = '<img src=x onerror="document.title=1"><b>bold</b>';
+import { MARKUP } from './browser.fixture.js';
 
 export const AGENTS = [
   defineAgent({

@@ -4,11 +4,18 @@ import type { Locator, Page } from 'playwright-core';
 import { type Fleet, startFleet, TOKEN } from '../api/fleet.fixture.js';
 import { eventually } from '../support/eventually.js';
 import { describeWith } from '../support/further-programs.js';
-import { type Browser, findChromium, inspect, PHONE, startBrowser } from './browser.fixture.js';
-import { AGENTS, DEFINITIONS, MARKUP } from './fleet-pages.fixture.js';
+import {
+  type Browser,
+  button,
+  findChromium,
+  inspect,
+  link,
+  MARKUP,
+  PHONE,
+  startBrowser,
+} from './browser.fixture.js';
+import { AGENTS, DEFINITIONS } from './fleet-pages.fixture.js';
 
-const button = (within: Page | Locator, name: string) => within.getByRole('button', { name, exact: true });
-const link = (within: Page | Locator, name: string) => within.getByRole('link', { name, exact: true });
 const region = (page: Page, name: string) => page.getByRole('region', { name, exact: true });
 const row = (within: Page | Locator, hasText: string | RegExp) => within.getByRole('row').filter({ hasText });
 

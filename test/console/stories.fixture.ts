@@ -8,9 +8,7 @@ import { prepare } from '../../examples/kyc/demo.js';
 import { Shell } from '../../examples/shell.js';
 import { stopAll, User } from '../cli/cli.fixture.js';
 import { freshVhost } from '../support/services.js';
-import { startBrowser } from './browser.fixture.js';
-
-export const MARKUP = '<img src=x onerror="document.title=1"><b>bold</b>';
+import { button, startBrowser } from './browser.fixture.js';
 
 const AGENTS = `
 import { defineAgent } from 'muster-bus';
@@ -72,10 +70,6 @@ export async function startStage(chromium: string) {
     },
   };
 }
-
-export const button = (within: Page | Locator, name: string) =>
-  within.getByRole('button', { name, exact: true });
-export const link = (within: Page | Locator, name: string) => within.getByRole('link', { name, exact: true });
 
 /** Fills in the open dialog by its labels, and sends it. */
 export async function submit(page: Page, verb: string, fields: Record<string, string> = {}) {

@@ -6,17 +6,8 @@ import { OFFICER, SUPERVISOR, TELLER } from '../../examples/kyc/staff.js';
 import { SLOW_MS } from '../cli/cli.fixture.js';
 import { requestOf } from '../examples/kyc.fixture.js';
 import { describeWith } from '../support/further-programs.js';
-import { findChromium, inspect, PHONE } from './browser.fixture.js';
-import {
-  button,
-  byKeyboard,
-  link,
-  MARKUP,
-  runIn,
-  type Stage,
-  startStage,
-  submit,
-} from './stories.fixture.js';
+import { button, findChromium, inspect, link, MARKUP, PHONE } from './browser.fixture.js';
+import { byKeyboard, runIn, type Stage, startStage, submit } from './stories.fixture.js';
 
 /** A story has up to three people, each with a browser, and axe reads each page that they pass. */
 const STORY = { timeout: SLOW_MS };

@@ -15,7 +15,7 @@ import { freshFolder } from '../support/services.js';
 export type Kyc = Awaited<ReturnType<typeof startKyc>>;
 export type Spoil = (response: RunResponse, briefing: any) => RunResponse;
 
-export const fileOf = (path: string) => readFile(inRepository(`examples/kyc/${path}`), 'utf8');
+const fileOf = (path: string) => readFile(inRepository(`examples/kyc/${path}`), 'utf8');
 export const requestOf = async (name: string) => JSON.parse(await fileOf(`requests/${name}.json`));
 
 /** The example's agents as processes on a real fleet. The checker's answers pass a relay, where a test can spoil them. */

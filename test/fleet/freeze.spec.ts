@@ -1,10 +1,10 @@
-import { once } from 'node:events';
 import { readFile } from 'node:fs/promises';
 import { createServer } from 'node:http';
 import { json } from 'node:stream/consumers';
 import { User } from '../cli/cli.fixture.js';
 import { metric } from '../support/api.js';
 import { eventually } from '../support/eventually.js';
+import { listenOnLoopback } from '../support/loopback.js';
 import { agents, echo, type RealFleet, realFleet, times } from '../support/real-fleet.js';
 
 const FLOWS = `${agents('a', 'b')}kind: Workflow
@@ -86,9 +86,8 @@ it('reminds by a webhook, a log line and a metric, and refuses what makes no sen
   const heard: any[] = [];
   const receiver = createServer((request, response) => {
     void json(request).then((body) => response.end(String(heard.push(body))));
-  }).listen(0, '127.0.0.1');
-  await once(receiver, 'listening');
-  const url = `http://127.0.0.1:${(receiver.address() as any).port}`;
+  });
+  const url = await listenOnLoopback(receiver);
   const space = await fleet.namespace(
     `${FLOWS}\n---\nkind: Webhook\nname: hook\nurl: ${url}\nevents: [freeze-reminder]`,
   );

@@ -1,9 +1,9 @@
 import { createHmac } from 'node:crypto';
-import { once } from 'node:events';
 import { createServer } from 'node:http';
 import { text } from 'node:stream/consumers';
 import { TaskError } from '#contracts';
 import { eventually } from '../support/eventually.js';
+import { listenOnLoopback } from '../support/loopback.js';
 import { api, metric } from '../support/process-fleet.js';
 import { agents, broken, echo, never, type RealFleet, realFleet, times } from '../support/real-fleet.js';
 
@@ -104,8 +104,8 @@ it('opens the breaker of one agent in four, bounds its calls, lets the others fi
     void text(request).then((body) =>
       response.writeHead(posts.push({ headers: request.headers, body }) === 1 ? 500 : 204).end(),
     );
-  }).listen(0, '127.0.0.1');
-  await once(receiver, 'listening');
+  });
+  const origin = await listenOnLoopback(receiver);
   const space = await fleet.namespace(`${agents('one', 'two', 'three')}kind: Agent
 name: sick
 breaker: { cooldown: 2s }
@@ -113,7 +113,7 @@ retry: { attempts: 20, backoff: 10ms }
 ---
 kind: Webhook
 name: on-call
-url: http://127.0.0.1:${(receiver.address() as any).port}/alerts
+url: ${origin}/alerts
 events: [incident-opened]`);
   let isSick = true;
   await space.serve(

@@ -1,7 +1,6 @@
-import { once } from 'node:events';
 import { createServer } from 'node:http';
-import type { AddressInfo } from 'node:net';
 import { text } from 'node:stream/consumers';
+import { listenOnLoopback } from '../support/loopback.js';
 
 export interface Heard {
   method: string;
@@ -33,8 +32,7 @@ export async function serve(answer: (heard: Heard, request: Request) => Response
     };
     respond().catch(() => outgoing.destroy());
   });
-  await once(server.listen(0, '127.0.0.1'), 'listening');
-  const url = `http://127.0.0.1:${(server.address() as AddressInfo).port}`;
+  const url = await listenOnLoopback(server);
   return {
     url,
     requests,

@@ -1,4 +1,3 @@
-import { fileURLToPath } from 'node:url';
 import {
   Client,
   type ClientOptions,
@@ -8,11 +7,11 @@ import {
 import { TasksClientExtension } from '@modelcontextprotocol/client/ext/tasks';
 import { StdioClientTransport } from '@modelcontextprotocol/client/stdio';
 import { Ajv2020 } from 'ajv/dist/2020.js';
+import { CLI } from '../cli/cli.fixture.js';
 import { api, metric } from '../support/api.js';
 import { eventually } from '../support/eventually.js';
 import { EMAIL, type Fleet, startFleet, TOKEN, TRACE_ID, TRACEPARENT } from './fleet.fixture.js';
 
-const CLI = fileURLToPath(new URL('../../dist/apps/cli/src/main.js', import.meta.url));
 const [CURRENT, EARLIER] = ['2026-07-28', '2025-11-25'];
 const QUICKLY = { pollIntervalMs: 10 };
 

@@ -1,7 +1,6 @@
-import { once } from 'node:events';
 import { createServer } from 'node:http';
-import type { AddressInfo } from 'node:net';
 import { json } from 'node:stream/consumers';
+import { listenOnLoopback } from './loopback.js';
 
 /** One dimension for each. */
 const MEANINGS = [/refund|money back/gi, /parcel|delivery/gi, /password|log in/gi];
@@ -20,9 +19,9 @@ export async function mockEmbeddings() {
       response.writeHead(isRefused ? 400 : 200).end(JSON.stringify({ data: data.reverse() }));
     });
   });
-  await once(server.listen(0, '127.0.0.1'), 'listening');
+  const origin = await listenOnLoopback(server);
   return {
-    url: `http://127.0.0.1:${(server.address() as AddressInfo).port}/v1`,
+    url: `${origin}/v1`,
     requests,
     close: () => server.close().closeAllConnections(),
   };
