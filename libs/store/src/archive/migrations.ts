@@ -48,6 +48,15 @@ const MIGRATIONS: Statement[][] = [
   ],
 ];
 
+const KNOWN = `and this Muster knows ${MIGRATIONS.length}. Run the later release that wrote it.`;
+
+/** Goes before each write, since a later release may have migrated the schema while this one ran. */
+export const CHECK_VERSION: Statement = {
+  text: `do $$ declare held integer := (select max(version) from muster_migrations); begin
+    if held > ${MIGRATIONS.length} then raise 'Its schema has version %, ${KNOWN}', held; end if; end $$`,
+  values: [],
+};
+
 /** No migration, since a server may lack pgvector, and may get it at any time. */
 export const VECTOR_SCHEMA: Statement[] = [
   TAKE_TURN,
@@ -60,8 +69,7 @@ export const VECTOR_SCHEMA: Statement[] = [
 export async function migrate(database: Database): Promise<void> {
   for (let version = await versionOf(database); version !== MIGRATIONS.length; version++) {
     const steps = MIGRATIONS[version];
-    if (!steps)
-      throw new Error(`Its schema has version ${version}, and this Muster knows ${MIGRATIONS.length}.`);
+    if (!steps) throw new Error(`Its schema has version ${version}, ${KNOWN}`);
     const claim = sql`insert into muster_migrations (version) values (${version + 1})`;
     try {
       await database.run([TAKE_TURN, claim, ...steps], TIMEOUT_MS.migrating);

@@ -1,7 +1,7 @@
 import { type Logger, messageOf, Refusal } from '#contracts';
 import type { Archive, ArchiveReport, NamespaceArchive } from './archive.js';
 import { type Database, sql, type Statement } from './database.js';
-import { migrate, VECTOR_SCHEMA } from './migrations.js';
+import { CHECK_VERSION, migrate, VECTOR_SCHEMA } from './migrations.js';
 import { type Session, SqlNamespace } from './sql-namespace.js';
 
 const TIMEOUT_MS = { reading: 10_000, writing: 60_000 };
@@ -54,7 +54,7 @@ export class SqlArchive implements Archive, Session {
   }
 
   write<Shape>(...statements: Statement[]): Promise<Shape[]> {
-    return this.run(statements, TIMEOUT_MS.writing);
+    return this.run([CHECK_VERSION, ...statements], TIMEOUT_MS.writing);
   }
 
   private async run<Shape>(statements: Statement[], timeoutMs: number): Promise<Shape[]> {

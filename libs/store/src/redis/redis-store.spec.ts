@@ -250,7 +250,7 @@ describe('memory', () => {
       expect(await writer.namespace.prune(logs, ['all'])).toBe(500);
 
       const keys = ['gate:a:state', 'outcome:writer'].map((key) => `muster:{namespace:n}:${key}`);
-      expect((await node.ask('keys', '*')).sort()).toEqual(keys);
+      expect((await node.ask('keys', '*')).sort()).toEqual(['muster:{fleet}:format', ...keys]);
       used.push(Number(await infoField(node, 'used_memory_dataset')));
     }
     // One batch is 10 MB.

@@ -2,7 +2,7 @@ import type { Clock } from '#clock';
 import type { Health, Logger } from '#contracts';
 import type { NamespaceStore, ParkedStore, ServerReport, Store } from '../store.js';
 import { readCertificates } from './client-options.js';
-import { Connection } from './connection.js';
+import { FormatGuard } from './format-guard.js';
 import { Keyspace } from './keyspace.js';
 import { LogReader } from './log-reader.js';
 import { Notices } from './notices.js';
@@ -48,7 +48,7 @@ export class RedisStore implements Store {
       throw new Error('A CA file is set for Redis, but its URL does not ask for TLS: start it with rediss.');
     }
     const settings = { target, clock, ca: tlsCaFile ? readCertificates(tlsCaFile) : undefined };
-    const connect = (): Connection => new Connection(settings, () => this.logHealth());
+    const connect = (): FormatGuard => new FormatGuard(settings, () => this.logHealth());
     const connection = connect();
     this.logger = logger;
     this.shared = {
