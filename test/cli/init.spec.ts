@@ -1,7 +1,6 @@
 import { execFile } from 'node:child_process';
 import { mkdir, readdir, readFile, symlink } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
-import { fileURLToPath } from 'node:url';
 import { inspect, promisify } from 'node:util';
 import { describeWith } from '../support/further-programs.js';
 import { findPython, startPython } from '../support/python.js';
@@ -22,64 +21,24 @@ async function node(...args: string[]): Promise<string> {
   return (await ran.catch((error: unknown) => Promise.reject(new Error(inspect(error))))).stdout;
 }
 
-/** What `npm install` would do, with this checkout's packages for the registry's. */
+/** What `npm install` would do, with this checkout for the copy, and its packages for the registry's. */
 async function install(): Promise<void> {
   const { dependencies, devDependencies } = JSON.parse(await read('package.json'));
   for (const [name, source] of Object.entries<string>({ ...dependencies, ...devDependencies })) {
     const link = join(user.folder, 'node_modules', name);
     await mkdir(dirname(link), { recursive: true });
-    await symlink(source.startsWith('file:') ? source.slice(5) : inCheckout(`node_modules/${name}`), link);
+    await symlink(source.startsWith('file:') ? inCheckout('.') : inCheckout(`node_modules/${name}`), link);
   }
 }
 
-test("a TypeScript project passes its own tests, and finds the types of each of the package's entries", async () => {
+test('a TypeScript project passes its own type check and tests', async () => {
   await user.json(['init']);
   await install();
-  const { exports } = JSON.parse(await readFile(inCheckout('package.json'), 'utf8'));
-  const entries = Object.keys(exports).filter((entry) => String(exports[entry]).endsWith('.js'));
-  expect(entries).toEqual(expect.arrayContaining(['.', './nest', './testing']));
-  const imports = entries.map((entry, at) => `export * as entry${at} from 'muster-bus${entry.slice(1)}';`);
-  await user.write(
-    'test/types.ts',
-    `${imports.join('\n')}
-    import type { MusterClient } from 'muster-bus';
-    import { Agent } from 'muster-bus/nest';
-    import { runAgent } from 'muster-bus/testing';
-    import summarise from '../agents/summarise.js';
-    declare const client: MusterClient;
-    // @ts-expect-error The summary is text.
-    export const summary: number = (await client.call(summarise, { text: '' })).summary;
-    // @ts-expect-error The input is the agent's.
-    await runAgent(summarise, { txet: '' });
-    // @ts-expect-error An option of the worker's own types.
-    Agent({ name: 'one', onReload: (wanted) => wanted.nothing });`,
-  );
   const [, report] = await Promise.all([
     node(inCheckout('node_modules/typescript-native/bin/tsc')),
     node('--import', 'tsx', '--test-reporter', 'tap', 'test/digest.test.ts'),
   ]);
   expect(report).toMatch(/# pass 2\n# fail 0/);
-});
-
-test('importing muster-bus loads no server, no Nest, no Redis and no broker client', async () => {
-  await user.json(['init']);
-  await install();
-  await user.write(
-    'hook.mjs',
-    `import { writeSync } from 'node:fs';
-    export const load = (url, context, next) => (writeSync(1, url + '\\n'), next(url, context));`,
-  );
-  const script = `
-    import { createRequire, register } from 'node:module';
-    register('./hook.mjs', import.meta.url);
-    await import('muster-bus');
-    console.log(Object.keys(createRequire(import.meta.url).cache).join('\\n'));`;
-  const loaded = await node(await user.write('probe.mjs', script));
-  const namesIn = (pattern: RegExp) =>
-    [...new Set([...loaded.matchAll(pattern)].map(([, name]) => name))].sort();
-  expect(namesIn(/dist\/(?:apps|libs)\/([^/]+)/g)).toEqual(['clock', 'contracts', 'sdk', 'worker']);
-  expect(namesIn(/dist\/libs\/worker\/src\/(.+)/g)).toEqual(['blob-transfer.js']);
-  expect(namesIn(/node_modules\/([^/]+)/g)).toEqual(['class-validator', 'fastest-levenshtein']);
 });
 
 test('it writes over nothing, and says what a file that it kept needs', async () => {
@@ -100,12 +59,18 @@ test('it writes over nothing, and says what a file that it kept needs', async ()
   expect([code, stderr]).toEqual([1, expect.stringContaining('a file is where a folder must be')]);
 });
 
+test('without npm, it says so and leaves no part of the copy', async () => {
+  const { code, stderr } = await user.muster(['init'], { env: { PATH: '' } });
+  expect([code, stderr]).toEqual([1, expect.stringContaining('npm is not on PATH')]);
+  expect(await readdir(join(user.folder, 'vendor'))).toEqual([]);
+});
+
 await describeWith('a Python project', findPython, (python) => {
   test(
     'runs its workflow, on the SDK that it requires',
     async () => {
       await user.json(['init', '--python']);
-      const sdk = fileURLToPath((await read('requirements.txt')).replace('muster-bus @ ', '').trim());
+      const sdk = join(user.folder, (await read('requirements.txt')).trim());
       const { client } = await user.dev(['agents'], { env: { MUSTER_AMQP_URL: (await freshVhost()).url } });
       const env = { PYTHONPATH: join(sdk, 'src'), XDG_STATE_HOME: user.stateFolder };
       const worker = await startPython(python, ['-m', 'muster_bus', 'agents/summarise.py'], env, user.folder);

@@ -4,8 +4,9 @@ import { basename, dirname, join, resolve } from 'node:path';
 import type { Define } from '../commands.js';
 import { CliError } from '../errors.js';
 import { pythonProject } from '../init/python.js';
-import { stepLines } from '../init/template.js';
+import { stepLines, type Template } from '../init/template.js';
 import { typescriptProject } from '../init/typescript.js';
+import { placeCopy } from '../init/vendor.js';
 import { bold, dim, green, stdout, yellow } from '../output/terminal.js';
 import type { GlobalOptions } from '../program.js';
 
@@ -28,10 +29,22 @@ async function init(path: string, { python, json }: GlobalOptions & { python?: t
   const folder = resolve(path);
   const packageFolder = dirname(createRequire(import.meta.url).resolve('muster-bus/package.json'));
   const template = (python ? pythonProject : typescriptProject)({ name: nameFor(folder), packageFolder });
+  const { manifest, copy } = template;
   const items: { file: string; change: Change; advice?: string }[] = [];
   for (const [file, text] of Object.entries(template.files)) {
     const change = await create(join(folder, file), text);
-    items.push({ file, change, advice: change === 'kept' ? template.ifKept[file] : undefined });
+    items.push({
+      file,
+      change,
+      advice: change === 'kept' && file === manifest.file ? manifest.ifKept : undefined,
+    });
+  }
+  if (!(await hasMusterFromElsewhere(folder, template))) {
+    const target = join(folder, copy.path);
+    const isNew = await placeCopy(copy, target).catch((error: unknown) => {
+      throw error instanceof CliError ? error : unwritable(target, error);
+    });
+    items.push({ file: copy.path, change: isNew ? 'created' : 'kept' });
   }
   if (json) {
     stdout.json({ folder, items });
@@ -52,11 +65,21 @@ async function create(file: string, text: string): Promise<Change> {
     await writeFile(file, text, { flag: 'wx' });
     return 'created';
   } catch (error) {
-    const { code = '', syscall, message } = error as NodeJS.ErrnoException;
-    if (code !== 'EEXIST' || syscall !== 'open')
-      throw new CliError('unwritable', `Can't write ${file}: ${CAUSES[code] ?? message}.`);
+    const { code, syscall } = error as NodeJS.ErrnoException;
+    if (code !== 'EEXIST' || syscall !== 'open') throw unwritable(file, error);
     return (await readFile(file, 'utf8').catch(() => undefined)) === text ? 'unchanged' : 'kept';
   }
+}
+
+function unwritable(file: string, error: unknown): CliError {
+  const { code = '', message } = error as NodeJS.ErrnoException;
+  return new CliError('unwritable', `Can't write ${file}: ${CAUSES[code] ?? message}.`);
+}
+
+/** As it has when the package was installed into the folder first. */
+async function hasMusterFromElsewhere(folder: string, { manifest, copy }: Template): Promise<boolean> {
+  const text = await readFile(join(folder, manifest.file), 'utf8').catch(() => '');
+  return text.includes('muster-bus') && !text.includes(copy.path);
 }
 
 function nameFor(folder: string): string {

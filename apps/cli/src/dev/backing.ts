@@ -2,7 +2,14 @@ import { join } from 'node:path';
 import { type Bus, MemoryBroker } from '#bus';
 import { systemClock } from '#clock';
 import type { Logger } from '#contracts';
-import { EmbeddedPostgres, type PrivateServer, type RabbitNode, startRabbit, startRedis } from '#local';
+import {
+  EmbeddedPostgres,
+  MissingProgram,
+  type PrivateServer,
+  type RabbitNode,
+  startRabbit,
+  startRedis,
+} from '#local';
 import type { Settings } from '#service';
 import { type Archive, MemoryStore, SqlArchive, type Store } from '#store';
 import type { Lifetime } from './lifetime.js';
@@ -39,7 +46,7 @@ export async function onServers(
     name: string,
   ): Promise<Server> =>
     life.start(
-      () => start({ dataDir: join(dataFolder, name) }),
+      () => start({ dataDir: join(dataFolder, name) }).catch(offerMemory),
       ({ stop }) => stop(),
     );
   // Redis first: it takes no time, and finds out whether the folder is in use.
@@ -47,6 +54,11 @@ export async function onServers(
   if (settings.amqpUrls) return { redisUrl, amqpUrls: settings.amqpUrls };
   const { url, node } = await launch(startRabbit, 'rabbitmq');
   return { redisUrl, amqpUrls: [url], rabbit: node };
+}
+
+function offerMemory(error: unknown): never {
+  if (!(error instanceof MissingProgram)) throw error;
+  throw new Error(`${error.message}\nTo try Muster with no servers, and keep nothing, add --memory.`);
 }
 
 /** One for all the services. Nothing is started until it is first needed. */

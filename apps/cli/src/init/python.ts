@@ -1,5 +1,3 @@
-import { join } from 'node:path';
-import { pathToFileURL } from 'node:url';
 import {
   readme,
   RUN_STEP,
@@ -9,6 +7,7 @@ import {
   type Template,
   WORKFLOW,
 } from './template.js';
+import { pythonPackage } from './vendor.js';
 
 const AGENT = `import re
 
@@ -36,16 +35,18 @@ const STEPS: Step[] = [
 ];
 
 export function pythonProject({ name, packageFolder }: Setting): Template {
-  const requirement = `muster-bus @ ${pathToFileURL(join(packageFolder, 'sdks', 'python')).href}`;
+  const copy = pythonPackage(packageFolder);
+  const requirement = `./${copy.path}`;
   return {
     files: {
       'requirements.txt': `${requirement}\n`,
-      '.gitignore': '.venv/\n__pycache__/\n.env\n',
+      '.gitignore': `.venv/\n__pycache__/\n*.egg-info/\n${copy.path}/build/\n.env\n`,
       'README.md': readme(name, 'Agents and workflows for Muster. Both are in `agents/`.', STEPS),
       'agents/summarise.py': AGENT,
-      'agents/digest.yaml': schemaLine(pathToFileURL(packageFolder).href) + DEFINITION + WORKFLOW,
+      'agents/digest.yaml': schemaLine(`../${copy.path}`) + DEFINITION + WORKFLOW,
     },
     steps: STEPS,
-    ifKept: { 'requirements.txt': `it needs the line "${requirement}"` },
+    manifest: { file: 'requirements.txt', ifKept: `it needs the line "${requirement}"` },
+    copy,
   };
 }

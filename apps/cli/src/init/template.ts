@@ -1,11 +1,14 @@
+import type { Copy } from './vendor.js';
+
 /** What `muster init` writes for one language. */
 export interface Template {
   /** By path within the project. */
   files: Record<string, string>;
   /** The commands that get it going, in the order that they are typed. */
   steps: Step[];
-  /** What must be done by hand where the user has a file of this name already. */
-  ifKept: Record<string, string>;
+  /** The one of `files` that names the dependencies, and what to do by hand where the user has one already. */
+  manifest: { file: string; ifKept: string };
+  copy: Copy;
 }
 
 export type Step = [command: string, purpose: string];
@@ -13,7 +16,7 @@ export type Step = [command: string, purpose: string];
 export interface Setting {
   /** Fit for a package's name. */
   name: string;
-  /** Where this package is installed. No registry has it, so the project depends on this copy. */
+  /** Where this package is installed. */
   packageFolder: string;
 }
 

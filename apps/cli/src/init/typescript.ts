@@ -8,8 +8,13 @@ import {
   type Template,
   WORKFLOW,
 } from './template.js';
+import { npmPackage } from './vendor.js';
 
-type Versions = Record<string, string>;
+interface OwnManifest {
+  version: string;
+  dependencies: Record<string, string>;
+  devDependencies: Record<string, string>;
+}
 
 const AGENT = `import { defineAgent } from 'muster-bus';
 
@@ -57,21 +62,22 @@ const TSCONFIG = {
 const STEPS: Step[] = [
   ['npm install', 'for the types and the tests'],
   ['npm test', 'in memory, with no servers'],
-  ['npm run dev', 'the whole fleet, reloaded as you save'],
+  ['npx muster dev agents', 'the whole fleet, reloaded as you save'],
   [`npx ${RUN_STEP[0]}`, RUN_STEP[1]],
 ];
 
 const json = (value: object): string => `${JSON.stringify(value, null, 2)}\n`;
 
 export function typescriptProject({ name, packageFolder }: Setting): Template {
-  const own = createRequire(import.meta.url)('muster-bus/package.json') as Record<string, Versions>;
+  const own = createRequire(import.meta.url)('muster-bus/package.json') as OwnManifest;
+  const copy = npmPackage(packageFolder, own.version);
   const versions = { ...own.dependencies, ...own.devDependencies };
   const manifest = {
     name,
     private: true,
     type: 'module',
     scripts: { dev: 'muster dev agents', test: 'tsc && tsx --test test/*.test.ts' },
-    dependencies: { 'muster-bus': `file:${packageFolder}` },
+    dependencies: { 'muster-bus': `file:${copy.path}` },
     devDependencies: Object.fromEntries(
       ['@types/node', 'tsx', 'typescript'].map((one) => [one, versions[one]]),
     ),
@@ -87,9 +93,11 @@ export function typescriptProject({ name, packageFolder }: Setting): Template {
       'test/digest.test.ts': TEST,
     },
     steps: STEPS,
-    ifKept: {
-      'package.json':
-        `it needs the scripts ${JSON.stringify(manifest.scripts)}, with tsx and typescript for them, ` +
+    copy,
+    manifest: {
+      file: 'package.json',
+      ifKept:
+        `it needs the scripts ${JSON.stringify(manifest.scripts)}, with tsx, typescript and @types/node for them, ` +
         `and unless it has the dependency muster-bus, ${JSON.stringify(manifest.dependencies)}`,
     },
   };

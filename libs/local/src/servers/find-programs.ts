@@ -23,6 +23,9 @@ export interface FindOptions {
   clock?: Clock;
 }
 
+/** It is not installed, and could not be. */
+export class MissingProgram extends Error {}
+
 export const findProgram = <Program extends { version: string }>(
   wanted: Package<Program>,
   options?: FindOptions,
@@ -79,7 +82,7 @@ class Search<Program extends { version: string }> {
             `  brew install ${homebrewName}`,
             "  or put micromamba on PATH, and Muster will fetch conda-forge's build by itself.",
           ];
-    throw new Error([...advice, ...this.setbacks].join('\n'));
+    throw new MissingProgram([...advice, ...this.setbacks].join('\n'));
   }
 
   private async findOrInstall(): Promise<Program | undefined> {
