@@ -1,5 +1,14 @@
 import { spawnSync } from 'node:child_process';
-import { chmodSync, cpSync, existsSync, readdirSync, rmSync, statSync } from 'node:fs';
+import {
+  chmodSync,
+  cpSync,
+  existsSync,
+  readdirSync,
+  readFileSync,
+  rmSync,
+  statSync,
+  writeFileSync,
+} from 'node:fs';
 import { join } from 'node:path';
 
 const CONSOLE = join('apps', 'console');
@@ -39,6 +48,17 @@ async function bundleConsole() {
   if ([...sources, 'package-lock.json'].every((path) => changedAt(path) <= builtAt)) return;
   const { build } = await import('vite');
   await build({ configFile: join(CONSOLE, 'vite.config.js'), logLevel: 'warn' });
+  completeNotices(join('dist', CONSOLE, 'licences.md'));
+}
+
+/** Vite takes each notice from its package. This one is published without, and refers to React's. */
+function completeNotices(file) {
+  const notice = readFileSync('node_modules/react/LICENSE', 'utf8');
+  const heading = /^## react-compiler-runtime .*\n/m;
+  writeFileSync(
+    file,
+    readFileSync(file, 'utf8').replace(heading, (line) => `${line}\n${notice}`),
+  );
 }
 
 compile();
