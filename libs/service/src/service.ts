@@ -90,10 +90,16 @@ export async function startService(options: ServiceOptions): Promise<Service> {
   }
 }
 
+/** In place of Fastify's own compilers, which are a hundred modules to load. */
+function noSchemas(): never {
+  throw new Error('Routes check their own input, and take no Fastify schema.');
+}
+
 function createAdapter({ registry, clock = systemClock }: ServiceOptions, checks: Checks): FastifyAdapter {
   const adapter = new FastifyAdapter({
     requestTimeout: REQUEST_LIMIT_MS,
     routerOptions: { maxParamLength: MAX_SEGMENT_LENGTH },
+    schemaController: { compilersFactory: { buildValidator: noSchemas, buildSerializer: noSchemas } },
   });
   const http = adapter.getInstance();
   const metrics = metricsOf(registry, () => checkReadiness(clock, checks));
