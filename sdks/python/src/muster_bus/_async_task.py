@@ -142,9 +142,7 @@ class AsyncTask(Briefing):
     @overload
     async def tool(self, name: str, args: object, work: Callable[[], T], *, poll: bool = False) -> T: ...
 
-    async def tool(
-        self, name: str, args: object, work: Callable[[], object], *, poll: bool = False
-    ) -> Any:
+    async def tool(self, name: str, args: object, work: Callable[[], object], *, poll: bool = False) -> Any:
         """Calls a tool or makes a query, and records that. It gives or raises what `work` does."""
         record = {"tool": name, "poll": poll, **recordable(self._turn.limits, args=args)}
         try:
