@@ -47,12 +47,13 @@ await describeWith("the console's agents, contracts and audits", findChromium, (
       startFleet({ agents: AGENTS, definitions: DEFINITIONS }),
       startBrowser(file),
     ]);
-    [{ id: billed }] = await Promise.all([
-      run({ workflow: 'bill' }),
+    await Promise.all([
       run({ agent: 'flaky' }),
       ...Array.from({ length: 52 }, () => run({ workflow: 'sort' })),
     ]);
     await eventually(async () => expect((await read('/deviations')).items).toHaveLength(52));
+    // Last, since the map and the leaks read the latest 100 runs, and with their shadows those are more.
+    billed = (await run({ workflow: 'bill' })).id;
     page = await browser.open(fleet.coordinator.url, TOKEN);
   });
   afterAll(async () => {
