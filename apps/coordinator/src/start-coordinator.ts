@@ -2,7 +2,7 @@ import { hostname } from 'node:os';
 import { Registry } from 'prom-client';
 import { systemClock as clock, systemRandom as random } from '#clock';
 import type { Health } from '#contracts';
-import { connect, type Connections, Coordinator, openArchive } from '#control';
+import { type Connections, Coordinator, openDependencies } from '#control';
 import { BusTransport, type Service, type Settings, startService } from '#service';
 import { openBlobStore } from '#store';
 import { AccessControl } from './access/access-control.js';
@@ -28,31 +28,22 @@ export interface StartCoordinatorOptions extends Connections {
 /** Resolves once the port is open. It waits for neither Redis nor the broker: `/readyz` tells when it has them. */
 export async function startCoordinator(options: StartCoordinatorOptions): Promise<Service> {
   const { settings, logger } = options;
-  const { token, limits, partitions, cacheBytes, webhookSecret, webhookAllow = [] } = settings;
+  const { token, limits, cacheBytes, webhookSecret, webhookAllow = [] } = settings;
   if (!token) throw new Error('The coordinator needs MUSTER_TOKEN.');
   const jwts = await jwtVerifierFor(options);
   const blobs = settings.blobStore === undefined ? undefined : await openBlobStore(settings.blobStore);
   const sinks = await sinksFor(settings, logger);
   let ownUrl = '';
-  const { store, bus, release } = await connect('coordinator', options);
-  const { archive, embedder, close: closeArchive } = openArchive('coordinator', options);
+  const { dependencies, closeAfter } = await openDependencies('coordinator', options);
+  const { store, bus } = dependencies;
   const registry = new Registry();
   const metrics = coordinatorMetrics(registry, clock);
   const transport = new BusTransport(bus);
   const coordinator = new Coordinator({
-    store,
-    bus,
-    archive,
-    embedder,
-    clock,
-    random,
-    logger,
-    limits,
-    partitions,
+    ...dependencies,
     cacheBytes,
     restoredAtMs: settings.restoredAtMs,
     trustedBrokerUsers: settings.trustedBrokerUsers,
-    encryptionKeys: settings.encryptionKeys,
     evidenceKey: settings.evidenceKey,
     observer: metrics,
     sinks,
@@ -93,7 +84,7 @@ export async function startCoordinator(options: StartCoordinatorOptions): Promis
     async onStop() {
       // First, since a wait needs the coordinator for its last answer.
       await edge.drain(settings.shutdownGraceMs);
-      await Promise.all([closeArchive(), coordinator.stop().finally(release)]);
+      await closeAfter(coordinator.stop());
     },
   });
   // An address that stands for all interfaces is none that another machine can call.

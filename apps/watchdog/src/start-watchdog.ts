@@ -1,7 +1,6 @@
 import { type DynamicModule, Module } from '@nestjs/common';
 import { Registry } from 'prom-client';
-import { systemClock as clock, systemRandom as random } from '#clock';
-import { connect, type Connections, openArchive, Watchdog } from '#control';
+import { type Connections, openDependencies, Watchdog } from '#control';
 import { type Service, type Settings, startService } from '#service';
 import { watchdogMetrics } from './watchdog-metrics.js';
 
@@ -25,24 +24,10 @@ class WatchdogModule {
 /** Resolves once the port is open. It waits for neither Redis nor the broker: `/readyz` tells when it has them. */
 export async function startWatchdog(options: StartWatchdogOptions): Promise<Service> {
   const { settings, logger } = options;
-  const { limits, partitions, encryptionKeys } = settings;
-  const { store, bus, release } = await connect('watchdog', options);
-  const { archive, embedder, close: closeArchive } = openArchive('watchdog', options);
+  const { dependencies, closeAfter } = await openDependencies('watchdog', options);
   const registry = new Registry();
   const observer = watchdogMetrics(registry);
-  const watchdog = new Watchdog({
-    store,
-    bus,
-    archive,
-    embedder,
-    clock,
-    random,
-    logger,
-    limits,
-    partitions,
-    encryptionKeys,
-    observer,
-  });
+  const watchdog = new Watchdog({ ...dependencies, observer });
 
   return startService({
     name: 'watchdog',
@@ -52,9 +37,6 @@ export async function startWatchdog(options: StartWatchdogOptions): Promise<Serv
     registry,
     checks: { redis: () => watchdog.health().redis, rabbitmq: () => watchdog.health().rabbitmq },
     onStart: (app) => app.get(Watchdog).start(),
-    // Together, so that a patrol which waits for the archive is cut short.
-    async onStop() {
-      await Promise.all([watchdog.stop().finally(release), closeArchive()]);
-    },
+    onStop: () => closeAfter(watchdog.stop()),
   });
 }

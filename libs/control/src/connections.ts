@@ -13,7 +13,7 @@ export interface Connections {
   archive?: Archive | undefined;
 }
 
-interface Wanted extends Connections {
+export interface Wanted extends Connections {
   settings: {
     instance: string;
     redisUrl?: string;

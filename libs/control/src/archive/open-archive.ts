@@ -2,7 +2,7 @@ import { type Archive, ServerDatabase, SqlArchive } from '#store';
 import type { Connections } from '../connections.js';
 import { Embedder } from '../search/embedder.js';
 
-interface ArchiveSettings {
+export interface ArchiveSettings {
   archiveUrl?: string | undefined;
   embeddingsUrl?: string | undefined;
   embeddingsModel?: string | undefined;
