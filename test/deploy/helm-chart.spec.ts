@@ -46,7 +46,8 @@ const textAt = (path: string) => readFile(join(ROOT, path), 'utf8');
 await describeWith('the chart', findHelm, (helm) => {
   const rendered = {} as Record<keyof typeof VARIANTS, Manifest[]>;
   const variants = Object.keys(VARIANTS) as (keyof typeof VARIANTS)[];
-  const only = (variant: keyof typeof VARIANTS, kind: string): Manifest => ofKind(rendered[variant], kind)[0]!;
+  const only = (variant: keyof typeof VARIANTS, kind: string): Manifest =>
+    ofKind(rendered[variant], kind)[0]!;
 
   beforeAll(async () => {
     for (const variant of variants) rendered[variant] = await helm.render(VARIANTS[variant]);
@@ -63,7 +64,9 @@ await describeWith('the chart', findHelm, (helm) => {
     const pods = workloadsIn(rendered[variant]).filter(({ kind }) => kind !== 'StatefulSet');
     for (const { template: pod } of pods.map(({ spec }) => spec)) {
       const env = envOf(pod);
-      expect(VARIABLES).toEqual(expect.arrayContaining(Object.keys(env).filter((one) => /^MUSTER_/.test(one))));
+      expect(VARIABLES).toEqual(
+        expect.arrayContaining(Object.keys(env).filter((one) => /^MUSTER_/.test(one))),
+      );
       expect(Object.values(env).join()).not.toContain('$(');
       expect(pod.spec.enableServiceLinks).toBe(false);
 
@@ -143,7 +146,9 @@ await describeWith('the chart', findHelm, (helm) => {
     const folder = await freshFolder();
     const said = await helm.run(['package', CHART, '--destination', folder]);
     const objects = await helm.render([PRODUCTION], /\S+\.tgz/.exec(said)![0]);
-    expect(ofKind(objects, 'PrometheusRule')[0]!.spec).toEqual(parse(await textAt('deploy/prometheus/alerts.yml')));
+    expect(ofKind(objects, 'PrometheusRule')[0]!.spec).toEqual(
+      parse(await textAt('deploy/prometheus/alerts.yml')),
+    );
     const dashboard = ofKind(objects, 'ConfigMap')[0]!.data['muster.json'];
     expect(JSON.parse(dashboard)).toEqual(JSON.parse(await textAt('deploy/grafana/muster.json')));
   });
@@ -152,15 +157,18 @@ await describeWith('the chart', findHelm, (helm) => {
     const chart = await freshFolder();
     await cp(CHART, chart, { recursive: true, dereference: true });
     await writeFile(join(chart, 'files/alerts.yml'), '../../../prometheus/alerts.yml');
-    await expect(helm.render([PRODUCTION], chart)).rejects.toThrow('files/alerts.yml must be a symbolic link');
+    await expect(helm.render([PRODUCTION], chart)).rejects.toThrow(
+      'files/alerts.yml must be a symbolic link',
+    );
   });
 
   it("scales a gateway by each agent's demand, and leaves its replicas to the autoscaler", () => {
-    const series = '{namespace="fleet",service="muster-coordinator",muster_namespace="default",agent="search"}';
+    const series =
+      '{namespace="fleet",service="muster-coordinator",muster_namespace="default",agent="search"}';
     const { triggers, scaleTargetRef } = only('production', 'ScaledObject').spec;
     expect(triggers.map(({ metadata }: Manifest) => metadata)).toMatchObject([
       {
-        query: `max(muster_agent_tasks_backlog${series} + muster_agent_tasks_running${series})`,
+        query: `max(muster_agent_tasks_demand${series})`,
         threshold: '8',
         ignoreNullValues: 'false',
       },
@@ -174,9 +182,12 @@ await describeWith('the chart', findHelm, (helm) => {
     const { paths } = only('production', 'Ingress').spec.rules[0].http;
     const isPassed = (asked: string): boolean =>
       paths.some(
-        ({ path, pathType }: Manifest) => asked === path || (pathType === 'Prefix' && asked.startsWith(`${path}/`)),
+        ({ path, pathType }: Manifest) =>
+          asked === path || (pathType === 'Prefix' && asked.startsWith(`${path}/`)),
       );
-    const routes = Object.keys({ ...ROUTE_RULES, ...PROTOCOL_RULES }).flatMap((name) => /\/\S*/.exec(name) ?? []);
+    const routes = Object.keys({ ...ROUTE_RULES, ...PROTOCOL_RULES }).flatMap(
+      (name) => /\/\S*/.exec(name) ?? [],
+    );
     expect([...routes, '/', '/icon.svg', '/assets/a.js'].filter((path) => !isPassed(path))).toEqual([]);
     expect(['/metrics', '/readyz'].filter(isPassed)).toEqual([]);
   });
@@ -207,14 +218,24 @@ await describeWith('the chart', findHelm, (helm) => {
       const objects = await helm.render([...TRIAL, { gateways: { support: { egress: [{}] } } }]);
       const [gateway, redis] = [labelsOf(objects, 'muster-gateway'), labelsOf(objects, 'muster-redis')];
       expect(mayCall(objects, gateway, OUTSIDE, 6379)).toBe(true);
-      expect([gateway, { app: 'shop' }].map((one) => mayCall(objects, one, redis, 6379))).toEqual([false, false]);
+      expect([gateway, { app: 'shop' }].map((one) => mayCall(objects, one, redis, 6379))).toEqual([
+        false,
+        false,
+      ]);
     });
 
     it('open the API to anyone, or to the clients that are named', () => {
       const { production, otherwise } = rendered;
       expect(mayCall(production, OUTSIDE, labelsOf(production, 'muster-coordinator'), 7070)).toBe(true);
-      const callers = [{ app: 'shop' }, { app: 'prometheus' }, labelsOf(otherwise, 'bus-gateway'), { app: 'other' }];
-      const answers = callers.map((one) => mayCall(otherwise, one, labelsOf(otherwise, 'bus-coordinator'), 7070));
+      const callers = [
+        { app: 'shop' },
+        { app: 'prometheus' },
+        labelsOf(otherwise, 'bus-gateway'),
+        { app: 'other' },
+      ];
+      const answers = callers.map((one) =>
+        mayCall(otherwise, one, labelsOf(otherwise, 'bus-coordinator'), 7070),
+      );
       expect(answers).toEqual([true, true, true, false]);
     });
   });
@@ -237,14 +258,24 @@ await describeWith('the chart', findHelm, (helm) => {
       ['{ coordinator: { replicas: 2 }, blobs: { volume: { existingClaim: a } } }', 'blobs must be shared'],
       ['blobs: { s3: "s3://files", volume: { existingClaim: a } }', 'blobs has both'],
       ['settings: { MUSTER_BLOB_STORE: /tmp }', 'settings has MUSTER_BLOB_STORE, which is set by blobs'],
-      ['coordinator: { env: [{ name: MUSTER_BLOB_STORE, value: /tmp }] }', 'coordinator.env has MUSTER_BLOB_STORE'],
+      [
+        'coordinator: { env: [{ name: MUSTER_BLOB_STORE, value: /tmp }] }',
+        'coordinator.env has MUSTER_BLOB_STORE',
+      ],
       ['settings: { MUSTER_WEBHOOK_SECRET: a }', 'settings has MUSTER_WEBHOOK_SECRET in plain text'],
       [gateway('env: [{ name: MUSTER_TOKEN, value: a }]'), 'gateways.a.env has MUSTER_TOKEN in plain text'],
+      ['settings: { MUSTER_XAPI_URL: "https://me:secret@host" }', 'MUSTER_XAPI_URL in plain text'],
       ['postgres: { trial: { enabled: true } }', 'needs postgres.enabled'],
-      ['{ redis: { trial: { enabled: true } }, settings: { MUSTER_REDIS_REPLICAS: 1 } }', 'no replica to wait for'],
+      [
+        '{ redis: { trial: { enabled: true } }, settings: { MUSTER_REDIS_REPLICAS: 1 } }',
+        'no replica to wait for',
+      ],
       ['ingress: { enabled: true }', 'ingress.host is not set'],
       ['gateways: { a: { path: /a } }', 'gateways.a.brokerUrl must refer to a broker user of its own'],
-      ['gateways: { a: { path: /a, brokerUrl: { name: muster, key: amqp-url } } }', 'a broker user of its own'],
+      [
+        'gateways: { a: { path: /a, brokerUrl: { name: muster, key: amqp-url } } }',
+        'a broker user of its own',
+      ],
       ['definitions: { a: {} }', 'definitions.a needs either path'],
       [`definitions: { ${'a'.repeat(40)}: { path: /a } }`, 'over 52 characters'],
       [gateway('image: { repository: agents }'), 'gateways.a.image needs a tag or a digest'],

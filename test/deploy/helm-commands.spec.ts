@@ -7,14 +7,17 @@ import { ROOT } from '../docs/samples.fixture.js';
 import { eventually } from '../support/eventually.js';
 import { describeWith } from '../support/further-programs.js';
 import { freshFolder, freshVhost } from '../support/services.js';
-import { environmentOf, expand, findHelm, LEAST, type Manifest, podOf, run } from './helm.fixture.js';
+import { environmentOf, expand, findHelm, LEAST, type Manifest, ofKind, podOf, run } from './helm.fixture.js';
 
 const MUSTER = join(ROOT, 'dist/apps/cli/src/main.js');
 const EXAMPLE = join(ROOT, 'examples/support');
+const SERVICES = ['gateway', 'watchdog', 'coordinator'];
+const autoscaling = { maxReplicas: 2, agents: { triage: 8 } };
 const VALUES = {
   redis: { trial: { enabled: true } },
-  gateways: { support: { configMap: 'agents', brokerUrl: { key: 'gateway-url' } } },
+  gateways: { support: { configMap: 'agents', brokerUrl: { key: 'amqp-url', name: 'own' }, autoscaling } },
   definitions: { support: { configMap: 'agents', agents: true } },
+  autoscaler: { kind: 'hpa' },
 };
 
 /** As a kubelet lays a ConfigMap out: each name is a link through `..data`, itself a link to a hidden folder. */
@@ -26,70 +29,90 @@ async function mountAsConfigMap(source: string, folder: string): Promise<void> {
 }
 
 await describeWith("the chart's containers, as local processes", findHelm, (helm) => {
-  const started: Tethered[] = [];
-  afterAll(async () => {
-    for (const one of started) one.signal('SIGKILL');
-    await Promise.all(started.map((one) => one.ended()));
-  });
+  const processes = new Map<string, Tethered>();
+  const ports: Record<string, string> = {};
+  let objects: Manifest[];
+  let secrets: Record<string, string>;
+  let cwd: string;
+  let redisBin: string;
 
-  it('apply definitions from a ConfigMap, pass their probes, complete a run and stop', async () => {
-    const [objects, cwd, vhost, redis] = await Promise.all([
-      helm.render([LEAST, VALUES]),
-      freshFolder(),
-      freshVhost(),
-      findRedis(),
-    ]);
+  /** Only addresses, ports and mounts change. */
+  const local = (text: string): string =>
+    text
+      .replace(/muster-redis|muster\.fleet\.svc|0\.0\.0\.0/, LOOPBACK)
+      .replace(/(?<=^|:)(6379|707[012])\b/, (port) => ports[port]!)
+      .replace(/^\/(etc|var\/lib)\/muster/, `${cwd}$&`);
+
+  const containerOf = (name: string): Manifest => podOf(objects, `muster-${name}`).spec.containers[0];
+
+  function commandOf(name: string) {
+    const given = Object.entries(environmentOf(containerOf(name), secrets));
+    const env = Object.fromEntries(given.map(([variable, value]) => [variable, local(value)]));
+    return { cwd, env, args: (containerOf(name).args as string[]).map((arg) => local(expand(arg, env))) };
+  }
+
+  async function start(name: string, file: string, args: string[]): Promise<void> {
+    processes.set(name, await tether({ ...commandOf(name), file, args }, join(cwd, `${name}.log`)));
+  }
+
+  const muster = async (...args: string[]): Promise<string> =>
+    (await run(process.execPath, [MUSTER, ...args], commandOf('apply'))).stdout;
+
+  const ask = (name: string, path: string): Promise<Response> =>
+    fetch(`http://${LOOPBACK}:${ports[containerOf(name).ports[0].containerPort]}${path}`);
+
+  beforeAll(async () => {
+    objects = await helm.render([LEAST, VALUES]);
+    secrets = { token: 'token', 'amqp-url': (await freshVhost()).url, 'redis-password': 'r3d1s' };
+    cwd = await freshFolder();
     await mountAsConfigMap(join(EXAMPLE, 'agents'), join(cwd, 'etc/muster/agents'));
-    const secrets = { token: 'token', 'amqp-url': vhost.url, 'gateway-url': vhost.url, 'redis-password': 'r3d1s' };
-    const ports: Record<string, number> = {};
-    for (const port of [6379, 7070, 7071, 7072]) ports[port] = await freePort();
+    for (const port of [6379, 7070, 7071, 7072]) ports[port] = String(await freePort());
 
-    /** Only addresses, ports and mounts change. */
-    const local = (text: string): string =>
-      text
-        .replace(/muster-redis|muster\.fleet\.svc|0\.0\.0\.0/, LOOPBACK)
-        .replace(/(?<=^|:)(6379|707[012])\b/, (port) => String(ports[port]))
-        .replace(/^\/(etc|var\/lib)\/muster/, `${cwd}$&`);
-    const containerOf = (name: string): Manifest => podOf(objects, `muster-${name}`).spec.containers[0];
-    function commandOf(container: Manifest) {
-      const given = environmentOf(container, secrets);
-      const env = Object.fromEntries(Object.entries(given).map(([name, value]) => [name, local(value)]));
-      return { cwd, env, args: (container.args as string[]).map((arg) => local(expand(arg, env))) };
-    }
-    async function start(name: string, file: string, argsFrom: (args: string[]) => string[]) {
-      const command = commandOf(containerOf(name));
-      started.push(await tether({ ...command, file, args: argsFrom(command.args) }, join(cwd, `${name}.log`)));
-    }
-
-    const redisPort = String(ports[6379]);
-    await start('redis', redis.server, (args) => [...args.slice(1), '--bind', LOOPBACK, '--port', redisPort]);
-    const services = ['coordinator', 'watchdog', 'gateway'];
-    for (const name of services) await start(name, process.execPath, (args) => [MUSTER, ...args]);
+    redisBin = dirname((await findRedis()).server);
+    const [server = '', ...args] = commandOf('redis').args;
+    await start('redis', join(redisBin, server), [...args, '--bind', LOOPBACK, '--port', ports[6379]!]);
+    for (const name of SERVICES) await start(name, process.execPath, [MUSTER, ...commandOf(name).args]);
 
     const [waiter] = podOf(objects, 'muster-apply').spec.initContainers;
     await run(process.execPath, waiter.command.slice(1).map(local), { timeout: 90_000 });
-    const job = commandOf(containerOf('apply'));
-    const muster = async (...args: string[]) => (await run(process.execPath, [MUSTER, ...args], job)).stdout;
-    expect(await muster(...job.args)).toMatch(/support +created/);
+    await muster(...commandOf('apply').args);
+  });
 
-    for (const { ports: [{ containerPort }], startupProbe, livenessProbe, readinessProbe } of services.map(containerOf)) {
-      for (const { httpGet } of [startupProbe, livenessProbe, readinessProbe]) {
-        const url = `http://${LOOPBACK}:${ports[containerPort]}${httpGet.path}`;
-        await eventually(async () => expect((await fetch(url)).status).toBe(200), { timeoutMs: 60_000 });
-      }
-    }
-    const [cli, ...ping] = containerOf('redis').readinessProbe.exec.command;
-    const askRedis = (...args: string[]) =>
-      run(join(dirname(redis.server), cli), ['-h', LOOPBACK, '-p', redisPort, ...args], commandOf(containerOf('redis')));
-    expect((await askRedis(...ping)).stdout).toBe('PONG\n');
-    for (const [name, value] of Object.entries({ appendonly: 'yes', appendfsync: 'always', 'maxmemory-policy': 'noeviction' }))
-      expect((await askRedis('config', 'get', name)).stdout).toBe(`${name}\n${value}\n`);
+  afterAll(async () => {
+    for (const one of processes.values()) one.signal('SIGKILL');
+    await Promise.all([...processes.values()].map((one) => one.ended()));
+  });
 
+  it.each(SERVICES)('the %s passes its probes', async (name) => {
+    const { startupProbe, livenessProbe, readinessProbe } = containerOf(name);
+    for (const { httpGet } of [startupProbe, livenessProbe, readinessProbe])
+      await eventually(async () => expect((await ask(name, httpGet.path)).status).toBe(200));
+  });
+
+  it('Redis passes its probe, and keeps what it is given', async () => {
+    const [cli, ...probe] = containerOf('redis').readinessProbe.exec.command;
+    const address = ['-h', LOOPBACK, '-p', ports[6379]!];
+    const say = async (...args: string[]) =>
+      (await run(join(redisBin, cli), [...address, ...args], commandOf('redis'))).stdout;
+    expect(await say(...probe)).toBe('PONG\n');
+    const durable = { appendonly: 'yes', appendfsync: 'always', 'maxmemory-policy': 'noeviction' };
+    for (const [name, value] of Object.entries(durable))
+      expect(await say('config', 'get', name)).toBe(`${name}\n${value}\n`);
+  });
+
+  it('the coordinator serves the series that the gateway scales on', async () => {
+    const { name, selector } = ofKind(objects, 'HorizontalPodAutoscaler')[0]!.spec.metrics[0].external.metric;
+    const { muster_namespace: namespace, agent } = selector.matchLabels;
+    const series = `${name}{muster_namespace="${namespace}",agent="${agent}"} 0`;
+    await eventually(async () => expect(await (await ask('coordinator', '/metrics')).text()).toContain(series));
+  });
+
+  it('agents from a ConfigMap complete a run, and each service then stops cleanly', async () => {
     const ticket = `@${EXAMPLE}/tickets/password-reset.json`;
     const closed = JSON.parse(await muster('run', 'support', '--input', ticket, '--wait', '--json'));
-    expect(closed.status).toBe('completed');
+    expect(closed).toMatchObject({ state: 'completed' });
 
-    for (const service of started.slice(1).reverse()) {
+    for (const service of SERVICES.map((name) => processes.get(name)!)) {
       service.signal('SIGTERM');
       expect(await service.ended()).toBe(0);
     }

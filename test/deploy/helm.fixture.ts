@@ -25,7 +25,11 @@ export const OTHERWISE: object = parse(`
   fullnameOverride: bus
   caBundle: { configMap: authorities, key: all.pem }
   blobs: { volume: { accessMode: ReadWriteMany, storageClass: shared } }
-  settings: { MUSTER_MAX_BLOBS: 2000000, MUSTER_SPAN_SAMPLE: 0.1, MUSTER_LOG_LEVEL: warn }
+  settings:
+    MUSTER_MAX_BLOBS: 2000000
+    MUSTER_SPAN_SAMPLE: 0.1
+    MUSTER_LOG_LEVEL: warn
+    MUSTER_RESTORED_AT: 2030-01-31T09:00:00Z
   pods:
     imagePullSecrets: [{ name: registry }]
     labels: { team: platform }

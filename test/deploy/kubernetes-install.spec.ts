@@ -50,7 +50,7 @@ await describeWith('the chart on a real API server', find, ({ helm, programs }) 
       await eventually(() => cluster.call('GET', `/apis/${group}/${versions[0].name}/${names.plural}`));
     }
   });
-  afterAll(() => cluster?.stop());
+  afterAll(() => cluster.stop());
 
   const helmIn = (namespace: string, args: string[], values?: Values[]) =>
     helm.run([...args, '--namespace', namespace, ...cluster.helmFlags], values);
@@ -62,7 +62,9 @@ await describeWith('the chart on a real API server', find, ({ helm, programs }) 
   async function install(name: string, values: Values[]): Promise<Manifest[]> {
     const labels = { 'pod-security.kubernetes.io/enforce': 'restricted' };
     await cluster.call('POST', '/api/v1/namespaces', { metadata: { name, labels } });
-    await cluster.call('POST', `/api/v1/namespaces/${name}/serviceaccounts`, { metadata: { name: 'theirs' } });
+    await cluster.call('POST', `/api/v1/namespaces/${name}/serviceaccounts`, {
+      metadata: { name: 'theirs' },
+    });
     await helmIn(name, ['install', 'muster', CHART], values);
     return manifestsIn(await helmIn(name, ['get', 'manifest', 'muster']));
   }
@@ -90,7 +92,11 @@ await describeWith('the chart on a real API server', find, ({ helm, programs }) 
 
     const objects = await install('lax', [LEAST, { watchdog: { podSecurityContext: { runAsUser: 0 } } }]);
     await expect(admit('lax', objects)).rejects.toThrow(/violates PodSecurity.*runAsUser=0/);
-    const monitor = { apiVersion: 'monitoring.coreos.com/v1', kind: 'ServiceMonitor', metadata: { name: 'a' } };
+    const monitor = {
+      apiVersion: 'monitoring.coreos.com/v1',
+      kind: 'ServiceMonitor',
+      metadata: { name: 'a' },
+    };
     await expect(admit('lax', [{ ...monitor, spec: { endpoint: [] } }])).rejects.toThrow('.spec.endpoint');
   });
 

@@ -145,7 +145,7 @@ definitions: {}
 
 # For the gateways that have `autoscaling`.
 autoscaler:
-  # keda, or hpa where an adapter serves muster_agent_demand as an external metric.
+  # keda, or hpa where an adapter serves muster_agent_tasks_demand as an external metric.
   kind: keda
   # For KEDA: a Prometheus that scrapes by this chart's ServiceMonitor, and a TriggerAuthentication for it.
   prometheusUrl: ''

@@ -32,9 +32,9 @@ spec:
       metricType: AverageValue
       metadata:
         serverAddress: {{ quote $autoscaler.prometheusUrl }}
-        query: max(muster_agent_tasks_backlog{{ $series }} + muster_agent_tasks_running{{ $series }})
+        query: max(muster_agent_tasks_demand{{ $series }})
         threshold: {{ int $concurrency | quote }}
-        # The gauges are absent while Redis can't be read. That is no reason to scale in.
+        # The gauge is absent while Redis can't be read. That is no reason to scale in.
         ignoreNullValues: 'false'
       {{- with $autoscaler.authentication.name }}
         authModes: {{ quote $autoscaler.authentication.modes }}
@@ -57,7 +57,7 @@ spec:
     - type: External
       external:
         metric:
-          name: muster_agent_demand
+          name: muster_agent_tasks_demand
           selector:
             matchLabels: { service: {{ $service }}, muster_namespace: {{ quote $namespace }}, agent: {{ quote $agent }} }
         target: { type: AverageValue, averageValue: {{ int $concurrency | quote }} }

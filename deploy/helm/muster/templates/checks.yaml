@@ -36,8 +36,8 @@
   "MUSTER_URL" "nothing: the chart knows the coordinators' address" }}
 {{- $secrets := list "MUSTER_TOKEN" "MUSTER_NAMESPACE_AMQP_URLS" "MUSTER_MANAGEMENT_URL" "MUSTER_EMBEDDINGS_KEY" "MUSTER_ENCRYPTION_KEYS" "MUSTER_EVIDENCE_KEY" "MUSTER_WEBHOOK_SECRET" "MUSTER_XAPI_AUTH" }}
 {{- $variables := list }}
-{{- range $name, $_ := $values.settings }}
-  {{- $variables = append $variables (dict "place" "settings" "name" $name "isPlain" true) }}
+{{- range $name, $value := $values.settings }}
+  {{- $variables = append $variables (dict "place" "settings" "name" $name "value" $value) }}
 {{- end }}
 {{- range $name, $_ := $values.secretSettings }}
   {{- $variables = append $variables (dict "place" "secretSettings" "name" $name) }}
@@ -46,16 +46,18 @@
   {{- range .env }}
     {{- /* An agent may be a client of the API, with a token of its own. */}}
     {{- $isAgents := and (eq $part.component "gateway") (has .name (list "MUSTER_URL" "MUSTER_TOKEN")) }}
-    {{- $variables = append $variables (dict "place" (print $part.place ".env") "name" .name "isPlain" (hasKey . "value") "isAgents" $isAgents) }}
+    {{- $variables = append $variables (dict "place" (print $part.place ".env") "name" .name "value" .value "isAgents" $isAgents) }}
     {{- if and (has $part.component (list "coordinator" "watchdog")) (hasKey $values.secretSettings .name) }}
       {{- $mistakes = append $mistakes (printf "%s.env has %s, which secretSettings has too. Keep one." $part.place .name) }}
     {{- end }}
   {{- end }}
 {{- end }}
 {{- range $variables }}
+  {{- /* A password in a URL counts too, unless it is a reference such as $(PASSWORD). */}}
+  {{- $isSecret := or (has .name $secrets) (regexMatch "://[^/:]*:[^/$][^/]*@" (toString .value)) }}
   {{- if and (hasKey $decidedBy .name) (not .isAgents) }}
     {{- $mistakes = append $mistakes (printf "%s has %s, which is set by %s." .place .name (get $decidedBy .name)) }}
-  {{- else if and .isPlain (has .name $secrets) }}
+  {{- else if and .value $isSecret }}
     {{- $mistakes = append $mistakes (printf "%s has %s in plain text. Refer to a Secret, in secretSettings or by valueFrom." .place .name) }}
   {{- end }}
 {{- end }}

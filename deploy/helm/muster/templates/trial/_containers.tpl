@@ -8,7 +8,7 @@ args:
   # Erlang refuses a cookie that fsGroup has opened to the group, and a lone node can do with a new one.
   - |
     rm -f "$HOME/.erlang.cookie"
-    printf '%s\n' 'log.file = false' 'vm_memory_high_watermark.absolute = {{ $part.memoryWatermark }}' >"$RABBITMQ_CONFIG_FILE"
+    printf '%s\n' 'log.console = true' 'log.file = false' 'vm_memory_high_watermark.absolute = {{ $part.memoryWatermark }}' >"$RABBITMQ_CONFIG_FILE"
     exec rabbitmq-server
 env:
   - { name: RABBITMQ_CONFIG_FILE, value: /tmp/rabbitmq.conf }
