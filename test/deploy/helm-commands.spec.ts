@@ -104,7 +104,9 @@ await describeWith("the chart's containers, as local processes", findHelm, (helm
     const { name, selector } = ofKind(objects, 'HorizontalPodAutoscaler')[0]!.spec.metrics[0].external.metric;
     const { muster_namespace: namespace, agent } = selector.matchLabels;
     const series = `${name}{muster_namespace="${namespace}",agent="${agent}"} 0`;
-    await eventually(async () => expect(await (await ask('coordinator', '/metrics')).text()).toContain(series));
+    await eventually(async () =>
+      expect(await (await ask('coordinator', '/metrics')).text()).toContain(series),
+    );
   });
 
   it('agents from a ConfigMap complete a run, and each service then stops cleanly', async () => {
