@@ -250,9 +250,10 @@ groups:
   - name: muster-agents
     rules:
       - alert: MusterAgentUnserved
+        # An instance whose slots are all busy stops consuming, so the want of a consumer alone says nothing.
         expr: |
           max by (namespace, muster_namespace, agent) (muster_agent_tasks_backlog) > 0
-            and max by (namespace, muster_namespace, agent) (muster_agent_consumers) == 0
+            and max by (namespace, muster_namespace, agent) (muster_agent_consumers + muster_agent_tasks_running) == 0
         for: 5m
         labels: { severity: critical }
         annotations:
@@ -262,7 +263,7 @@ groups:
       - alert: MusterBacklogNotServed
         expr: |
           max by (namespace, muster_namespace, agent) (muster_agent_tasks_backlog) > 0
-            and max by (namespace, muster_namespace, agent) (muster_agent_consumers) > 0
+            and max by (namespace, muster_namespace, agent) (muster_agent_consumers + muster_agent_tasks_running) > 0
         for: 30m
         labels: { severity: warning }
         annotations:

@@ -61,6 +61,7 @@ test('what the fleet does is counted, and no label holds an id or free text', as
   await run({ agent: 'idle', ttl: '1ms' });
   await fleet.in('customer-4711').post('/v1/runs', { agent: 'echo' });
   await http.get('/v1/customer-4711');
+  await http.get('/v1/audit/leaks?agent=chatty');
   await http.get(`/v1/runs/${NO_RUN}`);
 
   const muster_namespace = 'default';
@@ -95,6 +96,7 @@ test('what the fleet does is counted, and no label holds an id or free text', as
     ['agent_breaker_state', { agent: 'broken', state: 'open' }, 1],
     ['agent_breaker_state', { agent: 'broken', state: 'closed' }, 0],
     ['boundary_tripped', { boundary: 'risky' }, 1],
+    ['leak_audit_findings', { muster_namespace, kind: 'repeated-call' }, 0],
     ['parked_messages', {}, 0],
     ['fleet_reading_success', {}, 1],
   ];
@@ -106,6 +108,7 @@ test('what the fleet does is counted, and no label holds an id or free text', as
     return scraped;
   });
   expect(metric(text, 'muster_replies_total', { type: 'ack', verdict: 'go' })).toBeGreaterThanOrEqual(4);
+  expect(metric(text, 'muster_leak_audit_timestamp_seconds')).toBeGreaterThan(0);
   expect(metric(text, 'muster_commit_batch_commands_sum')).toBeGreaterThan(runs.length);
   for (const word of ['customer-4711', NO_RUN, ...runs.map(({ id }) => id)]) expect(text).not.toContain(word);
 
@@ -174,12 +177,29 @@ test('without Redis a coordinator says so, refuses work, still gives metrics, an
   const refused = await cutOff.post('/v1/runs', { agent: 'echo' });
   expectProblem(refused, 503, 'unavailable');
   expect(refused.headers.has('retry-after')).toBe(true);
+  const during = await cutOff.metrics();
+  expect(metric(during, 'muster_commit_failures_total')).toBeGreaterThan(0);
+  expect(metric(during, 'muster_readiness_check_success', { check: 'redis' })).toBe(0);
 
   proxy.heal();
   await cutOff.ready();
   await eventually(async () =>
     expect(metric(await cutOff.metrics(), 'muster_fleet_reading_success')).toBe(1),
   );
+  await cutOff.stop();
+  await proxy.close();
+});
+
+test('without the broker, what stays in the outbox is counted', async () => {
+  const proxy = await startProxy(fleet.amqpUrl);
+  const cutOff = await fleet.addCoordinator({ MUSTER_AMQP_URL: proxy.url });
+  await cutOff.ready();
+  const failures = async () => metric(await cutOff.metrics(), 'muster_outbox_failures_total');
+  expect(await failures()).toBe(0);
+  proxy.refuse();
+  await cutOff.start({ agent: 'idle' });
+  await eventually(async () => expect(await failures()).toBeGreaterThan(0));
+  proxy.heal();
   await cutOff.stop();
   await proxy.close();
 });

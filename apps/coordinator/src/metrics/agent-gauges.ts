@@ -19,7 +19,7 @@ export function agentGauges(make: GaugeMaker): NamespaceReader {
   const slots = gauge('muster_agent_slots', 'How many tasks the instances say that they can run at once.');
   const consumers = gauge(
     'muster_agent_consumers',
-    "Consumers of the agent's queue. Absent while the broker can't be asked.",
+    "Consumers of the agent's queue. A gateway whose slots are all busy may not be one. Absent while the broker can't be asked.",
   );
   const blocked = make.gauge(
     'muster_agent_gate_blocked',
