@@ -61,6 +61,8 @@ await describeWith('a fleet that Prometheus scrapes', findPrometheus, (program) 
     await comesToBy(BACKLOG, { busy: 5, unserved: 3, capped: 0, paced: 0, broken: 0, echo: 0 });
     await comesToBy('max by (agent) (muster_agent_tasks_demand) > 0', { busy: 6, unserved: 3, capped: 1 });
     await comesTo(SCALING_QUERY.replace('echo', 'busy'), [6]);
+    // Its rate would let another out in a minute, and change the counts that follow.
+    await fleet.space.post('/v1/runs/cancel', { agent: 'paced', reason: 'A test.' });
   });
 
   test('what each service serves passes promtool check metrics', async () => {
@@ -130,12 +132,12 @@ await describeWith('a fleet that Prometheus scrapes', findPrometheus, (program) 
 
   test('every replica gives the same fleet, which stays right when one dies and when it empties', async () => {
     const unarchived = 'muster_unarchived_runs{status="waiting"}';
-    await comesTo('muster_open_runs', [23, 23]);
-    await comesTo(unarchived, [4, 4]);
+    await comesTo('muster_open_runs', [20, 20]);
+    await comesTo(unarchived, [7, 7]);
     await comesTo('muster_oldest_review_age_seconds > bool 0', [1, 1]);
 
     await Promise.all([fleet.coordinators[1]!.kill(), fleet.watchdogs[1]!.kill()]);
-    await comesTo('muster_open_runs', [23]);
+    await comesTo('muster_open_runs', [20]);
     await comesTo(SCALING_QUERY.replace('echo', 'busy'), [6]);
 
     await fleet.space.post('/v1/agents/unserved/freeze', { reason: 'A test.' });
