@@ -9,7 +9,7 @@ const hasSources = existsSync('tsconfig.build.json');
 
 // npm hands --global down to the install that it runs in its clone, and ends by linking to that, once it is gone.
 if (process.env.npm_config_global === 'true' && process.env._PACOTE_NO_PREPARE_) {
-  console.error('npm can\'t install this globally from git. Use: npm install --global "$(npm pack GIT_URL)"');
+  console.error("npm can't install this globally from git. Run `npm pack GIT_URL`, and install the tarball.");
   process.exit(1);
 }
 
