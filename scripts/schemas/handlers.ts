@@ -12,7 +12,7 @@ export interface Handler {
   answer: ts.Type;
   /** The functions that it calls, and as `call.NAME`, the members of its `Call` that it uses. */
   uses: Set<string>;
-  /** Those of text, such as `text/csv`, that it names. */
+  /** Those of text, such as `text/csv`, that it answers with. */
   mediaTypes: Set<string>;
 }
 
@@ -81,6 +81,7 @@ function readHandler(checker: ts.TypeChecker, method: ts.MethodDeclaration, stat
       const { parent, name } = node;
       handler.uses.add(`call.${name.text}`);
       if (name.text === 'body') handler.body = awaited(checker.getTypeAtLocation(parent));
+      if (name.text === 'csv') handler.mediaTypes.add('text/csv');
       if (name.text === 'setStatus' && ts.isCallExpression(parent))
         handler.statuses.push(
           ...parent.arguments.filter(ts.isNumericLiteral).map(({ text }) => Number(text)),
@@ -90,9 +91,6 @@ function readHandler(checker: ts.TypeChecker, method: ts.MethodDeclaration, stat
     } else if (ts.isCallExpression(node)) {
       handler.uses.add(node.expression.getText());
       follow(checker.getResolvedSignature(node)?.declaration);
-    } else if (ts.isStringLiteral(node)) {
-      const [mediaType] = /^text\/[\w.-]+/.exec(node.text) ?? [];
-      if (mediaType) handler.mediaTypes.add(mediaType);
     }
     node.forEachChild(visit);
   }
