@@ -8,9 +8,10 @@ const PAUSE = { firstMs: 250, longestMs: 30_000 };
 const MAX_VIGILS = 10_000;
 const NO_ARGS = { text: '{}', bytes: 2 };
 
-type Watched = Pick<TaskMessage, 'id' | 'token' | 'run' | 'step'>;
+type Watched = Pick<TaskMessage, 'id' | 'token' | 'run' | 'step' | 'idempotencyKey'>;
 
-const keyOf = ({ run, step }: Watched): string => `${run} ${step}`;
+/** One step can have many tasks, and a child run that is tried again repeats its idempotency keys. */
+const keyOf = ({ run, idempotencyKey }: Watched): string => `${run} ${idempotencyKey}`;
 
 /** A run that has been pruned has closed, and nobody can say how. */
 const stateIn = ({ error, result }: Verdict): unknown =>
