@@ -71,9 +71,8 @@ export class Affinity {
 
   /** With no consumer the task waits, as any would. Consumers that know nothing of affinity get it all the same. */
   private async withoutOffer(agent: string): Promise<Routing> {
-    const { bus, clock } = this.space.commons.surroundings;
-    const queue = await bus.inspect(agentQueue(this.space.name, agent));
-    if (!queue?.consumers) {
+    const { clock } = this.space.commons.surroundings;
+    if (!(await this.isServed(agent))) {
       this.unofferedSinceMs.delete(agent);
       this.warn(agent, 'A task with an affinity waits for an instance.');
       return 'later';
@@ -84,6 +83,14 @@ export class Affinity {
     if (clock.now() - sinceMs < HELLO_INTERVAL_MS) return 'later';
     this.warn(agent, 'No instance offers affinity, so tasks that have one go to any instance.');
     return 'shared';
+  }
+
+  /** An instance whose slots are all busy may have canceled its consumer. One that is about to make its offer is waited for. */
+  private async isServed(agent: string): Promise<boolean> {
+    const { space } = this;
+    const queue = await space.commons.surroundings.bus.inspect(agentQueue(space.name, agent));
+    if (queue?.consumers) return true;
+    return (await instancesOf(space, agent)).some(({ affinity }) => affinity === undefined);
   }
 
   private warn(agent: string, message: string): void {

@@ -117,8 +117,9 @@ export function clocks(skewMs: number, agents: AgentView[], { maxSkewMs }: Limit
   );
 }
 
+/** A plain consumer says no hello, and an instance whose slots are all busy may have canceled its consumer. */
 export function consumers(agents: AgentView[]): DoctorFinding {
-  const unserved = agents.filter(({ queue }) => !queue?.consumers);
+  const unserved = agents.filter(({ queue, instances }) => !queue?.consumers && instances.length === 0);
   if (unserved.length === 0) return ok('consumers', `Each of the ${agents.length} agents has a consumer.`);
   const remedy = 'Start a gateway that hosts them, with this namespace as its MUSTER_NAMESPACE.';
   return warn('consumers', `Nobody consumes the queues of these agents: ${named(unserved)}.`, remedy);
