@@ -138,17 +138,18 @@ export interface Machine<State, F extends Fact = Fact> {
 /** Numbers and stamps facts that follow the event `lastSeq`. */
 export function stamped<F extends Fact>(facts: F[], lastSeq: number, context: Context): Event<F>[] {
   const { now: at, actor } = context;
-  return facts.map((fact, index) => {
+  return facts.map(({ type, data }, index) => {
     const cause = index === 0 ? 0 : lastSeq + 1;
     return {
-      ...fact,
+      type,
+      data,
       seq: lastSeq + index + 1,
       hlc: stampAfter(context.hlc, index),
       at,
       node: '',
       cause,
       actor,
-    };
+    } as Event<F>;
   });
 }
 

@@ -42,7 +42,7 @@ export class Cooperation {
   }
 
   readonly delegate: Task['delegate'] = (key, delegation) =>
-    this.request(key, { ...delegation, type: 'delegate' });
+    this.request(key, Object.assign({}, delegation, { type: 'delegate' }));
 
   readonly consult: Task['consult'] = (key, question) => this.request(key, { type: 'consult', question });
 

@@ -165,7 +165,7 @@ export class Execution implements TaskOwner {
     // Not the whole error: those of HTTP clients carry their requests, credentials and all.
     const stack = thrown instanceof Error ? thrown.stack : undefined;
     this.context.logger.warn(
-      { ...this.logFields, ...loggable(this.message, error, stack) },
+      Object.assign(this.logFields, loggable(this.message, error, stack)),
       'An attempt failed',
     );
   }
@@ -191,7 +191,7 @@ export class Execution implements TaskOwner {
     if (!verdict || verdict.verdict === 'accepted') return;
     const level = endsAttempt(verdict) ? 'debug' : 'warn';
     this.context.logger[level](
-      { ...this.logFields, ...loggable(this.message, verdict.error) },
+      Object.assign(this.logFields, loggable(this.message, verdict.error)),
       `A ${outcome.type} was refused`,
     );
   }

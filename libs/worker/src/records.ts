@@ -61,7 +61,7 @@ export class Records implements TaskRecords {
     // The work may change its arguments.
     const call = { tool, args: this.recordable(args), poll: options?.poll };
     const record = (outcome: Partial<ToolReport>): void =>
-      void this.recordTool({ ...call, ...outcome, durationMs: Math.max(0, clock.now() - beganAtMs) });
+      void this.recordTool({ durationMs: Math.max(0, clock.now() - beganAtMs), ...call, ...outcome });
     try {
       const result = await work();
       record({ result });
@@ -72,10 +72,13 @@ export class Records implements TaskRecords {
     }
   };
 
-  readonly recordTool: TaskRecords['recordTool'] = async ({ args, result, ...call }) => {
+  readonly recordTool: TaskRecords['recordTool'] = async (call) => {
     if (this.turn.isOver || this.numbered > MAX_RECORDS) return undefined;
     try {
-      const record = { ...call, args: this.recordable(args), result: this.recordable(result) };
+      const record = Object.assign({}, call, {
+        args: this.recordable(call.args),
+        result: this.recordable(call.result),
+      });
       return await this.call<TracePointer>(this.nextKey('tool'), TRACE_OPS.tool, record);
     } catch (thrown) {
       this.warnOnce(thrown);

@@ -185,7 +185,7 @@ export class RunningTask implements Task {
     const counted = MEASURES.filter((measure) => usage[measure] !== undefined);
     const known = counted.length > 0 ? Object.fromEntries(counted.map((name) => [name, usage[name]])) : usage;
     const spent = checked(UsageShape, known, 'The usage');
-    const total = { ...this.usage };
+    const total: Usage = Object.assign({}, this.usage);
     for (const measure of counted) {
       total[measure] = Math.min(MAX_USAGE, (total[measure] ?? 0) + (spent[measure] ?? 0));
     }

@@ -110,7 +110,7 @@ export class Turn {
     // It tells the verdict from a late copy of the one on an earlier departure.
     const nonce = String(++this.departures);
     const belief = reply.type === 'handoff' && { worldModel: owner.worldModel };
-    const verdict = await this.send({ ...reply, ...belief, id, token, nonce, usage: owner.usage }, payload);
+    const verdict = await this.send({ id, token, nonce, usage: owner.usage, ...reply, ...belief }, payload);
     this.isDeparting = false;
     if (verdict?.verdict === 'accepted') owner.leave(reply.type === 'suspend' ? 'suspended' : 'handed-off');
     else if (this.stopPutAside) owner.stop(this.stopPutAside.cause);

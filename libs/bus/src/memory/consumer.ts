@@ -64,10 +64,10 @@ export class MemoryConsumer implements Consumer {
           then();
         };
         const delivery: Delivery = {
-          ...entry.letter,
-          headers: { ...entry.letter.headers },
           ack: settle(() => queue.wake()),
           requeue: settle(() => queue.putBack(entry)),
+          ...entry.letter,
+          headers: { ...entry.letter.headers },
         };
         holding += 1;
         this.held.add(delivery);

@@ -89,22 +89,22 @@ export class MemoryBus implements Bus {
       to.instance === undefined
         ? { exchange: EXCHANGES.tasks, routingKey: taskRoute(to) }
         : { exchange: DEFAULT_EXCHANGE, routingKey: instanceQueue(to.namespace, to.agent, to.instance) };
-    return this.publish('task', { ...copy(message), ...address });
+    return this.publish('task', Object.assign(copy(message), address));
   }
 
   publishReplies(route: string, message: Message): Promise<void> {
-    const sender = { replyTo: this.address, userId: this.user };
     return this.publish('replies', {
-      ...copy(message),
-      ...sender,
       exchange: EXCHANGES.replies,
       routingKey: route,
+      userId: this.user,
+      ...copy(message),
+      replyTo: this.address,
     });
   }
 
   publishCommands(partition: number, message: Message): Promise<void> {
     const routingKey = partitionRoute(partition);
-    return this.publish('commands', { ...copy(message), exchange: EXCHANGES.commands, routingKey });
+    return this.publish('commands', { exchange: EXCHANGES.commands, routingKey, ...copy(message) });
   }
 
   publishVerdicts(address: string, message: Message): void {

@@ -71,7 +71,7 @@ export class RoutingBus implements Bus {
     const shared = this.shared.consume(queue, prefetch, handler);
     const own = [...this.ownVhosts].map(([vhostOf, vhost]) => ({
       vhost,
-      consumer: vhost.bus.consume(queue, prefetch, (delivery) => handler({ ...delivery, vhostOf })),
+      consumer: vhost.bus.consume(queue, prefetch, (delivery) => handler({ vhostOf, ...delivery })),
     }));
     const consumers = [shared, ...own.map(({ consumer }) => consumer)];
     const forAll = async (act: (consumer: Consumer) => Promise<void>): Promise<void> => {

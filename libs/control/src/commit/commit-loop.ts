@@ -239,7 +239,8 @@ export class CommitLoop {
   private settle(drafts: Draft[], result: Done, commit: Commit): Job[] {
     const policy = this.policyLog.state;
     const { limits } = this.surroundings;
-    const door = new Door(this.store, { ...limits, maxBytes: namespaceLimits(policy, limits).maxBytes });
+    const { maxBytes } = namespaceLimits(policy, limits);
+    const door = new Door(this.store, { maxBytes, maxMemoryPercent: limits.maxMemoryPercent });
     const committed: Draft[] = [];
     const again: Job[] = [];
     drafts.forEach((draft, index) => {

@@ -26,11 +26,13 @@ export function driftsIn(turn: Turn, node: TaskNode, model: WorldModel): Drift[]
   const { run, context } = turn;
   const { policy, now } = context;
   const own = { agent: node.step.agent, path: node.path };
-  return beliefsIn(model).flatMap(({ version, ...subject }): Drift[] => {
-    const published = subject.of === 'source' ? policy.worlds.sources.get(subject.name) : undefined;
+  return beliefsIn(model).flatMap((belief): Drift[] => {
+    const { of, name, version } = belief;
+    const published = of === 'source' ? policy.worlds.sources.get(name) : undefined;
     const drift = (stale: typeof own, believed: string, current: string, peer?: string): Drift[] => [
       {
-        ...subject,
+        of,
+        name,
         ...stale,
         believed,
         current,
@@ -40,7 +42,7 @@ export function driftsIn(turn: Turn, node: TaskNode, model: WorldModel): Drift[]
       },
     ];
     if (published && published.version !== version) return drift(own, version, published.version);
-    const other = subject.name === '' ? undefined : run.beliefs.get(beliefKey(subject));
+    const other = name === '' ? undefined : run.beliefs.get(beliefKey(belief));
     if (!other || other.version === version || other.agent === own.agent || other.wasBehind) return [];
     if (!published && [own, other].some(({ agent }) => isInGrace(policy, agent, now))) return [];
     return !published && isOlderVersion(version, other.version)

@@ -52,6 +52,11 @@ const isTaskOf = ({ step }: Node, agent: string): boolean => step.kind === 'task
 
 function believe(run: Run, { step, path }: Node, model: Payload): void {
   if (step.kind !== 'task') return;
-  for (const { version, ...subject } of beliefsIn((model.value ?? {}) as WorldModel))
-    run.beliefs.set(beliefKey(subject), { agent: step.agent, path, version, wasBehind: false });
+  for (const belief of beliefsIn((model.value ?? {}) as WorldModel))
+    run.beliefs.set(beliefKey(belief), {
+      agent: step.agent,
+      path,
+      version: belief.version,
+      wasBehind: false,
+    });
 }

@@ -27,7 +27,7 @@ const openAttempt = (run: Run, node: Node): Attempt =>
 
 function carry(node: Node, more: Carried): void {
   const task = node.task ?? UNTRIED;
-  node.task = { ...task, carried: { ...task.carried, ...more } };
+  node.task = { ...task, carried: Object.assign({}, task.carried, more) };
 }
 
 /** Applies an event about a task, and ignores any other. */

@@ -273,7 +273,7 @@ function evolveWait(run: Run, node: Node, event: RunEvent): void {
       node.decision = event.data;
       break;
     case 'child-started':
-      node.child = { ...event.data, childSeq: 0, usage: NO_USAGE };
+      node.child = { childSeq: 0, usage: NO_USAGE, ...event.data };
       run.addressed.set(node.openedSeq, node.path);
       break;
     case 'child-reported':

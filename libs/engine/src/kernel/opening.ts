@@ -1,4 +1,4 @@
-import { type Json, type JsonObject, orRefusal, type Payload, Refusal, rules, sha256 } from '#contracts';
+import { type Json, orRefusal, type Payload, Refusal, rules, sha256 } from '#contracts';
 import { doesWork, UNPLANNED } from '#definitions';
 import type { Child } from '../patterns/pattern.js';
 import { checked, Evaluation } from './evaluation.js';
@@ -92,6 +92,6 @@ function inputOf(turn: Turn, { step, input }: Child, evaluation: Evaluation): Pa
 function briefingOf(turn: Turn, { briefing, isFresh }: Child, parent: Node | undefined): Payload | undefined {
   const inherited = isFresh ? undefined : (parent?.opening ?? turn.run.terms).briefing;
   if (!briefing) return inherited;
-  const whole = { ...(inherited?.value as JsonObject | undefined), ...briefing } as Json;
+  const whole = Object.assign({}, inherited?.value, briefing) as Json;
   return turn.admit(checked(whole, 'What the task is told besides its input', turn.context.limits));
 }

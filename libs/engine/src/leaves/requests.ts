@@ -48,11 +48,11 @@ export function childrenFor(turn: Turn, node: TaskNode, requests: JsonObject): C
       const request = checkTaskRequest(key, raw);
       if (request instanceof Refusal) throw request;
       children.push({
-        ...childFor(turn, node, request),
         key: segmentFor(run, key),
         request: key,
         actsFor: node.path,
         isFresh: true,
+        ...childFor(turn, node, request),
       });
     } catch (error) {
       if (error instanceof Refusal) return new Refusal(error.code, error.message, { ...error.details, key });

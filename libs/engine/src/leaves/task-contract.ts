@@ -22,7 +22,8 @@ export function withPromise(
   contract: ContractDefinition | undefined,
 ): Briefing | undefined {
   if (!contract || context.policy.catalog.Agent.get(agent)?.model === undefined) return briefing;
-  return { ...briefing, promised: { output: contract.output, declaration: contract.declaration } };
+  const promised = { output: contract.output, declaration: contract.declaration };
+  return Object.assign({}, briefing, { promised });
 }
 
 export function breachOfSchema(

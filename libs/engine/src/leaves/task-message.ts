@@ -88,11 +88,10 @@ function briefingMembers({ opening }: Node, { terms, carried = {} }: Fixed): str
     ...(briefing.instructions ?? []),
     ...[...newestFirst(instructions)].reverse().map(({ value }) => value),
   ];
-  const whole = {
-    ...briefing,
+  const whole = Object.assign(briefing, {
     feedback: feedback?.value ?? briefing.feedback,
     instructions: told.length > 0 ? told : undefined,
-  };
+  });
   const members = JSON.stringify(whole).slice(1, -1);
   return members && `,${members}`;
 }

@@ -189,7 +189,7 @@ export function failAttempt(
   const firstMs = option(turn, node, 'backoffMs');
   const mostMs = node.step.maxBackoffMs ?? Math.max(firstMs, option(turn, node, 'maxBackoffMs'));
   const delayMs = backoffMs(random, failures, firstMs, mostMs);
-  turn.record('task-failed', node.path, { ...failed, retryAtMs: now + delayMs });
+  turn.record('task-failed', node.path, { retryAtMs: now + delayMs, ...failed });
   return delayMs === 0 ? schedule(turn, node) : undefined;
 }
 

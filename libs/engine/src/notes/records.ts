@@ -136,8 +136,8 @@ function addToolCall(turn: Turn, node: Node, attempt: Attempt, call: CallReply):
     budget: brief?.callBudget,
     budgetUsed: brief && asked + (node.toolCalls ?? 0) + 1,
   };
-  const repeats = toolCallsOf(attempt).find((earlier) => isRepeat(earlier.data, data))?.seq;
-  turn.record('tool-called', node.path, { ...data, repeats });
+  data.repeats = toolCallsOf(attempt).find((earlier) => isRepeat(earlier.data, data))?.seq;
+  turn.record('tool-called', node.path, data);
 }
 
 function abridged(turn: Turn, value: Json | undefined, place: string): Payload | undefined {

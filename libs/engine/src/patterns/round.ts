@@ -81,5 +81,8 @@ function resultOf({ key, agent }: PlannedTask, scope: Scope): Result {
     agent: step?.kind === 'task' ? step.agent : agent,
     task: childPath(scope.node.path, scope.segmentFor(key)),
   };
-  return output ? { ...tags, output: output.value } : { ...tags, output: null, error: { ...error } };
+  const ending: { output: Json } & JsonObject = output
+    ? { output: output.value }
+    : { output: null, error: { ...error } };
+  return Object.assign(tags, ending);
 }

@@ -20,7 +20,7 @@ export const route: Pattern<RouteStep> = {
     const agent = choice?.chosen.agent ?? scope.agentsServing(contract)[0];
     if (agent === undefined)
       throw new Refusal('unknown-agent', `No agent that may do this step serves ${contract}.`);
-    const step = { ...options, kind: 'task', id: UNPLANNED, name, agent, contract } as const;
+    const step = Object.assign({}, options, { kind: 'task', id: UNPLANNED, name, agent, contract } as const);
     return { notes: choice && notesOn(choice), open: [{ key: VIA, step, input: scope.node.input }] };
   },
   childClosed: (_def, { outcome }) => ({ close: outcome as Outcome }),

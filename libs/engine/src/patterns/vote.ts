@@ -29,7 +29,8 @@ export const vote: Pattern<VoteStep> = {
       ? { type: 'vote-cast', data: { agent, value: scope.payload(ballot.value, 'The vote') } }
       : { type: 'vote-missed', data: { agent, code: error?.code ?? 'invalid-output' } };
     const move = tally(def, scope);
-    return { ...move, notes: [cast, ...(move.notes ?? [])] };
+    move.notes = [cast, ...(move.notes ?? [])];
+    return move;
   },
 };
 

@@ -45,7 +45,7 @@ export function encodeCommit(
   const texts: string[] = [];
   const logs = commit.logs.map((change) => encodeLog(change, texts));
   const gates = Object.entries(commit.gates).map(([agent, rules]) => ({ agent, rules }));
-  return { request: { ...commit, logs, gates, notice, awaitsReplicas }, texts };
+  return { request: { awaitsReplicas, ...commit, logs, gates, notice }, texts };
 }
 
 function encodeLog(change: LogCommit, texts: string[]): LogRequest {
