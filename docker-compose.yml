@@ -52,8 +52,8 @@ services:
     environment:
       <<: *fleet-settings
       MUSTER_TOKEN: ${MUSTER_TOKEN:?write .env with deploy/compose/write-env.sh}
-      # Where agents move their blobs.
-      MUSTER_PUBLIC_URL: http://coordinator:7070
+      MUSTER_PUBLIC_URL: ${MUSTER_URL:-http://127.0.0.1:7070}
+      MUSTER_INTERNAL_URL: http://coordinator:7070
       # For `docker compose exec coordinator muster …`.
       MUSTER_URL: http://127.0.0.1:7070
     ports: ['127.0.0.1:${COORDINATOR_PORT:-7070}:7070']

@@ -1,9 +1,10 @@
-import { cp, mkdir, readdir, symlink } from 'node:fs/promises';
+import { cp, mkdir, readdir, symlink, writeFile } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import { findRedis } from '../../libs/local/src/servers/index.js';
 import { freePort, LOOPBACK } from '../../libs/local/src/servers/ports.js';
 import { tether, type Tethered } from '../../libs/local/src/servers/tether.js';
 import { ROOT } from '../docs/samples.fixture.js';
+import { api } from '../support/api.js';
 import { eventually } from '../support/eventually.js';
 import { describeWith } from '../support/further-programs.js';
 import { freshFolder, freshVhost } from '../support/services.js';
@@ -18,7 +19,11 @@ const VALUES = {
   gateways: { support: { configMap: 'agents', brokerUrl: { key: 'amqp-url', name: 'own' }, autoscaling } },
   definitions: { support: { configMap: 'agents', agents: true } },
   autoscaler: { kind: 'hpa' },
+  ingress: { enabled: true, host: 'muster.example.com' },
 };
+const LOCATOR = `
+import { defineAgent } from 'muster-bus';
+export default defineAgent({ name: 'locator', run: async (_, task) => (await task.blobs.address()).url });`;
 
 /** As a kubelet lays a ConfigMap out: each name is a link through `..data`, itself a link to a hidden folder. */
 async function mountAsConfigMap(source: string, folder: string): Promise<void> {
@@ -65,7 +70,10 @@ await describeWith("the chart's containers, as local processes", findHelm, (helm
     objects = await helm.render([LEAST, VALUES]);
     secrets = { token: 'token', 'amqp-url': (await freshVhost()).url, 'redis-password': 'r3d1s' };
     cwd = await freshFolder();
-    await mountAsConfigMap(join(EXAMPLE, 'agents'), join(cwd, 'etc/muster/agents'));
+    const agents = await freshFolder();
+    await cp(join(EXAMPLE, 'agents'), agents, { recursive: true });
+    await writeFile(join(agents, 'locator.js'), LOCATOR);
+    await mountAsConfigMap(agents, join(cwd, 'etc/muster/agents'));
     for (const port of [6379, 7070, 7071, 7072]) ports[port] = String(await freePort());
 
     redisBin = dirname((await findRedis()).server);
@@ -107,6 +115,15 @@ await describeWith("the chart's containers, as local processes", findHelm, (helm
     await eventually(async () =>
       expect(await (await ask('coordinator', '/metrics')).text()).toContain(series),
     );
+  });
+
+  it("agents are given the Service's address, and clients the Ingress's", async () => {
+    const serviceUrl = commandOf('apply').env.MUSTER_URL!;
+    const http = api(serviceUrl, secrets.token);
+    const { id, output } = await http.finish((await http.post('/v1/runs', { agent: 'locator' })).body.id);
+    expect(new URL(output).origin).toBe(serviceUrl);
+    const { url } = (await http.post(`/v1/runs/${id}/stream-token`)).body;
+    expect(new URL(url).origin).toBe('https://muster.example.com');
   });
 
   it('agents from a ConfigMap complete a run, and each service then stops cleanly', async () => {

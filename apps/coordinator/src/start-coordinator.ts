@@ -34,6 +34,7 @@ export async function startCoordinator(options: StartCoordinatorOptions): Promis
   const blobs = settings.blobStore === undefined ? undefined : await openBlobStore(settings.blobStore);
   const sinks = await sinksFor(settings, logger);
   let ownUrl = '';
+  const orOwnUrl = (url: string | undefined) => () => url?.replace(/\/$/, '') ?? ownUrl;
   const { dependencies, closeAfter } = await openDependencies('coordinator', options);
   const { store, bus } = dependencies;
   const registry = new Registry();
@@ -49,7 +50,8 @@ export async function startCoordinator(options: StartCoordinatorOptions): Promis
     sinks,
     xapiBase: settings.xapiBase,
     blobs,
-    publicUrl: () => settings.publicUrl?.replace(/\/$/, '') ?? ownUrl,
+    publicUrl: orOwnUrl(settings.publicUrl),
+    internalUrl: orOwnUrl(settings.internalUrl ?? settings.publicUrl),
     webhooks: { secret: webhookSecret, allow: webhookAllow },
     pushAllow: settings.pushAllow,
     subscribe: (inlet, queue, prefetch) => transport.subscribe(inlet, queue, prefetch),

@@ -42,6 +42,7 @@ export interface CoordinatorOptions extends Dependencies {
   /** By default, in memory. */
   blobs?: BlobStore | undefined;
   publicUrl?: Commons['publicUrl'];
+  internalUrl?: Commons['internalUrl'];
   /** Where A2A push notifications may go: the entries of an `AllowList`. */
   pushAllow?: string[];
   /** Where closed runs are sent. */
@@ -87,6 +88,7 @@ export class Coordinator {
       webhooks: new Webhooks(options.webhooks ?? { secret: undefined, allow: [] }, surroundings.clock),
       blobs: options.blobs ?? new MemoryBlobs(),
       publicUrl: options.publicUrl ?? (() => ''),
+      internalUrl: options.internalUrl ?? (() => ''),
     };
     this.spaces = new Spaces(this.commons);
     this.intake = new Intake(this.spaces, this.commons);

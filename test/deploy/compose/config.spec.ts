@@ -143,6 +143,15 @@ await describeWith('the compose file', findCompose, (compose) => {
     for (const key of ['user', 'container_name', 'hostname']) expect(service).not.toHaveProperty(key);
   });
 
+  test("clients are given the host's address for the coordinator, and agents the network's", async () => {
+    const addresses = ({ services: { coordinator } }: Config) =>
+      readSettings('coordinator', coordinator!.environment!);
+    const internalUrl = 'http://coordinator:7070';
+    expect(addresses(config)).toMatchObject({ publicUrl: secrets.MUSTER_URL, internalUrl });
+    const proxied = await project.config({ MUSTER_URL: 'https://muster.example.com' });
+    expect(addresses(proxied)).toMatchObject({ publicUrl: 'https://muster.example.com', internalUrl });
+  });
+
   test('a range of ports makes room for several coordinators', async () => {
     const { ports } = (await project.config({ COORDINATOR_PORT: '7080-7089' })).services.coordinator!;
     expect(ports).toMatchObject([{ host_ip: '127.0.0.1', published: '7080-7089', target: 7070 }]);

@@ -61,6 +61,7 @@ MUSTER_HOST: 0.0.0.0
 {{- if eq $part.component "coordinator" }}
 {{- $ingress := $root.Values.ingress }}
 MUSTER_PUBLIC_URL: {{ ternary (print "https://" $ingress.host) (include "muster.internalUrl" $root) $ingress.enabled }}
+MUSTER_INTERNAL_URL: {{ include "muster.internalUrl" $root }}
 {{- else if eq $part.component "gateway" }}
 {{- /* So that a rollout is not taken for drift. */}}
 {{- $version := include "muster.image" . | splitList ":" | last }}

@@ -125,5 +125,5 @@ export async function blobAddressOf({ loop, commons }: Space, address: Address):
     return run && attempt && blobTicketOf(run, attempt);
   });
   if (!token) throw unknownAttempt();
-  return { url: `${commons.publicUrl()}/v1/attempts/${attemptId(address)}/blobs`, token };
+  return { url: `${commons.internalUrl()}/v1/attempts/${attemptId(address)}/blobs`, token };
 }

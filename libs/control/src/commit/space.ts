@@ -38,6 +38,8 @@ export interface Commons {
   blobs: BlobStore;
   /** Where others reach the coordinators, with no slash at the end. */
   publicUrl: () => string;
+  /** The same, for agents. */
+  internalUrl: () => string;
   pushes: PushRules;
 }
 

@@ -99,8 +99,10 @@ const CONNECTIONS = {
   tlsCaFile: { variable: 'MUSTER_TLS_CA_FILE', form: certificateFile },
   /** The coordinator's address, for its clients. */
   url: { variable: 'MUSTER_URL', form: httpUrl },
-  /** The coordinators' address, as agents and outside clients reach it. By default, where each listens. */
+  /** The coordinators' address, as outside clients reach it. By default, where each listens. */
   publicUrl: { variable: 'MUSTER_PUBLIC_URL', form: httpUrl },
+  /** Their address for agents, which move [blobs](blobs.md#other-agents) through it. By default, the public one. */
+  internalUrl: { variable: 'MUSTER_INTERNAL_URL', form: httpUrl },
   /** A folder or an S3 bucket for [blobs](blobs.md#where-blobs-are-kept). */
   blobStore: { variable: 'MUSTER_BLOB_STORE', form: blobPlace, default: 'muster-blobs' },
   /** The token of the bootstrap [admin](authority.md). For a client, any token. */
