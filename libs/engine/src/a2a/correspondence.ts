@@ -2,8 +2,8 @@ import { randomHex } from '#clock';
 import { type Effect, isClosedState, isObject, needsPerson, Payload, Refusal } from '#contracts';
 import type { RunEvent } from '../kernel/events.js';
 import { ROOT } from '../kernel/path.js';
+import type { Recorder } from '../kernel/recorder.js';
 import type { Run } from '../kernel/run.js';
-import type { Turn } from '../kernel/turn.js';
 import type { Outgoing } from '../machine.js';
 
 /** At one time, and in a run's whole life. */
@@ -57,26 +57,28 @@ export const pushTargetsOf = ({ correspondence = NONE }: Run): (PushTarget & { s
 export const reviewAddressedBy = ({ correspondence = NONE }: Run, hash: string): string | undefined =>
   correspondence.answers.find((answer) => answer.hash === hash)?.review;
 
-export function correspond(turn: Turn, command: A2aCommand): Refusal | undefined {
-  const { run, context } = turn;
+export function correspond(recorder: Recorder, command: A2aCommand): Refusal | undefined {
+  const { run, context } = recorder;
   if (run.erasedAt !== undefined) return new Refusal('run-closed', `The run ${run.id} is erased.`);
-  if (command.type === 'register-push') return register(turn, command.target, command.origin);
+  if (command.type === 'register-push') return register(recorder, command.target, command.origin);
   if (command.type === 'remove-push') {
     const { registration, code } = command;
     if (run.correspondence?.pushes.some(({ seq }) => seq === registration))
-      turn.record('push-removed', ROOT, { registration, code });
+      recorder.record('push-removed', ROOT, { registration, code });
   } else if (!run.closed && reviewAddressedBy(run, command.hash) === undefined) {
-    if (turn.traceBytes > context.limits.maxTraceBytes)
+    if (recorder.traceBytes > context.limits.maxTraceBytes)
       return new Refusal('limit-exceeded', `The trace of the run ${run.id} has no room for an answer.`);
-    turn.record('answer-addressed', ROOT, { hash: command.hash, review: command.review });
+    recorder.record('answer-addressed', ROOT, { hash: command.hash, review: command.review });
   }
   return undefined;
 }
 
 /** It takes the place of its owner's earlier one with the same id. */
-function register(turn: Turn, target: PushTarget, origin: string): Refusal | undefined {
-  const { pushes, registrations } = turn.run.correspondence ?? NONE;
-  const earlier = pushTargetsOf(turn.run).find(({ id, owner }) => id === target.id && owner === target.owner);
+function register(recorder: Recorder, target: PushTarget, origin: string): Refusal | undefined {
+  const { pushes, registrations } = recorder.run.correspondence ?? NONE;
+  const earlier = pushTargetsOf(recorder.run).find(
+    ({ id, owner }) => id === target.id && owner === target.owner,
+  );
   if (earlier && JSON.stringify(earlier) === JSON.stringify({ ...target, seq: earlier.seq }))
     return undefined;
   if (registrations >= MAX_PUSH_REGISTRATIONS || (!earlier && pushes.length >= MAX_PUSH_TARGETS)) {
@@ -85,9 +87,9 @@ function register(turn: Turn, target: PushTarget, origin: string): Refusal | und
       `A run takes at most ${MAX_PUSH_TARGETS} push notification configs at a time, and ${MAX_PUSH_REGISTRATIONS} in all.`,
     );
   }
-  if (earlier) turn.record('push-removed', ROOT, { registration: earlier.seq, code: 'withdrawn' });
-  const text = JSON.stringify({ target, salt: randomHex(turn.context.random, 32) });
-  turn.record('push-registered', ROOT, { origin, credentials: turn.admit(Payload.fromText(text)) });
+  if (earlier) recorder.record('push-removed', ROOT, { registration: earlier.seq, code: 'withdrawn' });
+  const text = JSON.stringify({ target, salt: randomHex(recorder.context.random, 32) });
+  recorder.record('push-registered', ROOT, { origin, credentials: recorder.admit(Payload.fromText(text)) });
   return undefined;
 }
 

@@ -1,11 +1,11 @@
-import { type Authority, isAgentsBrokerUser, brokerUserOf, type Principal, Refusal } from '#contracts';
+import { type Authority, brokerUserOf, isAgentsBrokerUser, type Principal, Refusal } from '#contracts';
 import type { Tier, WorkflowDefinition } from '#definitions';
 import type { AgentReply } from '../commands.js';
 import type { Context } from '../machine.js';
 import type { Denial } from './events.js';
 import type { Node } from './node.js';
+import type { Recorder } from './recorder.js';
 import { latestAttempt, lineageOf, type Run } from './run.js';
-import type { Turn } from './turn.js';
 
 type Grants = string[] | undefined;
 
@@ -40,7 +40,7 @@ export const passedOn = ({ chain, grants, approvals = [] }: Authority): Authorit
 });
 
 /** Undefined where it follows from the run. */
-export function authorityFor({ run, context }: Turn, node: Node, agent: string): Authority | undefined {
+export function authorityFor({ run, context }: Recorder, node: Node, agent: string): Authority | undefined {
   const { actsFor, grants: asked } = node.opening;
   const giver = actsFor === undefined ? undefined : run.nodes.get(actsFor);
   const terms = giver && latestAttempt(run, giver)?.terms;
@@ -107,7 +107,12 @@ export function refusalOfSubmitter(run: Run, actor: string | undefined): Refusal
 }
 
 /** Records a denial, and gives it back. */
-export function deny(turn: Turn, node: Node, denial: Omit<Denial, 'error'>, refusal: Refusal): Refusal {
-  turn.record('access-denied', node.path, { ...denial, error: refusal.failure });
+export function deny(
+  recorder: Recorder,
+  node: Node,
+  denial: Omit<Denial, 'error'>,
+  refusal: Refusal,
+): Refusal {
+  recorder.record('access-denied', node.path, { ...denial, error: refusal.failure });
   return refusal;
 }

@@ -22,11 +22,11 @@ export function nextDeadline(run: Run): number | undefined {
 
 /** Does all that is due. */
 export function tick(tree: Tree): void {
-  const { turn } = tree;
-  const { run, context } = turn;
+  const { recorder } = tree;
+  const { run, context } = recorder;
   if (run.freeze) return;
   if (!isStarted(run) && (run.terms.startAtMs ?? 0) <= context.now) {
-    turn.cause = run.submitted.seq;
+    recorder.cause = run.submitted.seq;
     tree.start();
     return;
   }
@@ -35,32 +35,34 @@ export function tick(tree: Tree): void {
   for (const node of openNodes(run)) {
     expireNode(tree, node);
     if (!tree.isOpen(node) || node.freeze) continue;
-    turn.cause = node.lastSeq;
+    recorder.cause = node.lastSeq;
     const attempt = currentAttempt(run, node);
-    if ((node.dueAt ?? Infinity) <= context.now) tree.act(node, () => leafOf(node.step)?.due?.(turn, node));
+    if ((node.dueAt ?? Infinity) <= context.now)
+      tree.act(node, () => leafOf(node.step)?.due?.(recorder, node));
     else if (attempt && attempt.beganAt === undefined)
-      tree.act(node, () => giveUpIfDue(turn, node as TaskNode));
+      tree.act(node, () => giveUpIfDue(recorder, node as TaskNode));
   }
 }
 
 /** A timer can be late. What would let new work start must not slip in ahead of a TTL that has passed. */
 export function expireAbove(tree: Tree, node: Node): void {
   expireRun(tree);
-  for (const outer of [...lineageOf(tree.turn.run, node)].reverse()) expireNode(tree, outer);
+  for (const outer of [...lineageOf(tree.recorder.run, node)].reverse()) expireNode(tree, outer);
 }
 
 function expireRun(tree: Tree): void {
-  const { run, context } = tree.turn;
+  const { run, context } = tree.recorder;
   if (run.closed || runDeadline(run) > context.now) return;
-  tree.turn.cause = run.submitted.seq;
+  tree.recorder.cause = run.submitted.seq;
   const message = `The run was still open after its TTL of ${formatDuration(run.terms.ttlMs)}.`;
   tree.end({ state: 'failed', error: failure('ttl-expired', message) });
 }
 
 function expireNode(tree: Tree, node: Node): void {
   if (node.pausedAt !== undefined) return;
-  if (node.expiresAt === undefined || node.expiresAt > tree.turn.context.now || !tree.isOpen(node)) return;
-  tree.turn.cause = node.openedSeq;
+  if (node.expiresAt === undefined || node.expiresAt > tree.recorder.context.now || !tree.isOpen(node))
+    return;
+  tree.recorder.cause = node.openedSeq;
   const what = node.review ? 'review' : node.path === ROOT ? 'run' : 'step';
   const message = `The ${what} was still open after its TTL of ${formatDuration(node.expiresAt - node.openedAt)}.`;
   tree.interrupt(node, { state: 'failed', error: failure('ttl-expired', message) });

@@ -25,18 +25,18 @@ import { holdIfExpired } from './expiry.js';
 import { followFreezes, freezeTaskIfDue, isFrozen, refusalIfClosed, takeBack } from './freeze.js';
 import type { Attempt, Node } from './node.js';
 import { ROOT } from './path.js';
+import { Recorder } from './recorder.js';
 import { addressedNode, nodeAt, openNodes, type Run, type RunLog } from './run.js';
 import { submit } from './submit.js';
 import { closeTakeover, compareTakeover, takeOver } from './takeover.js';
 import { Tree } from './tree.js';
-import { Turn } from './turn.js';
 
 export const noSuchRun = (id: string): Refusal => new Refusal('not-found', `There is no run ${id}.`);
 export const unknownAttempt = (): Refusal =>
   new Refusal('unknown-attempt', 'No attempt has this id and token.');
 
 export function decideRun({ id, run }: RunLog, command: Command, context: Context): Decision<RunFact> {
-  if (run) return conclude(new Turn(run, context), [command], run);
+  if (run) return conclude(new Recorder(run, context), [command], run);
   switch (command.type) {
     case 'start':
       return decideFirst(id, command, [{ type: 'tick' }], context);
@@ -59,16 +59,16 @@ function decideFirst(id: string, start: StartRun, next: Command[], context: Cont
   const submitted = submit(start, context);
   if (submitted instanceof Refusal) return refused(submitted);
   const run = createRun(id, submitted.event);
-  const decision = conclude(new Turn(run, context, [submitted.event]), next, run, start.seeds);
+  const decision = conclude(new Recorder(run, context, [submitted.event]), next, run, start.seeds);
   // A run that is born canceled passes no door.
   if (next[0]?.type !== 'cancel') decision.ceilings = submitted.ceilings;
   return decision;
 }
 
-function conclude(turn: Turn, commands: Command[], before: Run, seeds?: Seed[]): Decision<RunFact> {
-  const tree = new Tree(turn);
-  const { run, events, effects } = turn;
-  for (const seed of seeds ?? []) turn.record('result-kept', ROOT, seed);
+function conclude(recorder: Recorder, commands: Command[], before: Run, seeds?: Seed[]): Decision<RunFact> {
+  const tree = new Tree(recorder);
+  const { run, events, effects } = recorder;
+  for (const seed of seeds ?? []) recorder.record('result-kept', ROOT, seed);
   // What a freeze held is settled first, so that the command meets the run as it then stands.
   const wasFrozen = run.freeze !== undefined;
   const hasFollowed = followFreezes(tree);
@@ -80,7 +80,7 @@ function conclude(turn: Turn, commands: Command[], before: Run, seeds?: Seed[]):
     effects.push({ type: 'reset-timer', atMs: nextDeadline(run) });
   if (run.usage !== before.usage || run.isStarved !== before.isStarved)
     effects.push(...starveChildren(run, before));
-  return { events, refusal, effects, unhalted: turn.unhalted, ceilings: undefined };
+  return { events, refusal, effects, unhalted: recorder.unhalted, ceilings: undefined };
 }
 
 /** Children spend side by side, each within what was left when it began. So they are told when all is spent. */
@@ -92,8 +92,8 @@ function starveChildren(run: Run, before: Run): Effect[] {
 }
 
 function obey(tree: Tree, command: Command): Refusal | undefined {
-  const { turn } = tree;
-  const { run } = turn;
+  const { recorder } = tree;
+  const { run } = recorder;
   switch (command.type) {
     case 'start':
       if (command.requestHash === run.terms.requestHash) return undefined;
@@ -105,23 +105,23 @@ function obey(tree: Tree, command: Command): Refusal | undefined {
       if (!run.closed) tick(tree);
       return undefined;
     case 'cancel':
-      if (run.terms.ancestors) turn.effects.push({ type: 'unhalt', log: run.id });
+      if (run.terms.ancestors) recorder.effects.push({ type: 'unhalt', log: run.id });
       if (!run.closed) tree.end({ state: 'canceled', error: failure('canceled', command.reason) });
       return undefined;
     case 'quarantine':
       if (!run.closed) tree.end({ state: 'failed', error: failure('quarantined', command.message) });
       return undefined;
     case 'starve':
-      if (!run.closed && !run.isStarved) turn.record('run-starved', ROOT, {});
+      if (!run.closed && !run.isStarved) recorder.record('run-starved', ROOT, {});
       return undefined;
     case 'reveal':
-      return recordReveal(turn, command);
+      return recordReveal(recorder, command);
     case 'erase':
-      return recordErasure(turn);
+      return recordErasure(recorder);
     case 'register-push':
     case 'remove-push':
     case 'address-answer':
-      return correspond(turn, command);
+      return correspond(recorder, command);
     case 'signal':
       return receiveSignal(tree, command);
     case 'decide-review':
@@ -143,13 +143,13 @@ function obey(tree: Tree, command: Command): Refusal | undefined {
       hearGathered(tree, command);
       return undefined;
     case 'called':
-      hearCalled(turn, command);
+      hearCalled(recorder, command);
       return undefined;
     case 'trace-read':
-      return hearTraceRead(turn, command);
+      return hearTraceRead(recorder, command);
     case 'run-report': {
       const node = run.nodes.get(command.node);
-      if (node && !run.closed) tree.act(node, () => hearChild(turn, node, command));
+      if (node && !run.closed) tree.act(node, () => hearChild(recorder, node, command));
       return undefined;
     }
     case 'reply':
@@ -165,34 +165,39 @@ function obey(tree: Tree, command: Command): Refusal | undefined {
 type AboutAttempt = CommandOf<'reply' | 'dispatch' | 'lapse' | 'undeliverable'>;
 
 function obeyAboutAttempt(tree: Tree, command: AboutAttempt): Refusal | undefined {
-  const { turn } = tree;
-  const attempt = turn.run.attempts.get(command.attempt);
+  const { recorder } = tree;
+  const attempt = recorder.run.attempts.get(command.attempt);
   if (command.type === 'lapse' && (!attempt?.ack || attempt.end))
-    turn.effects.push(forgetLease(command.attempt));
-  if (!attempt || (command.type === 'reply' && !isTokenOf(turn.run, attempt, command.reply.token ?? ''))) {
+    recorder.effects.push(forgetLease(command.attempt));
+  if (
+    !attempt ||
+    (command.type === 'reply' && !isTokenOf(recorder.run, attempt, command.reply.token ?? ''))
+  ) {
     return command.type === 'reply' ? unknownAttempt() : undefined;
   }
-  const node = nodeAt(turn.run, attempt.path) as TaskNode;
+  const node = nodeAt(recorder.run, attempt.path) as TaskNode;
   const wouldBegin =
     command.type === 'dispatch' || (command.type === 'reply' && command.reply.type === 'ack');
-  turn.cause = node.lastSeq;
+  recorder.cause = node.lastSeq;
   const impersonation =
-    command.type === 'reply' ? refusalOfSender(turn.context, node.step.agent, command) : undefined;
+    command.type === 'reply' ? refusalOfSender(recorder.context, node.step.agent, command) : undefined;
   if (command.type === 'reply' && impersonation) {
     const denial = { action: 'answer', by: command.user ?? '', target: node.step.agent } as const;
-    return attempt.end || attempt.wasImpersonated ? impersonation : deny(turn, node, denial, impersonation);
+    return attempt.end || attempt.wasImpersonated
+      ? impersonation
+      : deny(recorder, node, denial, impersonation);
   }
-  freezeTaskIfDue(turn, node);
+  freezeTaskIfDue(recorder, node);
   if (wouldBegin && !attempt.end) expireAbove(tree, node);
   // An ack that is repeated has not had its go yet, and must not get one now.
   const isOwnAck =
     command.type === 'reply' && command.reply.type === 'ack' && command.reply.nonce === attempt.ack?.nonce;
-  if (isOwnAck && !attempt.end && isFrozen(turn.run, node)) takeBack(turn, node, true);
+  if (isOwnAck && !attempt.end && isFrozen(recorder.run, node)) takeBack(recorder, node, true);
   if (wouldBegin && !attempt.end && attempt.beganAt === undefined) holdIfExpired(tree, node);
-  turn.cause = node.lastSeq;
+  recorder.cause = node.lastSeq;
   let refusal: Refusal | undefined;
   tree.act(node, () => {
-    const answer = answerAbout(turn, node, attempt, command);
+    const answer = answerAbout(recorder, node, attempt, command);
     refusal = answer.refusal;
     if (answer.open) tree.openChildren(node, answer.open);
     const { outcome, stale } = answer;
@@ -201,12 +206,12 @@ function obeyAboutAttempt(tree: Tree, command: AboutAttempt): Refusal | undefine
   return refusal;
 }
 
-function answerAbout(turn: Turn, node: TaskNode, attempt: Attempt, command: AboutAttempt): Answer {
+function answerAbout(recorder: Recorder, node: TaskNode, attempt: Attempt, command: AboutAttempt): Answer {
   switch (command.type) {
     case 'reply':
-      return answerReply(turn, node, attempt, command);
+      return answerReply(recorder, node, attempt, command);
     case 'dispatch':
-      return dispatch(turn, node, attempt);
+      return dispatch(recorder, node, attempt);
     case 'lapse': {
       const { leaseMs } = attempt.terms;
       // After trouble on the bus the agent gets a full period, since its heartbeats had no way through.
@@ -215,7 +220,7 @@ function answerAbout(turn: Turn, node: TaskNode, attempt: Attempt, command: Abou
         'lease-lapsed',
         `No heartbeat came within the lease of ${formatDuration(leaseMs)}.`,
       );
-      return { outcome: failAttempt(turn, node, { error, blame: 'lapse' }) };
+      return { outcome: failAttempt(recorder, node, { error, blame: 'lapse' }) };
     }
     case 'undeliverable': {
       if (attempt.end || attempt.ack) return {};
@@ -223,7 +228,7 @@ function answerAbout(turn: Turn, node: TaskNode, attempt: Attempt, command: Abou
         'undeliverable',
         'The broker delivered the task again and again, and no consumer took it.',
       );
-      return { outcome: failAttempt(turn, node, { error }) };
+      return { outcome: failAttempt(recorder, node, { error }) };
     }
   }
 }
@@ -231,9 +236,9 @@ function answerAbout(turn: Turn, node: TaskNode, attempt: Attempt, command: Abou
 const forgetLease = (attempt: number): Effect => ({ type: 'release', agent: '', key: String(attempt) });
 
 function receiveSignal(tree: Tree, { id, name, body }: CommandOf<'signal'>): Refusal | undefined {
-  const { turn } = tree;
-  const { run } = turn;
-  const { maxRunSignals } = turn.context.limits;
+  const { recorder } = tree;
+  const { run } = recorder;
+  const { maxRunSignals } = recorder.context.limits;
   if (run.signalIds.get(id)) return undefined;
   if (run.closed) return new Refusal('run-closed', `The run ${run.id} is ${run.state}, and takes no signal.`);
   const awaits = (node: Node): node is Node<SignalStep> =>
@@ -245,23 +250,23 @@ function receiveSignal(tree: Tree, { id, name, body }: CommandOf<'signal'>): Ref
       `A run keeps at most ${maxRunSignals} signals that no wait has taken.`,
     );
   }
-  turn.record('signal-received', ROOT, { id, name, body: turn.admit(keepable(run, id, body)) });
-  if (wait) tree.act(wait, () => takeSignal(turn, wait));
+  recorder.record('signal-received', ROOT, { id, name, body: recorder.admit(keepable(run, id, body)) });
+  if (wait) tree.act(wait, () => takeSignal(recorder, wait));
   return undefined;
 }
 
 function receiveDecision(tree: Tree, command: CommandOf<'decide-review'>): Refusal | undefined {
-  const { turn } = tree;
-  const node = addressedNode(turn.run, command.review);
+  const { recorder } = tree;
+  const node = addressedNode(recorder.run, command.review);
   if (!node?.review) return new Refusal('not-found', 'There is no such review.');
   if (!node.outcome) expireAbove(tree, node);
   if (!tree.isOpen(node)) {
-    const error = node.outcome?.error && lensOf(turn.run).failure(node.outcome.error);
+    const error = node.outcome?.error && lensOf(recorder.run).failure(node.outcome.error);
     const why = node.decision ? `Its verdict was "${node.decision.verdict}".` : (error?.message ?? '');
     return new Refusal('review-closed', `The review is closed. ${why}`.trim());
   }
-  turn.cause = node.lastSeq;
-  const outcome = decideReview(turn, node as ReviewNode, command);
+  recorder.cause = node.lastSeq;
+  const outcome = decideReview(recorder, node as ReviewNode, command);
   if (outcome instanceof Refusal) return outcome;
   tree.act(node, () => outcome);
   return undefined;

@@ -14,16 +14,16 @@ import { isInGrace } from '../policy/worlds.js';
 import type { Drift } from './events.js';
 import type { Node, Outcome } from './node.js';
 import { isWithin, parentPath, ROOT } from './path.js';
+import type { Recorder } from './recorder.js';
 import { dependentsOf, mayRedo, memberAround } from './redo.js';
 import { beliefKey, nodeAt, openNodes, type Run } from './run.js';
 import type { Tree } from './tree.js';
-import type { Turn } from './turn.js';
 
 export const DRIFT = 'drift';
 
 /** How a result's world model differs from what is published, and from what other agents in the run believed. */
-export function driftsIn(turn: Turn, node: TaskNode, model: WorldModel): Drift[] {
-  const { run, context } = turn;
+export function driftsIn(recorder: Recorder, node: TaskNode, model: WorldModel): Drift[] {
+  const { run, context } = recorder;
   const { policy, now } = context;
   const own = { agent: node.step.agent, path: node.path };
   return beliefsIn(model).flatMap((belief): Drift[] => {
@@ -37,7 +37,7 @@ export function driftsIn(turn: Turn, node: TaskNode, model: WorldModel): Drift[]
         believed,
         current,
         peer,
-        action: actionFor(turn, stale.agent),
+        action: actionFor(recorder, stale.agent),
         sinceMs: published?.publishedAtMs ?? node.openedAt,
       },
     ];
@@ -51,18 +51,18 @@ export function driftsIn(turn: Turn, node: TaskNode, model: WorldModel): Drift[]
   });
 }
 
-const actionFor = ({ run, context }: Turn, agent: string): Drift['action'] =>
+const actionFor = ({ run, context }: Recorder, agent: string): Drift['action'] =>
   run.plan.workflow(run.name).onDrift ?? context.policy.catalog.Agent.get(agent)?.onDrift ?? 'alert';
 
-export function recordDrifts(turn: Turn, node: TaskNode, drifts: Drift[]): void {
-  const webhooks = webhooksFor(turn.context.policy, 'drift-detected', turn.run.terms.workflow);
-  for (const drift of drifts) turn.record('drift-detected', node.path, { ...drift, webhooks });
+export function recordDrifts(recorder: Recorder, node: TaskNode, drifts: Drift[]): void {
+  const webhooks = webhooksFor(recorder.context.policy, 'drift-detected', recorder.run.terms.workflow);
+  for (const drift of drifts) recorder.record('drift-detected', node.path, { ...drift, webhooks });
   const reloading = drifts.filter(({ action }) => action === 'reload');
   for (const agent of new Set(reloading.map((drift) => drift.agent))) {
     const wanted = reloading
       .filter((drift) => drift.agent === agent)
       .map(({ of, name, current }): Belief => ({ of, name, version: current }));
-    turn.record('reload-wanted', node.path, { agent, wanted: worldModelOf(wanted) });
+    recorder.record('reload-wanted', node.path, { agent, wanted: worldModelOf(wanted) });
   }
 }
 
@@ -71,12 +71,12 @@ export const describeDrift = ({ agent, of, name, believed, current }: Drift): st
 
 /** The policy has paused the agent, so its tasks can go to the gate and wait there. */
 export function hearReloadBegun(tree: Tree, agent: string): void {
-  const { turn } = tree;
-  if (turn.run.closed || !turn.run.awaitedReloads.includes(agent)) return;
-  const waiting = openNodes(turn.run).filter(
+  const { recorder } = tree;
+  if (recorder.run.closed || !recorder.run.awaitedReloads.includes(agent)) return;
+  const waiting = openNodes(recorder.run).filter(
     ({ step, held }) => step.kind === 'task' && step.agent === agent && !held?.state,
   );
-  tree.release(waiting, () => turn.record('reload-begun', ROOT, { agent }));
+  tree.release(waiting, () => recorder.record('reload-begun', ROOT, { agent }));
 }
 
 /**
@@ -90,7 +90,7 @@ export function redoStale(
   outcome: Outcome & { state: 'completed' },
   drifts: Drift[],
 ): Outcome | undefined {
-  const { run } = tree.turn;
+  const { run } = tree.recorder;
   const because = failure('drift', drifts.map(describeDrift).join(' '));
   const members = staleMembers(run, drifts);
   if (!members || run.freeze || !members.every((member) => mayRedo(run, member))) {

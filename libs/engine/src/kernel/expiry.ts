@@ -4,10 +4,10 @@ import type { Closed } from '../patterns/pattern.js';
 import type { Node, Outcome } from './node.js';
 import { isWithin, keyOf, parentPath } from './path.js';
 import { present } from './plan.js';
+import type { Recorder } from './recorder.js';
 import { hasBegunWork, mayRedo, nodesWithin } from './redo.js';
 import { lineageOf, parentOf, type Run } from './run.js';
 import type { Tree } from './tree.js';
-import type { Turn } from './turn.js';
 
 export const EXPIRED = 'result-expired';
 
@@ -17,8 +17,8 @@ export const EXPIRED = 'result-expired';
  * side effect, a person is asked instead.
  */
 export function holdIfExpired(tree: Tree, node: Node): boolean {
-  const { turn } = tree;
-  const { run, context } = turn;
+  const { recorder } = tree;
+  const { run, context } = recorder;
   if (node.inputValidUntil > context.now || (node.step.kind !== 'task' && node.step.kind !== 'child'))
     return false;
   const origins = originsOf(run, node, context.now);
@@ -47,12 +47,12 @@ export function holdIfExpired(tree: Tree, node: Node): boolean {
 
 /** Undefined if the person lets the step go on. A correction stands in for the step's own output. */
 export function afterExpiry(
-  turn: Turn,
+  recorder: Recorder,
   node: Node,
   { outcome, decision, opening }: Closed,
 ): Outcome | undefined {
   if (decision?.verdict === 'approve') {
-    turn.record('expiry-waived', node.path, {});
+    recorder.record('expiry-waived', node.path, {});
     return undefined;
   }
   if (outcome.output) return { state: 'completed', output: outcome.output };

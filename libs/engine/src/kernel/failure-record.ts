@@ -4,8 +4,8 @@ import { stageOf } from '../patterns/recover.js';
 import { boundaryOf } from '../policy/barriers.js';
 import type { Node } from './node.js';
 import { childPath, keyOf, ROOT } from './path.js';
+import type { Recorder } from './recorder.js';
 import { parentOf, type Run } from './run.js';
-import type { Turn } from './turn.js';
 
 export interface FailedTask {
   task: TaskNode;
@@ -13,8 +13,12 @@ export interface FailedTask {
 }
 
 /** Records how far a task's failure spread, by following it up the tree once all that it led to has happened. */
-export function recordFailure(turn: Turn, { task, errorType }: FailedTask, isRunEnding: boolean): void {
-  const { run, context } = turn;
+export function recordFailure(
+  recorder: Recorder,
+  { task, errorType }: FailedTask,
+  isRunEnding: boolean,
+): void {
+  const { run, context } = recorder;
   const { agent } = task.step;
   const since = task.lastSeq;
   const affected = new Set<string>();
@@ -42,8 +46,8 @@ export function recordFailure(turn: Turn, { task, errorType }: FailedTask, isRun
   const affectedAgents = [...affected].filter((name) => name !== agent).sort();
   const boundaryBreach =
     boundary !== undefined && affectedAgents.some((name) => !boundary.agents.includes(name));
-  turn.cause = since;
-  turn.record('failure-recorded', task.path, {
+  recorder.cause = since;
+  recorder.record('failure-recorded', task.path, {
     agent,
     errorType,
     affectedAgents,

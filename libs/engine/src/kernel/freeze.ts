@@ -5,9 +5,9 @@ import type { Policy } from '../policy/policy.js';
 import type { RunEvent } from './events.js';
 import type { Node } from './node.js';
 import { ROOT } from './path.js';
+import type { Recorder } from './recorder.js';
 import { currentAttempt, openNodes, type Run } from './run.js';
 import type { Tree } from './tree.js';
-import type { Turn } from './turn.js';
 
 export const FROZEN = failure('frozen', 'It is frozen.');
 
@@ -51,7 +51,7 @@ const CHANGING = new Set<RunEvent['type']>([
 export const changesFreeze = ({ type }: RunEvent): boolean => CHANGING.has(type);
 
 /** A run's freeze fails it at its TTL. Any other stands, so what it holds is given one more period for a person to act. */
-const holdsUntil = ({ scope, expiresAtMs }: Freeze, { now, limits }: Turn['context']): number =>
+const holdsUntil = ({ scope, expiresAtMs }: Freeze, { now, limits }: Recorder['context']): number =>
   scope === 'run' ? expiresAtMs : Math.max(expiresAtMs, now) + limits.freezeTtlMs;
 
 const expired = (what: string): { state: 'failed'; error: Failure } => ({
@@ -64,15 +64,15 @@ const expired = (what: string): { state: 'failed'; error: Failure } => ({
  * that the run has not been told of yet. Answers whether anything has changed.
  */
 export function followFreezes(tree: Tree): boolean {
-  const { turn } = tree;
-  const { run, context } = turn;
+  const { recorder } = tree;
+  const { run, context } = recorder;
   const freezes = freezesOver(context.policy, run);
   if (run.closed || (!run.freeze && freezes.length === 0)) return false;
-  const before = turn.events.length;
+  const before = recorder.events.length;
   for (const freeze of freezes.filter(({ id }) => !run.freeze?.ids.includes(id))) {
     const { id, scope, target, reason, by } = freeze;
     const sinceMs = Math.max(freeze.sinceMs, run.submitted.at);
-    turn.record('run-frozen', ROOT, {
+    recorder.record('run-frozen', ROOT, {
       freeze: id,
       scope,
       target,
@@ -81,49 +81,49 @@ export function followFreezes(tree: Tree): boolean {
       sinceMs,
       expiresAtMs: holdsUntil(freeze, context),
     });
-    for (const node of openNodes(run)) takeBack(turn, node, freeze.interrupts);
+    for (const node of openNodes(run)) takeBack(recorder, node, freeze.interrupts);
   }
   if (freezes.length > 0 && run.freeze?.ids.length !== freezes.length) {
     const expiresAtMs = Math.min(...freezes.map((freeze) => holdsUntil(freeze, context)));
-    turn.record('freeze-narrowed', ROOT, { freezes: freezes.map(({ id }) => id), expiresAtMs });
+    recorder.record('freeze-narrowed', ROOT, { freezes: freezes.map(({ id }) => id), expiresAtMs });
   }
   // A run may hear of a resume late, and is not failed for that.
   if (freezes.length === 0 && !run.takeover)
-    tree.release(openNodes(run), () => turn.record('run-resumed', ROOT, {}));
+    tree.release(openNodes(run), () => recorder.record('run-resumed', ROOT, {}));
   else if (run.freeze && run.freeze.expiresAtMs <= context.now) tree.end(expired('run'));
-  return turn.events.length > before;
+  return recorder.events.length > before;
 }
 
 /** The same for a task, and the freeze of its agent. */
-export function freezeTaskIfDue(turn: Turn, node: Node): void {
-  const { context } = turn;
+export function freezeTaskIfDue(recorder: Recorder, node: Node): void {
+  const { context } = recorder;
   if (context.policy.freezes.size === 0 || node.step.kind !== 'task' || node.outcome) return;
   const freeze = context.policy.freezes.get(freezeKey('agent', node.step.agent));
   if (!freeze || freeze.id === node.freeze?.id) return;
   const sinceMs = Math.max(freeze.sinceMs, node.openedAt);
-  turn.record('task-frozen', node.path, {
+  recorder.record('task-frozen', node.path, {
     freeze: freeze.id,
     reason: freeze.reason,
     sinceMs,
     expiresAtMs: holdsUntil(freeze, context),
   });
-  takeBack(turn, node, freeze.interrupts);
+  takeBack(recorder, node, freeze.interrupts);
 }
 
 export function followAgentFreeze(tree: Tree, node: Node): void {
-  const { turn } = tree;
-  const { policy, now } = turn.context;
-  freezeTaskIfDue(turn, node);
+  const { recorder } = tree;
+  const { policy, now } = recorder.context;
+  freezeTaskIfDue(recorder, node);
   if (!node.freeze || node.step.kind !== 'task') return;
   if (!policy.freezes.has(freezeKey('agent', node.step.agent)))
-    tree.release([node], () => turn.record('task-resumed', node.path, {}));
+    tree.release([node], () => recorder.record('task-resumed', node.path, {}));
   else if (node.freeze.expiresAtMs <= now) tree.interrupt(node, expired('task'));
 }
 
 /** Ends an attempt at no cost, and holds its task. One that has begun is left to finish, unless it is interrupted. */
-export function takeBack(turn: Turn, node: Node, interrupts: boolean): void {
-  const attempt = currentAttempt(turn.run, node);
+export function takeBack(recorder: Recorder, node: Node, interrupts: boolean): void {
+  const attempt = currentAttempt(recorder.run, node);
   if (!attempt || (attempt.beganAt !== undefined && !interrupts)) return;
-  turn.record('task-returned', node.path, { error: FROZEN });
-  turn.record('step-held', node.path, {});
+  recorder.record('task-returned', node.path, { error: FROZEN });
+  recorder.record('step-held', node.path, {});
 }

@@ -5,30 +5,34 @@ import { checked, Evaluation } from './evaluation.js';
 import type { Opening } from './events.js';
 import type { Node } from './node.js';
 import { ROOT } from './path.js';
-import type { Turn } from './turn.js';
+import type { Recorder } from './recorder.js';
 
 type Given = Pick<Opening, 'input' | 'briefing' | 'thread' | 'affinity'>;
 
 /** Records that a step has opened, or is skipped. One whose expressions fail opens too, to fail with this refusal. */
 export function recordOpening(
-  turn: Turn,
+  recorder: Recorder,
   path: string,
   child: Child,
   parent: Node | undefined,
 ): Refusal | undefined {
-  const { run, context } = turn;
+  const { run, context } = recorder;
   const { step, within, asking, request, actsFor, grants } = child;
   const evaluation = new Evaluation(run, within ?? path, context.limits);
-  const given = child.isUnwanted ? undefined : orRefusal(() => givenTo(turn, child, parent, evaluation));
+  const given = child.isUnwanted ? undefined : orRefusal(() => givenTo(recorder, child, parent, evaluation));
   const { reads } = evaluation;
   if (!given) {
-    turn.record('step-skipped', path, { step: step.id, because: child.isUnwanted ? 'needs' : 'when', reads });
+    recorder.record('step-skipped', path, {
+      step: step.id,
+      because: child.isUnwanted ? 'needs' : 'when',
+      reads,
+    });
     return undefined;
   }
   const { input, briefing, thread, affinity }: Given =
     given instanceof Refusal ? { input: run.terms.input } : given;
   const ttlMs = step.ttlMs ?? (step.kind === 'review' ? context.limits.reviewTtlMs : undefined);
-  turn.record(path === ROOT ? 'run-started' : 'step-opened', path, {
+  recorder.record(path === ROOT ? 'run-started' : 'step-opened', path, {
     step: step.id === UNPLANNED ? step : step.id,
     input,
     expiresAtMs: ttlMs === undefined ? undefined : context.now + ttlMs,
@@ -42,23 +46,23 @@ export function recordOpening(
     thread,
     affinity,
   });
-  if (step.kind === 'script') recordSeams(turn, path, reads);
+  if (step.kind === 'script') recordSeams(recorder, path, reads);
   return given instanceof Refusal ? given : undefined;
 }
 
 /** Keeps agents' work as a script read it, whether or not the script then succeeds. */
-function recordSeams(turn: Turn, path: string, reads: string[] = []): void {
-  const { nodes } = turn.run;
+function recordSeams(recorder: Recorder, path: string, reads: string[] = []): void {
+  const { nodes } = recorder.run;
   for (const from of reads) {
     const { step, outcome } = nodes.get(from) ?? {};
     if (step && outcome?.output && doesWork(step))
-      turn.record('seam-crossed', path, { from, snapshot: outcome.output });
+      recorder.record('seam-crossed', path, { from, snapshot: outcome.output });
   }
 }
 
 /** Undefined when the step's `when` is false. */
 function givenTo(
-  turn: Turn,
+  recorder: Recorder,
   child: Child,
   parent: Node | undefined,
   evaluation: Evaluation,
@@ -69,29 +73,33 @@ function givenTo(
   if (!isWanted) return undefined;
   const { affinity } = step.kind === 'task' ? step : {};
   return {
-    input: inputOf(turn, child, evaluation),
-    briefing: briefingOf(turn, child, parent),
-    thread: threadOf(turn, child, evaluation),
+    input: inputOf(recorder, child, evaluation),
+    briefing: briefingOf(recorder, child, parent),
+    thread: threadOf(recorder, child, evaluation),
     affinity: affinity === undefined ? child.affinity : evaluation.text(affinity, 'affinity', rules.KEY),
   };
 }
 
 /** Threads are listed by name, so a sensitive one is known by its hash. That has no key, as it must outlast any. */
-function threadOf({ run }: Turn, { step, thread }: Child, evaluation: Evaluation): string | undefined {
+function threadOf({ run }: Recorder, { step, thread }: Child, evaluation: Evaluation): string | undefined {
   if (step.kind !== 'task' || step.thread === undefined) return thread;
   const name = evaluation.text(step.thread, 'thread', rules.THREAD);
   return run.veil?.hasSensitiveKey(step, 'thread') ? sha256(name).slice(-32) : name;
 }
 
-function inputOf(turn: Turn, { step, input }: Child, evaluation: Evaluation): Payload {
-  if (step.input === undefined) return input ?? turn.run.terms.input;
+function inputOf(recorder: Recorder, { step, input }: Child, evaluation: Evaluation): Payload {
+  if (step.input === undefined) return input ?? recorder.run.terms.input;
   const own = evaluation.payload(step.input, 'input');
-  return evaluation.passedOn(own) ? own : turn.admit(own);
+  return evaluation.passedOn(own) ? own : recorder.admit(own);
 }
 
-function briefingOf(turn: Turn, { briefing, isFresh }: Child, parent: Node | undefined): Payload | undefined {
-  const inherited = isFresh ? undefined : (parent?.opening ?? turn.run.terms).briefing;
+function briefingOf(
+  recorder: Recorder,
+  { briefing, isFresh }: Child,
+  parent: Node | undefined,
+): Payload | undefined {
+  const inherited = isFresh ? undefined : (parent?.opening ?? recorder.run.terms).briefing;
   if (!briefing) return inherited;
   const whole = Object.assign({}, inherited?.value, briefing) as Json;
-  return turn.admit(checked(whole, 'What the task is told besides its input', turn.context.limits));
+  return recorder.admit(checked(whole, 'What the task is told besides its input', recorder.context.limits));
 }

@@ -6,13 +6,13 @@ import { choose } from '../routes/choose.js';
 import { checked, Evaluation, viewOf } from './evaluation.js';
 import type { Node } from './node.js';
 import { childPath } from './path.js';
+import type { Recorder } from './recorder.js';
 import { segmentFor, willVerify } from './run.js';
-import type { Turn } from './turn.js';
 
 /** What a pattern may see and do for one move. `reads` gathers the nodes that its expressions read. */
-export function scopeOf(turn: Turn, node: Node, reads: string[]): Scope<Json> {
-  const { run } = turn;
-  const { limits, policy } = turn.context;
+export function scopeOf(recorder: Recorder, node: Node, reads: string[]): Scope<Json> {
+  const { run } = recorder;
+  const { limits, policy } = recorder.context;
   return {
     node,
     child: viewOf(run, node).child,
@@ -23,16 +23,16 @@ export function scopeOf(turn: Turn, node: Node, reads: string[]): Scope<Json> {
     segmentFor: (key) => segmentFor(run, key),
     agentsOf: (step) => run.plan.agentsOf(step),
     agentsServing(contract) {
-      const isBarred = (agent: string): number => (barrierFor(policy, agent, turn.context) ? 1 : 0);
+      const isBarred = (agent: string): number => (barrierFor(policy, agent, recorder.context) ? 1 : 0);
       return agentsServing(policy.catalog, contract)
         .filter((agent) => !willVerify(run, node, agent))
         .sort((one, other) => isBarred(one) - isBarred(other));
     },
     choose(contract, keyOf) {
-      return choose(turn, node as Node<RouteStep>, this.agentsServing(contract), keyOf);
+      return choose(recorder, node as Node<RouteStep>, this.agentsServing(contract), keyOf);
     },
     describe: (agent) => policy.catalog.Agent.get(agent)?.description,
-    payload: (value, what) => turn.admit(checked(value, what, limits)),
+    payload: (value, what) => recorder.admit(checked(value, what, limits)),
     evaluate(template, what, key) {
       const evaluation = new Evaluation(
         run,
@@ -41,7 +41,7 @@ export function scopeOf(turn: Turn, node: Node, reads: string[]): Scope<Json> {
       );
       const payload = evaluation.payload(template, what);
       reads.push(...(evaluation.reads ?? []));
-      return evaluation.passedOn(payload) ? payload : turn.admit(payload);
+      return evaluation.passedOn(payload) ? payload : recorder.admit(payload);
     },
   };
 }

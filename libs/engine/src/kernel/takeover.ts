@@ -21,9 +21,9 @@ import { refusalIfClosed } from './freeze.js';
 import { type Node, SKIPPED } from './node.js';
 import { isWithin, parentPath, ROOT } from './path.js';
 import { topStep, topSteps, unknownAgent } from './plan.js';
+import type { Recorder } from './recorder.js';
 import { lineageOf, nodeAt, openNodes, parentOf, pathOfStep, type Run, willVerify } from './run.js';
 import type { Tree } from './tree.js';
-import type { Turn } from './turn.js';
 
 type TakeOver = CommandOf<'take-over'>;
 
@@ -36,8 +36,8 @@ const invalid = (message: string): Refusal => new Refusal('invalid-request', mes
 
 /** Changes one step of a frozen run. The change is held with all else, and takes effect when the run resumes. */
 export function takeOver(tree: Tree, command: TakeOver): Refusal | undefined {
-  const { turn } = tree;
-  const { run } = turn;
+  const { recorder } = tree;
+  const { run } = recorder;
   if (run.closed) return refusalIfClosed(run);
   if (!run.freeze) return new Refusal('not-frozen', `Freeze the run ${run.id} before taking it over.`);
   if ((run.takeover?.changes.length ?? 0) >= MAX_CHANGES)
@@ -47,7 +47,7 @@ export function takeOver(tree: Tree, command: TakeOver): Refusal | undefined {
   if (masked) return masked;
   const path = pathOfStep(run, command.step);
   const node = run.nodes.get(path);
-  if (!node) return takeOverPending(turn, path, command);
+  if (!node) return takeOverPending(recorder, path, command);
   if (node.outcome)
     return new Refusal(
       'step-closed',
@@ -55,15 +55,15 @@ export function takeOver(tree: Tree, command: TakeOver): Refusal | undefined {
     );
   const target = command.action === 'supply' || command.action === 'skip' ? node : soleTaskWithin(run, node);
   if (target instanceof Refusal) return target;
-  const refusal = refusalOf(turn, target, command);
+  const refusal = refusalOf(recorder, target, command);
   if (refusal) return refusal;
 
   const actual = command.action === 'edit' ? target.input : heldOutput(run, target);
   tree.cancelChildren(target, TAKEN_OVER);
-  leafOf(target.step)?.abandon?.(turn, target, TAKEN_OVER);
-  if (!outcomeOf(command)) setRequestsAside(turn, target);
-  record(turn, target.path, command, actual);
-  turn.record('step-held', target.path, outcomeOf(command) ?? {});
+  leafOf(target.step)?.abandon?.(recorder, target, TAKEN_OVER);
+  if (!outcomeOf(command)) setRequestsAside(recorder, target);
+  record(recorder, target.path, command, actual);
+  recorder.record('step-held', target.path, outcomeOf(command) ?? {});
   return undefined;
 }
 
@@ -73,7 +73,7 @@ export function heldOutput(run: Run, node: Node): Payload | undefined {
 }
 
 /** The task begins anew, and it or Muster may ask again under the same keys. */
-function setRequestsAside(turn: Turn, task: Node): void {
+function setRequestsAside(recorder: Recorder, task: Node): void {
   if (task.opened === 0) return;
   const because = failure('canceled', TAKEN_OVER);
   const isAsked = ({ opening }: Node): boolean => (opening.request ?? opening.asking) !== undefined;
@@ -81,9 +81,9 @@ function setRequestsAside(turn: Turn, task: Node): void {
     path !== task.path &&
     parentPath(path) === task.path &&
     !/~\d+$/.test(path) &&
-    isAsked(nodeAt(turn.run, path));
-  for (const path of [...turn.run.nodes.keys()].filter(isRequest))
-    turn.record('step-superseded', path, { because });
+    isAsked(nodeAt(recorder.run, path));
+  for (const path of [...recorder.run.nodes.keys()].filter(isRequest))
+    recorder.record('step-superseded', path, { because });
 }
 
 const outcomeOf = (command: TakeOver) =>
@@ -96,20 +96,20 @@ const outcomeOf = (command: TakeOver) =>
 const givenIn = (command: TakeOver): Payload | undefined =>
   command.action === 'supply' ? command.output : command.action === 'edit' ? command.input : undefined;
 
-function record(turn: Turn, path: string, command: TakeOver, actual: Payload | undefined): void {
+function record(recorder: Recorder, path: string, command: TakeOver, actual: Payload | undefined): void {
   const expected = givenIn(command);
   const change: Change = {
     path,
     action: command.action,
     actual,
-    expected: expected && turn.admit(expected),
+    expected: expected && recorder.admit(expected),
     agent: command.action === 'reassign' ? command.agent : undefined,
   };
-  turn.record('step-taken-over', turn.run.nodes.get(path) ? path : ROOT, change);
+  recorder.record('step-taken-over', recorder.run.nodes.get(path) ? path : ROOT, change);
 }
 
-function takeOverPending(turn: Turn, path: string, command: TakeOver): Refusal | undefined {
-  const { root } = turn.run.plan.workflow(turn.run.name);
+function takeOverPending(recorder: Recorder, path: string, command: TakeOver): Refusal | undefined {
+  const { root } = recorder.run.plan.workflow(recorder.run.name);
   const step = topStep(root, path);
   if (!step)
     return new Refusal(
@@ -125,13 +125,13 @@ function takeOverPending(turn: Turn, path: string, command: TakeOver): Refusal |
       `The step ${command.step} has not opened yet, so it can only be skipped or given an output.`,
     );
   const refusal =
-    refusalOfPerson(turn, turn.run.nodes.get(ROOT), step) ??
+    refusalOfPerson(recorder, recorder.run.nodes.get(ROOT), step) ??
     (outcome.output
-      ? breachOfSupplied(turn.context, step, outcome.output)
+      ? breachOfSupplied(recorder.context, step, outcome.output)
       : path === ROOT && invalid(NOT_SKIPPABLE));
   if (refusal) return refusal;
-  record(turn, path, command, undefined);
-  turn.record('result-kept', ROOT, { path, ...outcome, isSupplied: true });
+  record(recorder, path, command, undefined);
+  recorder.record('result-kept', ROOT, { path, ...outcome, isSupplied: true });
   return undefined;
 }
 
@@ -187,13 +187,13 @@ function breachOfSupplied(
 }
 
 /** A takeover is no way around a review. `node` is the step's own, or the root's for a step that has not opened. */
-function refusalOfPerson(turn: Turn, node: Node | undefined, step: Step): Refusal | undefined {
-  const { run, context } = turn;
+function refusalOfPerson(recorder: Recorder, node: Node | undefined, step: Step): Refusal | undefined {
+  const { run, context } = recorder;
   const isCritical = isUnderApproval(run, node) || run.plan.reachesCritical(step);
   const refusal = isCritical ? refusalOfSubmitter(run, context.actor) : undefined;
   if (refusal) {
     const denial = { action: 'review', by: context.actor ?? '', target: step.name } as const;
-    return node ? deny(turn, node, denial, refusal) : refusal;
+    return node ? deny(recorder, node, denial, refusal) : refusal;
   }
   return step.kind === 'review' ? invalid('A review is decided, and not taken over.') : undefined;
 }
@@ -203,9 +203,9 @@ export const isSkippable = (run: Run, node: Node): boolean => parentOf(run, node
 export const isCriticalWork = (run: Run, node: Node): boolean =>
   [...lineageOf(run, node)].some(({ step }) => step.kind === 'critical');
 
-function refusalOf(turn: Turn, node: Node, command: TakeOver): Refusal | undefined {
-  const { run, context } = turn;
-  const refusal = refusalOfPerson(turn, node, node.step);
+function refusalOf(recorder: Recorder, node: Node, command: TakeOver): Refusal | undefined {
+  const { run, context } = recorder;
+  const refusal = refusalOfPerson(recorder, node, node.step);
   if (refusal) return refusal;
   if (command.action === 'skip' && !isSkippable(run, node)) return invalid(NOT_SKIPPABLE);
   if (command.action === 'supply') return refusalOfOutput(context, node, command.output);
@@ -251,15 +251,18 @@ export function refusalOfAgent(
     : undefined;
 }
 
-export function compareTakeover({ turn }: Tree): Refusal | undefined {
-  if (!turn.run.takeover) return new Refusal('not-found', 'The run has no open takeover.');
-  if (!turn.run.takeover.isCompared) turn.record('takeover-compared', ROOT, {});
+export function compareTakeover({ recorder }: Tree): Refusal | undefined {
+  if (!recorder.run.takeover) return new Refusal('not-found', 'The run has no open takeover.');
+  if (!recorder.run.takeover.isCompared) recorder.record('takeover-compared', ROOT, {});
   return undefined;
 }
 
 /** With no takeover open there is nothing to close. */
-export function closeTakeover({ turn }: Tree, { reason }: CommandOf<'close-takeover'>): Refusal | undefined {
-  const { takeover, closed } = turn.run;
+export function closeTakeover(
+  { recorder }: Tree,
+  { reason }: CommandOf<'close-takeover'>,
+): Refusal | undefined {
+  const { takeover, closed } = recorder.run;
   if (!isWritten(reason))
     return new Refusal('reason-required', 'A reason is required to close a takeover, or to resume.');
   if (!takeover || closed) return undefined;
@@ -268,8 +271,8 @@ export function closeTakeover({ turn }: Tree, { reason }: CommandOf<'close-takeo
       'comparison-required',
       'Compare what was expected with what was actual, after the last change, before closing the takeover.',
     );
-  turn.record('takeover-closed', ROOT, { reason });
+  recorder.record('takeover-closed', ROOT, { reason });
   // The takeover may have been all that still held the run.
-  turn.effects.push({ type: 'wake', atMs: turn.context.now });
+  recorder.effects.push({ type: 'wake', atMs: recorder.context.now });
   return undefined;
 }

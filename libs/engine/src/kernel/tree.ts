@@ -12,10 +12,10 @@ import type { Ending, Node, Outcome } from './node.js';
 import { recordOpening } from './opening.js';
 import { childPath, isWithin, keyOf, ROOT } from './path.js';
 import { present } from './plan.js';
+import type { Recorder } from './recorder.js';
 import { nodeAt, parentOf } from './run.js';
 import { scopeOf } from './scope.js';
 import { sprout } from './seeds.js';
-import type { Turn } from './turn.js';
 import { checkWatches } from './watches.js';
 
 /** Wrappers, scripts and waits are nodes too. A run may have this many for each task that it may have. */
@@ -32,7 +32,7 @@ export class Tree {
   /** The run's outcome. It is recorded last, as nothing may follow it in the trace. */
   private ending: { outcome: Outcome; cause: number; reads: string[] | undefined } | undefined;
 
-  constructor(readonly turn: Turn) {}
+  constructor(readonly recorder: Recorder) {}
 
   get isEnding(): boolean {
     return this.ending !== undefined;
@@ -45,23 +45,23 @@ export class Tree {
 
   /** False once it has been set aside. */
   private isCurrent(node: Node): boolean {
-    return this.turn.run.nodes.get(node.path) === node;
+    return this.recorder.run.nodes.get(node.path) === node;
   }
 
   start(): void {
-    const { run } = this.turn;
+    const { run } = this.recorder;
     const { thread, affinity } = run.terms;
     this.open(ROOT, { key: ROOT, step: run.plan.workflow(run.name).root, thread, affinity });
   }
 
   /** Does something for a leaf, and closes it if that gives an outcome or is refused. Under a freeze the outcome is held. */
   act(node: Node, action: () => Ending | undefined): void {
-    const { turn } = this;
-    if (!this.ending) freezeTaskIfDue(turn, node);
+    const { recorder } = this;
+    if (!this.ending) freezeTaskIfDue(recorder, node);
     const answer = orRefusal(action);
     const outcome = answer instanceof Refusal ? failed(answer.failure) : answer;
     if (!outcome) return;
-    if (isFrozen(turn.run, node)) turn.record('step-held', node.path, outcome);
+    if (isFrozen(recorder.run, node)) recorder.record('step-held', node.path, outcome);
     else this.close(node, outcome);
   }
 
@@ -74,11 +74,11 @@ export class Tree {
           Number(!one.held.state) - Number(!other.held.state) || one.node.lastSeq - other.node.lastSeq,
       );
     lift();
-    const { cause } = this.turn;
+    const { cause } = this.recorder;
     for (const { node, held } of waiting) {
       this.work.push(() => {
         if (!this.isCurrent(node) || !this.isOpen(node)) return;
-        this.turn.cause = cause;
+        this.recorder.cause = cause;
         if (held.state) this.act(node, () => held as Ending);
         else this.begin(node);
       });
@@ -87,26 +87,26 @@ export class Tree {
 
   /** Closes a node from outside. */
   interrupt(node: Node, outcome: Outcome & { error: Failure }): void {
-    leafOf(node.step)?.abandon?.(this.turn, node, outcome.error.message);
+    leafOf(node.step)?.abandon?.(this.recorder, node, outcome.error.message);
     this.close(node, outcome);
   }
 
   /** Holds a leaf that has not begun until a person has answered. An approval lets it begin. */
   pause(node: Node, question: Child): void {
-    leafOf(node.step)?.abandon?.(this.turn, node, question.asking?.message ?? '');
+    leafOf(node.step)?.abandon?.(this.recorder, node, question.asking?.message ?? '');
     this.openChildren(node, [question]);
   }
 
   /** Sets these members of one graph aside, and has the graph open a new generation of each. */
   redo(members: Node[], because: Failure): void {
-    const { turn } = this;
-    const graph = parentOf(turn.run, present(members[0], 'step to redo'));
+    const { recorder } = this;
+    const graph = parentOf(recorder.run, present(members[0], 'step to redo'));
     for (const member of members) {
       if (!member.outcome) {
         this.cancelChildren(member, because.message);
         this.cancel(member, because.message);
       }
-      turn.record('step-superseded', member.path, { because });
+      recorder.record('step-superseded', member.path, { because });
     }
     if (graph) this.move(graph, (pattern, scope) => pattern.reopen?.(graph.step, scope) ?? {});
   }
@@ -114,14 +114,14 @@ export class Tree {
   /** Closes the run from outside, whether or not it has started. */
   end(outcome: Outcome & { error: Failure }): void {
     if (this.ending) return;
-    const root = this.turn.run.nodes.get(ROOT);
+    const root = this.recorder.run.nodes.get(ROOT);
     if (root) this.interrupt(root, outcome);
-    else this.ending = { outcome, cause: this.turn.cause, reads: undefined };
+    else this.ending = { outcome, cause: this.recorder.cause, reads: undefined };
   }
 
   /** Does all that follows from what has happened, and closes the run if it is over. */
   settle(): void {
-    const { turn } = this;
+    const { recorder } = this;
     while (!this.ending) {
       const excess = this.excess();
       const job = this.work[this.done];
@@ -131,17 +131,17 @@ export class Tree {
       if (job) this.done += 1;
     }
     for (const failedTask of this.failedTasks.splice(0).filter(({ task }) => this.isCurrent(task)))
-      recordFailure(turn, failedTask, this.ending !== undefined);
+      recordFailure(recorder, failedTask, this.ending !== undefined);
     if (!this.ending) return;
     const { outcome, cause, reads } = this.ending;
-    const { workflow, shadowOf } = turn.run.terms;
-    const webhooks = shadowOf ? undefined : webhooksFor(turn.context.policy, 'run-closed', workflow);
-    turn.cause = cause;
-    turn.record('run-closed', ROOT, { reads, webhooks, ...outcome });
+    const { workflow, shadowOf } = recorder.run.terms;
+    const webhooks = shadowOf ? undefined : webhooksFor(recorder.context.policy, 'run-closed', workflow);
+    recorder.cause = cause;
+    recorder.record('run-closed', ROOT, { reads, webhooks, ...outcome });
   }
 
   private excess(): Failure | undefined {
-    const { run, context, traceBytes } = this.turn;
+    const { run, context, traceBytes } = this.recorder;
     const { maxRunTasks, maxTraceBytes } = context.limits;
     const over = (what: string): Failure =>
       failure('limit-exceeded', `The run is over the limit of ${what}.`);
@@ -153,123 +153,124 @@ export class Tree {
   }
 
   private admitQueuedTask(): boolean {
-    const { turn } = this;
-    if (turn.run.freeze || turn.run.tasksInFlight >= turn.context.limits.runConcurrency) return false;
-    const [path] = turn.run.queued.keys();
+    const { recorder } = this;
+    if (recorder.run.freeze || recorder.run.tasksInFlight >= recorder.context.limits.runConcurrency)
+      return false;
+    const [path] = recorder.run.queued.keys();
     if (path === undefined) return false;
-    const node = nodeAt(turn.run, path) as TaskNode;
-    turn.cause = node.lastSeq;
-    this.act(node, () => schedule(turn, node));
+    const node = nodeAt(recorder.run, path) as TaskNode;
+    recorder.cause = node.lastSeq;
+    this.act(node, () => schedule(recorder, node));
     return true;
   }
 
   openChildren(parent: Node, children: Child[]): void {
-    const { turn } = this;
-    const { cause } = turn;
+    const { recorder } = this;
+    const { cause } = recorder;
     for (const child of children) {
       // One move can open thousands of children, each with a large input of its own.
       if (this.excess()) return;
-      turn.cause = cause;
+      recorder.cause = cause;
       this.open(childPath(parent.path, child.key), child, parent);
     }
   }
 
   private open(path: string, child: Child, parent?: Node): void {
-    const { turn } = this;
-    const { run } = turn;
-    const refusal = recordOpening(turn, path, child, parent);
+    const { recorder } = this;
+    const { run } = recorder;
+    const refusal = recordOpening(recorder, path, child, parent);
     const node = nodeAt(run, path);
     this.work.push(() => {
       if (!this.isCurrent(node)) return;
       if (node.outcome?.state === 'skipped') this.tellParent(node);
       if (!this.isOpen(node)) return;
-      turn.cause = node.lastSeq;
+      recorder.cause = node.lastSeq;
       if (refusal) this.act(node, () => failed(refusal.failure));
       else this.begin(node);
     });
   }
 
   private begin(node: Node): void {
-    const { turn } = this;
-    if (turn.run.freeze) {
-      turn.record('step-held', node.path, {});
+    const { recorder } = this;
+    if (recorder.run.freeze) {
+      recorder.record('step-held', node.path, {});
       return;
     }
-    const kept = sprout(turn, node);
+    const kept = sprout(recorder, node);
     if (kept) {
       this.close(node, kept);
       return;
     }
     if (holdIfExpired(this, node)) return;
     const leaf = leafOf(node.step);
-    if (leaf) this.act(node, () => leaf.begin(this.turn, node));
+    if (leaf) this.act(node, () => leaf.begin(this.recorder, node));
     else this.move(node, (pattern, scope) => pattern.start(node.step, scope));
   }
 
   private close(node: Node, closing: Ending, reads?: string[]): void {
-    const { turn } = this;
+    const { recorder } = this;
     const outcome = closing.error ? { ...closing, error: shortened(closing.error) } : closing;
-    const { cause } = turn;
+    const { cause } = recorder;
     this.cancelChildren(node, outcome.error?.message ?? 'It was no longer needed.');
     if (node.step.kind === 'task' && outcome.error && outcome.state !== 'canceled') {
       this.failedTasks.push({ task: node as TaskNode, errorType: outcome.error.code });
     }
-    turn.cause = cause;
+    recorder.cause = cause;
     if (node.path === ROOT && outcome.state !== 'skipped') {
       this.ending = { outcome, cause, reads };
       return;
     }
-    turn.record('step-closed', node.path, reads ? { reads, ...outcome } : outcome);
-    checkWatches(turn, node);
+    recorder.record('step-closed', node.path, reads ? { reads, ...outcome } : outcome);
+    checkWatches(recorder, node);
     this.tellParent(node);
   }
 
   /** The innermost close first. No pattern is asked, so nothing new can open. */
   cancelChildren(parent: Node, reason: string): void {
     if (parent.opened === parent.closed) return;
-    const { turn } = this;
-    const { cause } = turn;
-    const paths = [...turn.run.open.keys()].filter(
+    const { recorder } = this;
+    const { cause } = recorder;
+    const paths = [...recorder.run.open.keys()].filter(
       (path) => path !== parent.path && isWithin(path, parent.path),
     );
     for (const path of paths.reverse()) {
-      turn.cause = cause;
-      this.cancel(nodeAt(turn.run, path), reason);
+      recorder.cause = cause;
+      this.cancel(nodeAt(recorder.run, path), reason);
     }
   }
 
   private cancel(node: Node, reason: string): void {
-    leafOf(node.step)?.abandon?.(this.turn, node, reason);
-    this.turn.record('step-closed', node.path, { state: 'canceled', error: failure('canceled', reason) });
+    leafOf(node.step)?.abandon?.(this.recorder, node, reason);
+    this.recorder.record('step-closed', node.path, { state: 'canceled', error: failure('canceled', reason) });
   }
 
   private tellParent(node: Node): void {
-    const parent = parentOf(this.turn.run, node);
+    const parent = parentOf(this.recorder.run, node);
     if (!parent || !this.isOpen(parent)) return;
     const { path, step, input, opening, decision, handedOffTo } = node;
     const outcome = present(node.outcome, 'outcome');
     const closed: Closed = { key: keyOf(path), step, input, opening, outcome, decision, handedOffTo };
-    this.turn.cause = node.lastSeq;
+    this.recorder.cause = node.lastSeq;
     const leaf = leafOf(parent.step);
     if (leaf && closed.key === EXPIRED)
-      this.act(parent, () => afterExpiry(this.turn, parent, closed) ?? leaf.begin(this.turn, parent));
-    else if (leaf) this.act(parent, () => leaf.childClosed?.(this.turn, parent, closed));
+      this.act(parent, () => afterExpiry(this.recorder, parent, closed) ?? leaf.begin(this.recorder, parent));
+    else if (leaf) this.act(parent, () => leaf.childClosed?.(this.recorder, parent, closed));
     else this.move(parent, (pattern, scope) => pattern.childClosed(parent.step, closed, scope));
   }
 
   private move(node: Node, ask: (pattern: Pattern<Step, Json>, scope: Scope<Json>) => Move<Json>): void {
-    const { turn } = this;
+    const { recorder } = this;
     const pattern = patternOf(node.step);
     if (!pattern) throw new Error(`The ${node.step.kind} step at "${node.path}" is no pattern.`);
     const reads: string[] = [];
-    const asked = orRefusal(() => ask(pattern, scopeOf(turn, node, reads)));
+    const asked = orRefusal(() => ask(pattern, scopeOf(recorder, node, reads)));
     const move: Move<Json> = asked instanceof Refusal ? { close: failed(asked.failure) } : asked;
-    if (move.state !== undefined) turn.record('step-advanced', node.path, { state: move.state });
-    for (const { type, data } of move.notes ?? []) turn.record(type, node.path, data);
-    const { cause } = turn;
+    if (move.state !== undefined) recorder.record('step-advanced', node.path, { state: move.state });
+    for (const { type, data } of move.notes ?? []) recorder.record(type, node.path, data);
+    const { cause } = recorder;
     if (move.cancel !== undefined) this.cancelChildren(node, move.cancel);
     if (move.open) {
-      turn.cause = cause;
+      recorder.cause = cause;
       this.openChildren(node, move.open);
     }
     if (move.close) this.close(node, move.close, reads.length > 0 ? reads : undefined);

@@ -3,22 +3,22 @@ import type { Step, Watch } from '#definitions';
 import { webhooksFor } from '../policy/policy.js';
 import type { Node } from './node.js';
 import { childPath, keyOf } from './path.js';
+import type { Recorder } from './recorder.js';
 import { parentOf } from './run.js';
-import type { Turn } from './turn.js';
 
 /** Enough to keep 0.7 - 0.4 from falling short of 0.3. */
 const DIGITS = 12;
 
 /** Records each watch that this step, which has just closed, trips. */
-export function checkWatches(turn: Turn, node: Node): void {
-  const { watches } = turn.run.plan.workflow(turn.run.name);
-  const parent = watches && node.outcome?.output && parentOf(turn.run, node);
+export function checkWatches(recorder: Recorder, node: Node): void {
+  const { watches } = recorder.run.plan.workflow(recorder.run.name);
+  const parent = watches && node.outcome?.output && parentOf(recorder.run, node);
   if (!parent) return;
   for (const watch of watches) {
     if (watch.step !== (watch.from === undefined ? parent : node).step.id) continue;
     const earlier = watch.from ?? firstRound(parent.step, node);
     if (earlier !== undefined && earlier !== keyOf(node.path))
-      compare(turn, watch, childPath(parent.path, earlier), node);
+      compare(recorder, watch, childPath(parent.path, earlier), node);
   }
 }
 
@@ -31,15 +31,15 @@ function firstRound({ kind }: Step, { path, outcome }: Node): string | undefined
   return isPlan ? 'plan-1' : undefined;
 }
 
-function compare(turn: Turn, watch: Watch, from: string, { path: to, step }: Node): void {
-  const { run, context } = turn;
+function compare(recorder: Recorder, watch: Watch, from: string, { path: to, step }: Node): void {
+  const { run, context } = recorder;
   const { name, field = [], atLeast = 0, atMost = Infinity } = watch;
   const [before, after] = [from, to].map((path) =>
     valueAt(run.nodes.get(path)?.outcome?.output?.value, field),
   );
   const moved = before === undefined || after === undefined ? null : distance(before, after);
   if (moved !== null && moved >= atLeast && moved <= atMost) return;
-  turn.record('watch-tripped', to, {
+  recorder.record('watch-tripped', to, {
     watch: name,
     agent: agentOf(step),
     from,

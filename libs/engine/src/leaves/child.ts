@@ -11,18 +11,18 @@ import {
 } from '../kernel/authority.js';
 import { budgetLeft, hasGrown, overBudget } from '../kernel/budget.js';
 import type { Node, Outcome } from '../kernel/node.js';
+import type { Recorder } from '../kernel/recorder.js';
 import { isCompensated, type Run, verifiersOver } from '../kernel/run.js';
 import { seedsWithin } from '../kernel/seeds.js';
 import { contextBelow } from '../kernel/trace-context.js';
-import type { Turn } from '../kernel/turn.js';
 import { derivedRunId, runIdBeside } from '../logs.js';
 import { subjectOf } from '../privacy/privacy.js';
 import type { Leaf } from './leaf.js';
 import { idempotencyKeyOf } from './task-message.js';
 
 export const child: Leaf<ChildStep> = {
-  begin(turn, node) {
-    const { run, context } = turn;
+  begin(recorder, node) {
+    const { run, context } = recorder;
     const { maxRunDepth } = context.limits;
     if ((run.terms.ancestors?.length ?? 0) >= maxRunDepth) {
       throw new Refusal('limit-exceeded', `Child runs may nest at most ${maxRunDepth} deep.`);
@@ -30,19 +30,24 @@ export const child: Leaf<ChildStep> = {
     const workflow = run.plan.workflow(node.step.workflow);
     const denied = refusalToStart(workflow, run.terms.principal);
     if (denied)
-      throw deny(turn, node, { action: 'start', by: submitterOf(run) ?? '', target: workflow.name }, denied);
+      throw deny(
+        recorder,
+        node,
+        { action: 'start', by: submitterOf(run) ?? '', target: workflow.name },
+        denied,
+      );
     const error = overBudget(run) ?? checkInput(workflow, node.input.value)?.failure;
     if (error) return { state: 'failed', error };
     const subject = subjectOf(workflow, node.input);
     if (subject instanceof Refusal) throw subject;
     // The stamp keeps the id fresh if an idempotency key gives this run's id a second life.
     const id = runIdBeside(run.id, derivedRunId(run.id, run.submitted.hlc, node.path, node.generation));
-    turn.record('child-started', node.path, { run: id, budget: budgetLeft(run) });
+    recorder.record('child-started', node.path, { run: id, budget: budgetLeft(run) });
     return undefined;
   },
 
-  abandon(turn, node, reason) {
-    if (node.child) turn.record('child-canceled', node.path, { run: node.child.run, reason });
+  abandon(recorder, node, reason) {
+    if (node.child) recorder.record('child-canceled', node.path, { run: node.child.run, reason });
   },
 };
 
@@ -78,13 +83,13 @@ export function startOfChild(run: Run, node: Node<ChildStep>): StartRun {
 }
 
 /** What a child spends still counts after its step has been given up. */
-export function hearChild(turn: Turn, node: Node, report: RunReport): Outcome | undefined {
+export function hearChild(recorder: Recorder, node: Node, report: RunReport): Outcome | undefined {
   if (node.child?.run !== report.run || report.seq <= node.child.childSeq) return undefined;
   const { seq: childSeq, usage, needsPerson, outcome, validUntilMs, quotes } = report;
   if (node.outcome && !hasGrown(node.child.usage, usage)) return undefined;
-  turn.cause = node.lastSeq;
-  turn.record('child-reported', node.path, { childSeq, usage, needsPerson, validUntilMs, quotes });
+  recorder.cause = node.lastSeq;
+  recorder.record('child-reported', node.path, { childSeq, usage, needsPerson, validUntilMs, quotes });
   if (node.outcome || node.held) return undefined;
-  if (outcome?.output) turn.admit(outcome.output);
+  if (outcome?.output) recorder.admit(outcome.output);
   return outcome;
 }

@@ -1,8 +1,8 @@
 import { type Brief, type Briefing, quoted, Refusal } from '#contracts';
 import { deny } from '../kernel/authority.js';
 import type { Node } from '../kernel/node.js';
+import type { Recorder } from '../kernel/recorder.js';
 import { lineageOf } from '../kernel/run.js';
-import type { Turn } from '../kernel/turn.js';
 import { isHeldOut } from '../patterns/verify.js';
 import type { TaskNode } from './task.js';
 
@@ -13,7 +13,7 @@ const isConsultation = (node: Node): boolean => node.opening.request !== undefin
 
 /** Whom a task can turn to. The outermost delegator sets the depth for all below it, and an advisor only answers. */
 export function colleaguesOf(
-  { run, context }: Turn,
+  { run, context }: Recorder,
   node: TaskNode,
 ): { roster: string[]; advisor?: string | undefined; isTooDeep: boolean } {
   const { Agent } = context.policy.catalog;
@@ -27,11 +27,11 @@ export function colleaguesOf(
 }
 
 /** Undefined for an agent that has nobody. */
-export function colleaguesBriefing(turn: Turn, node: TaskNode): Briefing | undefined {
-  const { Agent } = turn.context.policy.catalog;
+export function colleaguesBriefing(recorder: Recorder, node: TaskNode): Briefing | undefined {
+  const { Agent } = recorder.context.policy.catalog;
   const own = Agent.get(node.step.agent);
   if (!own?.roster && !own?.advisor) return undefined;
-  const { roster, advisor } = colleaguesOf(turn, node);
+  const { roster, advisor } = colleaguesOf(recorder, node);
   return {
     ...(roster.length > 0 && {
       roster: roster.map((name) => ({ name, description: Agent.get(name)?.description })),
@@ -44,17 +44,17 @@ const REACH = { 'hand-off': ['mayHandOffTo', 'hand off'], write: ['mayWriteTo', 
 
 /** Records a denial if the agent's definition doesn't let it reach this other. */
 export function denialToReach(
-  turn: Turn,
+  recorder: Recorder,
   node: TaskNode,
   action: keyof typeof REACH,
   target: string,
 ): Refusal | undefined {
   const by = node.step.agent;
   const [list, verb] = REACH[action];
-  if (turn.context.policy.catalog.Agent.get(by)?.[list]?.includes(target) ?? true) return undefined;
+  if (recorder.context.policy.catalog.Agent.get(by)?.[list]?.includes(target) ?? true) return undefined;
   const refusal = new Refusal(
     'forbidden',
     `${by} may not ${verb} to ${quoted(target)}, which is not in its ${list}.`,
   );
-  return deny(turn, node, { action, by, target: target.slice(0, 255) }, refusal);
+  return deny(recorder, node, { action, by, target: target.slice(0, 255) }, refusal);
 }

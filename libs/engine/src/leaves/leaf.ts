@@ -1,6 +1,6 @@
 import type { Step } from '#definitions';
 import type { Node, Outcome } from '../kernel/node.js';
-import type { Turn } from '../kernel/turn.js';
+import type { Recorder } from '../kernel/recorder.js';
 import type { Closed } from '../patterns/pattern.js';
 
 /**
@@ -8,11 +8,11 @@ import type { Closed } from '../patterns/pattern.js';
  * should close. A refusal that it lets escape fails its step.
  */
 export interface Leaf<S extends Step> {
-  begin(turn: Turn, node: Node<S>): Outcome | undefined;
+  begin(recorder: Recorder, node: Node<S>): Outcome | undefined;
   /** The node's `dueAt` has come. */
-  due?(turn: Turn, node: Node<S>): Outcome | undefined;
+  due?(recorder: Recorder, node: Node<S>): Outcome | undefined;
   /** A step that the leaf opened has closed. */
-  childClosed?(turn: Turn, node: Node<S>, child: Closed): Outcome | undefined;
+  childClosed?(recorder: Recorder, node: Node<S>, child: Closed): Outcome | undefined;
   /** The node is about to be closed from outside. */
-  abandon?(turn: Turn, node: Node<S>, reason: string): void;
+  abandon?(recorder: Recorder, node: Node<S>, reason: string): void;
 }

@@ -16,8 +16,8 @@ import { deny } from '../kernel/authority.js';
 import { checked } from '../kernel/evaluation.js';
 import type { Node } from '../kernel/node.js';
 import { childPath } from '../kernel/path.js';
+import type { Recorder } from '../kernel/recorder.js';
 import { lineageOf, type Run, segmentFor, willVerify } from '../kernel/run.js';
-import type { Turn } from '../kernel/turn.js';
 import type { Child } from '../patterns/pattern.js';
 import { isHeldOut } from '../patterns/verify.js';
 import { isShadow, shadowWorksAlone } from '../routes/shadows.js';
@@ -25,8 +25,8 @@ import { briefOf, colleaguesOf } from './colleagues.js';
 import type { TaskNode } from './task.js';
 
 /** The steps that a suspend's requests stand for. They are taken or refused together. */
-export function childrenFor(turn: Turn, node: TaskNode, requests: JsonObject): Child[] | Refusal {
-  const { run, context } = turn;
+export function childrenFor(recorder: Recorder, node: TaskNode, requests: JsonObject): Child[] | Refusal {
+  const { run, context } = recorder;
   const entries = Object.entries(requests);
   if (entries.length === 0) return new Refusal('invalid-request', 'A suspend needs at least one request.');
   const children: Child[] = [];
@@ -52,14 +52,14 @@ export function childrenFor(turn: Turn, node: TaskNode, requests: JsonObject): C
         request: key,
         actsFor: node.path,
         isFresh: true,
-        ...childFor(turn, node, request),
+        ...childFor(recorder, node, request),
       });
     } catch (error) {
       if (error instanceof Refusal) return new Refusal(error.code, error.message, { ...error.details, key });
       throw error;
     }
   }
-  for (const { input } of children) if (input) turn.admit(input);
+  for (const { input } of children) if (input) recorder.admit(input);
   return children;
 }
 
@@ -71,32 +71,32 @@ export function beyondCallBudget(node: TaskNode, alsoAsked: number): Refusal | u
   return new Refusal('over-budget', `The brief's budget of ${budget} calls is spent.`);
 }
 
-function childFor(turn: Turn, node: TaskNode, request: TaskRequest): Omit<Child, 'key'> {
-  const payload = (value: Json, what: string): Payload => checked(value, what, turn.context.limits);
+function childFor(recorder: Recorder, node: TaskNode, request: TaskRequest): Omit<Child, 'key'> {
+  const payload = (value: Json, what: string): Payload => checked(value, what, recorder.context.limits);
   const ttlMs = request.type === 'consult' ? undefined : parseDuration(request.ttl);
   const common = { id: UNPLANNED, name: node.step.name, ttlMs };
   // A verifier could pass the checks on to the author.
   if (isHeldOut(node.path) && request.type !== 'wait')
     throw new Refusal('not-allowed', 'A verifier works alone: it can only wait.');
-  if (isShadow(turn.run) && request.type !== 'wait') throw shadowWorksAlone();
+  if (isShadow(recorder.run) && request.type !== 'wait') throw shadowWorksAlone();
   switch (request.type) {
     case 'delegate': {
       const { type, agent, input = null, thread, affinity, ttl, grants, ...brief } = request;
-      checkDelegation(turn, node, request);
+      checkDelegation(recorder, node, request);
       return {
         step: { kind: 'task', ...common, agent },
         input: payload(input, 'input'),
         briefing: { brief },
-        thread: thread && `${turn.run.id}:${thread}`,
+        thread: thread && `${recorder.run.id}:${thread}`,
         affinity,
         grants,
       };
     }
     case 'consult': {
-      const { advisor } = colleaguesOf(turn, node);
+      const { advisor } = colleaguesOf(recorder, node);
       if (advisor === undefined)
         throw new Refusal('not-allowed', `This task of ${node.step.agent} has no advisor.`);
-      refuseVerifier(turn.run, node, advisor);
+      refuseVerifier(recorder.run, node, advisor);
       return {
         step: { kind: 'task', ...common, agent: advisor },
         input: payload(request.question, 'question'),
@@ -111,12 +111,12 @@ function childFor(turn: Turn, node: TaskNode, request: TaskRequest): Omit<Child,
     case 'authorize': {
       const { grant, reason = null } = request;
       const by = node.step.agent;
-      if (!allows(turn.context.policy.catalog.Agent.get(by)?.grants, grant)) {
+      if (!allows(recorder.context.policy.catalog.Agent.get(by)?.grants, grant)) {
         const refusal = new Refusal(
           'forbidden',
           `${by} can never have the grant ${grant}, which is not among its own.`,
         );
-        throw deny(turn, node, { action: 'authorize', by, target: grant }, refusal);
+        throw deny(recorder, node, { action: 'authorize', by, target: grant }, refusal);
       }
       return {
         step: { kind: 'review', ...common },
@@ -135,8 +135,12 @@ function childFor(turn: Turn, node: TaskNode, request: TaskRequest): Omit<Child,
   }
 }
 
-function checkDelegation(turn: Turn, node: TaskNode, { agent, outputFormat, thread }: Delegation): void {
-  const { roster, isTooDeep } = colleaguesOf(turn, node);
+function checkDelegation(
+  recorder: Recorder,
+  node: TaskNode,
+  { agent, outputFormat, thread }: Delegation,
+): void {
+  const { roster, isTooDeep } = colleaguesOf(recorder, node);
   const own = node.step.agent;
   if (isTooDeep)
     throw new Refusal(
@@ -149,10 +153,10 @@ function checkDelegation(turn: Turn, node: TaskNode, { agent, outputFormat, thre
         ? ' It has none: give its Agent a roster.'
         : didYouMean(agent, roster) || ` That is ${roster.join(', ')}.`;
     const refusal = new Refusal('unknown-agent', `${quoted(agent)} is not on the roster of ${own}.${hint}`);
-    throw deny(turn, node, { action: 'delegate', by: own, target: agent }, refusal);
+    throw deny(recorder, node, { action: 'delegate', by: own, target: agent }, refusal);
   }
-  refuseVerifier(turn.run, node, agent);
-  if (thread !== undefined) refuseNestedThread(turn.run, node);
+  refuseVerifier(recorder.run, node, agent);
+  if (thread !== undefined) refuseNestedThread(recorder.run, node);
   const flaw = typeof outputFormat === 'string' ? undefined : flawInSchema(outputFormat);
   if (flaw) throw new Refusal('incomplete-brief', `outputFormat is no valid schema: ${flaw}`);
 }

@@ -3,7 +3,7 @@ import type { ReviewStep } from '#definitions';
 import type { CommandOf } from '../commands.js';
 import { deny, isAmong, isUnderApproval, refusalOfSubmitter } from '../kernel/authority.js';
 import { asksForGrant, type Node } from '../kernel/node.js';
-import type { Turn } from '../kernel/turn.js';
+import type { Recorder } from '../kernel/recorder.js';
 
 type Decision = CommandOf<'decide-review'>;
 
@@ -11,16 +11,20 @@ export const grantAskedIn = ({ input }: Pick<Node, 'input'>): string =>
   (input.value as JsonObject).grant as string;
 
 /** Records and answers why this person may not decide so, if that is the case. */
-export function denialOf(turn: Turn, node: Node<ReviewStep>, decision: Decision): Refusal | undefined {
-  const by = turn.context.actor ?? '';
-  const message = objectionTo(turn, node, decision, by);
+export function denialOf(
+  recorder: Recorder,
+  node: Node<ReviewStep>,
+  decision: Decision,
+): Refusal | undefined {
+  const by = recorder.context.actor ?? '';
+  const message = objectionTo(recorder, node, decision, by);
   if (message === undefined) return undefined;
   const target = asksForGrant(node) ? grantAskedIn(node) : node.step.name;
-  return deny(turn, node, { action: 'review', by, target }, new Refusal('forbidden', message));
+  return deny(recorder, node, { action: 'review', by, target }, new Refusal('forbidden', message));
 }
 
 function objectionTo(
-  { run, context }: Turn,
+  { run, context }: Recorder,
   node: Node<ReviewStep>,
   { verdict, grants, roles = [] }: Decision,
   by: string,

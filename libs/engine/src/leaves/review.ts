@@ -9,8 +9,8 @@ import type { DataOf } from '../kernel/events.js';
 import { EXPIRED } from '../kernel/expiry.js';
 import { asksForGrant, type Node, type Outcome } from '../kernel/node.js';
 import { ROOT } from '../kernel/path.js';
+import type { Recorder } from '../kernel/recorder.js';
 import { addressedNode, parentOf, type Run } from '../kernel/run.js';
-import type { Turn } from '../kernel/turn.js';
 import { reviewId } from '../logs.js';
 import { webhooksFor } from '../policy/policy.js';
 import { refusalOfMask } from '../privacy/commands.js';
@@ -25,41 +25,41 @@ const MAX_REMINDERS = 20;
 const MAX_CORRECTIONS = 20;
 
 export const review: Leaf<ReviewStep> = {
-  begin(turn, node) {
-    const { run, context } = turn;
+  begin(recorder, node) {
+    const { run, context } = recorder;
     const { asking } = node.opening;
     const template = node.step.expected;
     const expected =
       template === undefined
         ? undefined
-        : turn.admit(new Evaluation(run, node.path, context.limits).payload(template, 'expected'));
+        : recorder.admit(new Evaluation(run, node.path, context.limits).payload(template, 'expected'));
     const skew = skewBehind(run, node);
-    const reused = skew ? undefined : reuse(turn, node, expected);
+    const reused = skew ? undefined : reuse(recorder, node, expected);
     if (reused) return reused;
-    turn.record('review-opened', node.path, {
+    recorder.record('review-opened', node.path, {
       // A workflow's root is never a review, so this is a question from Muster itself, named for its reason.
       reason: asking?.code ?? (node.path === ROOT ? node.step.name : 'review'),
       message: skew ? `${asking?.message ?? ''} ${skew}` : asking?.message,
       expected,
       isSkewed: skew ? true : undefined,
-      remindAtMs: nextReminder(turn, node),
+      remindAtMs: nextReminder(recorder, node),
       webhooks: webhooksFor(context.policy, 'review-opened', run.terms.workflow),
     });
     return undefined;
   },
 
-  due(turn, node) {
+  due(recorder, node) {
     const count = (node.reminder?.data.count ?? 0) + 1;
-    turn.record('review-reminder', node.path, {
+    recorder.record('review-reminder', node.path, {
       count,
-      remindAtMs: count < MAX_REMINDERS ? nextReminder(turn, node) : undefined,
-      webhooks: webhooksFor(turn.context.policy, 'review-reminder', turn.run.terms.workflow),
+      remindAtMs: count < MAX_REMINDERS ? nextReminder(recorder, node) : undefined,
+      webhooks: webhooksFor(recorder.context.policy, 'review-reminder', recorder.run.terms.workflow),
     });
     return undefined;
   },
 };
 
-function nextReminder({ context }: Turn, { step, expiresAt = Infinity }: ReviewNode): number | undefined {
+function nextReminder({ context }: Recorder, { step, expiresAt = Infinity }: ReviewNode): number | undefined {
   const atMs = context.now + (step.remindMs ?? context.limits.reviewReminderMs);
   return atMs < expiresAt ? atMs : undefined;
 }
@@ -75,9 +75,9 @@ function skewBehind(run: Run, node: Node): string | undefined {
 }
 
 /** If a result came out the same when it was redone, asking again would only let it expire again. */
-function reuse(turn: Turn, node: Node, expected: Payload | undefined): Outcome | undefined {
-  const seq = node.generation > 0 ? turn.run.passedReviews.get(node.path) : undefined;
-  const earlier = seq === undefined ? undefined : addressedNode(turn.run, seq);
+function reuse(recorder: Recorder, node: Node, expected: Payload | undefined): Outcome | undefined {
+  const seq = node.generation > 0 ? recorder.run.passedReviews.get(node.path) : undefined;
+  const earlier = seq === undefined ? undefined : addressedNode(recorder.run, seq);
   const output = earlier?.outcome?.output;
   const isPlanned = node.step.id !== UNPLANNED && (node.opening.asking?.code ?? 'critical') === 'critical';
   if (
@@ -87,7 +87,7 @@ function reuse(turn: Turn, node: Node, expected: Payload | undefined): Outcome |
     earlier.review?.expected?.text !== expected?.text
   )
     return undefined;
-  turn.record('review-reused', node.path, { review: earlier.openedSeq });
+  recorder.record('review-reused', node.path, { review: earlier.openedSeq });
   return { state: 'completed', output: earlier.decision?.verdict === 'approve' ? node.input : output };
 }
 
@@ -100,46 +100,51 @@ export const isQuestion = ({ step, opening }: Node): boolean =>
 
 /** Answers no outcome while the quorum is not met. */
 export function decideReview(
-  turn: Turn,
+  recorder: Recorder,
   node: ReviewNode,
   decision: Decision,
 ): Outcome | Refusal | undefined {
   const { verdict, grant } = decision;
   const reason = isWritten(decision.reason) ? decision.reason : undefined;
   const refusal =
-    denialOf(turn, node, decision) ?? staleness(turn.run, node, decision) ?? flawIn(node, decision, reason);
+    denialOf(recorder, node, decision) ??
+    staleness(recorder.run, node, decision) ??
+    flawIn(node, decision, reason);
   if (refusal) return refusal;
   if (verdict === 'reject') {
-    turn.record('review-decided', node.path, { verdict, reason, grant });
+    recorder.record('review-decided', node.path, { verdict, reason, grant });
     return { state: 'failed', error: failure('review-rejected', `A person rejected it: ${reason ?? ''}`) };
   }
   const correction =
-    decision.output === undefined ? undefined : Payload.check(decision.output, 'output', turn.context.limits);
+    decision.output === undefined
+      ? undefined
+      : Payload.check(decision.output, 'output', recorder.context.limits);
   if (correction instanceof Refusal) return correction;
-  const masked = correction && refusalOfMask(turn.run, correction);
+  const masked = correction && refusalOfMask(recorder.run, correction);
   if (masked) return masked;
-  if (correction) turn.admit(correction);
-  if (node.step.quorum) return countApproval(turn, node, node.step.quorum, correction, reason);
-  turn.record('review-decided', node.path, { verdict, reason, grant, ...warningsOn(node) });
-  const isOverBudget = node.opening.asking?.code === 'over-budget' && turn.run.budget && overBudget(turn.run);
+  if (correction) recorder.admit(correction);
+  if (node.step.quorum) return countApproval(recorder, node, node.step.quorum, correction, reason);
+  recorder.record('review-decided', node.path, { verdict, reason, grant, ...warningsOn(node) });
+  const isOverBudget =
+    node.opening.asking?.code === 'over-budget' && recorder.run.budget && overBudget(recorder.run);
   if (verdict === 'approve' && isOverBudget)
-    turn.record('budget-raised', ROOT, { budget: raisedBudget(turn.run, grant) });
+    recorder.record('budget-raised', ROOT, { budget: raisedBudget(recorder.run, grant) });
   return { state: 'completed', output: correction ?? (isQuestion(node) ? YES : node.input) };
 }
 
 /** A correction is the first approval of a new value. Once the quorum is met, the verdict and its reason are the first's. */
 function countApproval(
-  turn: Turn,
+  recorder: Recorder,
   node: Node,
   quorum: number,
   output: Payload | undefined,
   reason: string | undefined,
 ): Outcome | undefined {
   const count = output ? 1 : (node.approvals?.length ?? 0) + 1;
-  turn.record('review-approved', node.path, { count, quorum, output, reason });
+  recorder.record('review-approved', node.path, { count, quorum, output, reason });
   const { approvals = [] } = node;
   if (count < quorum) return undefined;
-  turn.record('review-decided', node.path, {
+  recorder.record('review-decided', node.path, {
     verdict: node.revision ? 'correct' : 'approve',
     reason: approvals.find(({ data }) => data.reason !== undefined)?.data.reason,
     approvers: approvals.map(({ actor = '' }) => actor),

@@ -1,6 +1,6 @@
 import {
-  BLOB_ADDRESS_OP,
   type Authority,
+  BLOB_ADDRESS_OP,
   type CallReply,
   isObject,
   type Payload,
@@ -12,11 +12,11 @@ import type { Called, Gathered } from '../commands.js';
 import { authorityIn, passedOn } from '../kernel/authority.js';
 import type { Node, Outcome } from '../kernel/node.js';
 import { present } from '../kernel/plan.js';
+import type { Recorder } from '../kernel/recorder.js';
 import { addressedNode, nodeAt, parentOf, type Run } from '../kernel/run.js';
 import { newestFirst } from '../kernel/table.js';
 import { contextBelow } from '../kernel/trace-context.js';
 import type { Tree } from '../kernel/tree.js';
-import type { Turn } from '../kernel/turn.js';
 import type { Outgoing, Reader } from '../machine.js';
 import { isHeldOut } from '../patterns/verify.js';
 import { isShadow, shadowWorksAlone } from '../routes/shadows.js';
@@ -38,7 +38,7 @@ function readersIn(catalog: Catalog): Set<string> {
 }
 
 /** Whether each of the task's turns comes with mail, topics, a thread or a retrospective. A verifier starts afresh. */
-export const readsBoards = ({ run, context }: Turn, node: TaskNode): boolean =>
+export const readsBoards = ({ run, context }: Recorder, node: TaskNode): boolean =>
   node.opening.thread !== undefined ||
   (readersIn(context.policy.catalog).has(node.step.agent) && !isHeldOut(node.path) && !isShadow(run));
 
@@ -85,17 +85,17 @@ export function ownThreadsOf(run: Run): Outgoing {
 }
 
 export function hearGathered(tree: Tree, { node: seq, request, result }: Gathered): void {
-  const { turn } = tree;
-  const node = addressedNode(turn.run, seq);
+  const { recorder } = tree;
+  const node = addressedNode(recorder.run, seq);
   if (!node || !tree.isOpen(node) || node.boards?.request !== request) return;
-  turn.cause = request;
+  recorder.cause = request;
   tree.act(node, () => {
     if ('error' in result) return { state: 'failed', error: result.error };
-    turn.record('task-gathered', node.path, {
-      briefing: turn.admit(result.briefing),
+    recorder.record('task-gathered', node.path, {
+      briefing: recorder.admit(result.briefing),
       cursors: result.cursors,
     });
-    return admit(turn, node as TaskNode);
+    return admit(recorder, node as TaskNode);
   });
 }
 
@@ -103,18 +103,23 @@ const recordedAt = (node: Node, key: string): Payload | undefined =>
   [...newestFirst(node.task?.calls)].find((call) => call.key === key)?.result;
 
 /** The engine only says whether a call may be made. It reaches another log, so the coordinator makes it. */
-export function refusalOfCall(turn: Turn, node: TaskNode, { key, op, args }: CallReply): Refusal | undefined {
-  const { maxTaskCalls } = turn.context.limits;
+export function refusalOfCall(
+  recorder: Recorder,
+  node: TaskNode,
+  { key, op, args }: CallReply,
+): Refusal | undefined {
+  const { maxTaskCalls } = recorder.context.limits;
   if (op === BLOB_ADDRESS_OP || recordedAt(node, key)) return undefined;
   if (isHeldOut(node.path))
     return new Refusal('not-allowed', 'A verifier works alone, and can send nothing.');
-  if (isShadow(turn.run) && (op === 'mail.send' || op === 'topic.publish')) return shadowWorksAlone();
+  if (isShadow(recorder.run) && (op === 'mail.send' || op === 'topic.publish')) return shadowWorksAlone();
   if ((node.task?.calls?.size ?? 0) >= maxTaskCalls)
     return new Refusal('limit-exceeded', `A task may make at most ${maxTaskCalls} calls.`);
   // A reply goes back to its sender, who chose to ask.
   const to = op === 'mail.send' && isObject(args) && (args.inReplyTo ?? null) === null ? args.to : undefined;
   return (
-    (typeof to === 'string' ? denialToReach(turn, node, 'write', to) : undefined) ?? beyondCallBudget(node, 0)
+    (typeof to === 'string' ? denialToReach(recorder, node, 'write', to) : undefined) ??
+    beyondCallBudget(node, 0)
   );
 }
 
@@ -144,11 +149,11 @@ export function callerOf(run: Run, attempt: number, key: string): Caller {
   };
 }
 
-export function hearCalled(turn: Turn, { attempt, key, op, result }: Called): void {
-  const path = turn.run.attempts.get(attempt)?.path;
-  const node = path === undefined ? undefined : nodeAt(turn.run, path);
+export function hearCalled(recorder: Recorder, { attempt, key, op, result }: Called): void {
+  const path = recorder.run.attempts.get(attempt)?.path;
+  const node = path === undefined ? undefined : nodeAt(recorder.run, path);
   // After a takeover the task is new work, whose calls under the same keys are new too.
-  if (!node || turn.run.closed || attempt < node.generation || recordedAt(node, key)) return;
-  turn.cause = node.lastSeq;
-  turn.record('task-called', node.path, { key, op, result: turn.admit(result) });
+  if (!node || recorder.run.closed || attempt < node.generation || recordedAt(node, key)) return;
+  recorder.cause = node.lastSeq;
+  recorder.record('task-called', node.path, { key, op, result: recorder.admit(result) });
 }

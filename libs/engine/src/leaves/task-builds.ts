@@ -1,10 +1,10 @@
 import { type Failure, failure, quoted } from '#contracts';
-import type { Turn } from '../kernel/turn.js';
+import type { Recorder } from '../kernel/recorder.js';
 import { isRetired } from '../policy/worlds.js';
 
 /** Why this build must leave the task to another. A run's pin lapses when its build is retired. */
 export function reasonToPassOver(
-  { run, context: { policy } }: Turn,
+  { run, context: { policy } }: Recorder,
   agent: string,
   build: string | undefined,
 ): Failure | undefined {

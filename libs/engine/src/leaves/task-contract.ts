@@ -1,13 +1,13 @@
 import { type Briefing, type Declaration, type Failure, failure, type Payload } from '#contracts';
 import { type ContractDefinition, contractFor, misfitOf } from '#definitions';
+import type { Recorder } from '../kernel/recorder.js';
 import { latestAttempt } from '../kernel/run.js';
-import type { Turn } from '../kernel/turn.js';
 import type { TaskNode } from './task.js';
 
 const DECLARED = ['confidenceScore', 'sourceVersion', 'expirationTimestamp'] as const;
 
 /** All attempts at a task are held to the version that held for its first. */
-export function contractOf({ run, context }: Turn, node: TaskNode): ContractDefinition | undefined {
+export function contractOf({ run, context }: Recorder, node: TaskNode): ContractDefinition | undefined {
   const { catalog } = context.policy;
   const terms = latestAttempt(run, node)?.terms;
   if (terms?.agent !== node.step.agent) return contractFor(catalog, node.step.agent, node.step.contract);
@@ -17,7 +17,7 @@ export function contractOf({ run, context }: Turn, node: TaskNode): ContractDefi
 /** A gateway can't look a contract up, and a model must be told its schema. No other agent's tasks grow by it. */
 export function withPromise(
   briefing: Briefing | undefined,
-  { context }: Turn,
+  { context }: Recorder,
   agent: string,
   contract: ContractDefinition | undefined,
 ): Briefing | undefined {

@@ -17,8 +17,8 @@ import type { AgentReply } from '../commands.js';
 import { hasGrown } from '../kernel/budget.js';
 import type { Drift } from '../kernel/events.js';
 import type { Attempt, AttemptEnd, Outcome } from '../kernel/node.js';
+import type { Recorder } from '../kernel/recorder.js';
 import { newestFirst } from '../kernel/table.js';
-import type { Turn } from '../kernel/turn.js';
 import { answerTraceCall, isTraceOp } from '../notes/records.js';
 import type { Child } from '../patterns/pattern.js';
 import { barrierFor } from '../policy/barriers.js';
@@ -50,61 +50,66 @@ const refusalOf = ({ code, message }: Failure): Refusal => new Refusal(code as R
 const stale = (why: string): Answer => ({ refusal: new Refusal('stale-attempt', why) });
 
 /** Answers a reply whose token is known to be the attempt's. */
-export function answerReply(turn: Turn, node: TaskNode, attempt: Attempt, command: AgentReply): Answer {
+export function answerReply(
+  recorder: Recorder,
+  node: TaskNode,
+  attempt: Attempt,
+  command: AgentReply,
+): Answer {
   const { reply, skewMs } = command;
   if (reply.type === 'call' && reply.op === TASK_STATE_OP) return {};
-  if (attempt.end) return answerLate(turn, node, attempt.end, reply);
+  if (attempt.end) return answerLate(recorder, node, attempt.end, reply);
   if (skewMs !== undefined && !attempt.isSkewed) {
-    turn.record('clock-skew-detected', node.path, {
+    recorder.record('clock-skew-detected', node.path, {
       agent: attempt.terms.agent,
       aheadMs: Math.round(skewMs),
     });
   }
   switch (reply.type) {
     case 'ack':
-      return answerAck(turn, node, attempt, reply, command);
+      return answerAck(recorder, node, attempt, reply, command);
     case 'nack':
-      return answerNack(turn, node, attempt, reply);
+      return answerNack(recorder, node, attempt, reply);
     case 'heartbeat':
     case 'progress':
-      keepAlive(turn, attempt, reply.usage);
+      keepAlive(recorder, attempt, reply.usage);
       return {};
     case 'checkpoint':
-      keepAlive(turn, attempt);
-      return answerCheckpoint(turn, node, reply);
+      keepAlive(recorder, attempt);
+      return answerCheckpoint(recorder, node, reply);
     case 'result':
-      return answerResult(turn, node, attempt, reply);
+      return answerResult(recorder, node, attempt, reply);
     case 'failure':
-      return { outcome: answerFailure(turn, node, reply) };
+      return { outcome: answerFailure(recorder, node, reply) };
     case 'handoff':
-      return answerHandoff(turn, node, attempt.refusedHandoffs, reply);
+      return answerHandoff(recorder, node, attempt.refusedHandoffs, reply);
     case 'suspend':
-      return answerSuspend(turn, node, reply);
+      return answerSuspend(recorder, node, reply);
     case 'call':
-      keepAlive(turn, attempt);
-      if (isTraceOp(reply.op)) return { refusal: answerTraceCall(turn, node, attempt, reply) };
-      return { refusal: refusalOfCall(turn, node, reply) };
+      keepAlive(recorder, attempt);
+      if (isTraceOp(reply.op)) return { refusal: answerTraceCall(recorder, node, attempt, reply) };
+      return { refusal: refusalOfCall(recorder, node, reply) };
     case 'invalid': {
       // An agent whose last word can't be read won't send another, so waiting for the timeout helps nobody.
       const isLastWord = reply.claimedType === 'result' || reply.claimedType === 'failure';
-      const outcome = isLastWord ? failAttempt(turn, node, { error: reply.error }, false) : undefined;
+      const outcome = isLastWord ? failAttempt(recorder, node, { error: reply.error }, false) : undefined;
       return { outcome, refusal: refusalOf(reply.error) };
     }
   }
 }
 
 /** A last word that is repeated is accepted again. All else comes too late. */
-function answerLate(turn: Turn, node: TaskNode, end: AttemptEnd, reply: AgentReply['reply']): Answer {
-  if (isRepeat(turn, node, end, reply)) return {};
+function answerLate(recorder: Recorder, node: TaskNode, end: AttemptEnd, reply: AgentReply['reply']): Answer {
+  if (isRepeat(recorder, node, end, reply)) return {};
   const isSignOfLife = reply.type === 'heartbeat' || reply.type === 'progress';
   if (isSignOfLife && end.outcome === 'interrupted' && end.error) return { refusal: refusalOf(end.error) };
   return stale(`The attempt is over: ${end.error?.message ?? `it was ${end.outcome}.`}`);
 }
 
 /** A second answer that differs is no repeat, and its sender must not be told that it counts. */
-function isRepeat(turn: Turn, node: TaskNode, end: AttemptEnd, reply: AgentReply['reply']): boolean {
+function isRepeat(recorder: Recorder, node: TaskNode, end: AttemptEnd, reply: AgentReply['reply']): boolean {
   const isOutput = (value: Json): boolean => {
-    const output = Payload.check(value, 'output', turn.context.limits);
+    const output = Payload.check(value, 'output', recorder.context.limits);
     return output instanceof Payload && output.text === (node.outcome ?? node.held)?.output?.text;
   };
   switch (reply.type) {
@@ -125,7 +130,7 @@ function isRepeat(turn: Turn, node: TaskNode, end: AttemptEnd, reply: AgentReply
 }
 
 function answerAck(
-  turn: Turn,
+  recorder: Recorder,
   node: TaskNode,
   attempt: Attempt,
   reply: AckReply,
@@ -138,53 +143,56 @@ function answerAck(
     if (hash !== attempt.terms.hash) {
       const message = `The task was sent as ${attempt.terms.hash}, and received as ${quoted(hash)}.`;
       const refusal = new Refusal('hash-mismatch', message);
-      return { outcome: failAttempt(turn, node, { error: refusal.failure, hash }), refusal };
+      return { outcome: failAttempt(recorder, node, { error: refusal.failure, hash }), refusal };
     }
-    const obstacle = stopAtObstacle(turn, node, attempt);
+    const obstacle = stopAtObstacle(recorder, node, attempt);
     if (obstacle) return obstacle;
-    const error = reasonToPassOver(turn, node.step.agent, build);
+    const error = reasonToPassOver(recorder, node.step.agent, build);
     if (error)
-      return { outcome: returnAttempt(turn, node, { error, retryAfterMs: 0 }), refusal: refusalOf(error) };
+      return {
+        outcome: returnAttempt(recorder, node, { error, retryAfterMs: 0 }),
+        refusal: refusalOf(error),
+      };
     const gateMs = releasedAtMs && Math.max(0, Math.round(releasedAtMs - attempt.scheduledAt));
-    turn.record('task-acked', node.path, { nonce, hash, instance, build, user, gateMs });
+    recorder.record('task-acked', node.path, { nonce, hash, instance, build, user, gateMs });
   } else {
-    keepAlive(turn, attempt);
+    keepAlive(recorder, attempt);
   }
-  requireUnhalted(turn);
+  requireUnhalted(recorder);
   return {};
 }
 
 /** For an agent that never acks, the attempt begins when the gate lets it out. */
-export function dispatch(turn: Turn, node: TaskNode, attempt: Attempt): Answer {
+export function dispatch(recorder: Recorder, node: TaskNode, attempt: Attempt): Answer {
   if (attempt.end || attempt.beganAt !== undefined) return {};
-  const obstacle = stopAtObstacle(turn, node, attempt);
+  const obstacle = stopAtObstacle(recorder, node, attempt);
   if (obstacle) return { outcome: obstacle.outcome };
-  turn.record('task-dispatched', node.path, {});
-  requireUnhalted(turn);
+  recorder.record('task-dispatched', node.path, {});
+  requireUnhalted(recorder);
   return {};
 }
 
 /** Things may have changed while the task was in the broker's queue, out of the gate's reach. */
-function stopAtObstacle(turn: Turn, node: TaskNode, attempt: Attempt): Answer | undefined {
-  const outcome = giveUpIfDue(turn, node);
+function stopAtObstacle(recorder: Recorder, node: TaskNode, attempt: Attempt): Answer | undefined {
+  const outcome = giveUpIfDue(recorder, node);
   if (outcome?.error) return { outcome, refusal: refusalOf(outcome.error) };
-  const { policy, restoredAtMs = 0 } = turn.context;
+  const { policy, restoredAtMs = 0 } = recorder.context;
   const error =
     attempt.scheduledAt < restoredAtMs
       ? RESTORED
-      : barrierFor(policy, node.step.agent, turn.context)?.failure;
+      : barrierFor(policy, node.step.agent, recorder.context)?.failure;
   return (
-    error && { outcome: returnAttempt(turn, node, { error, retryAfterMs: 0 }), refusal: refusalOf(error) }
+    error && { outcome: returnAttempt(recorder, node, { error, retryAfterMs: 0 }), refusal: refusalOf(error) }
   );
 }
 
 /** A cancel takes a while to travel down to a child run, but its mark is there at once. */
-function requireUnhalted(turn: Turn): void {
-  const { id, terms } = turn.run;
-  if (terms.ancestors) turn.unhalted = [...terms.ancestors, id];
+function requireUnhalted(recorder: Recorder): void {
+  const { id, terms } = recorder.run;
+  if (terms.ancestors) recorder.unhalted = [...terms.ancestors, id];
 }
 
-function answerNack(turn: Turn, node: TaskNode, attempt: Attempt, reply: NackReply): Answer {
+function answerNack(recorder: Recorder, node: TaskNode, attempt: Attempt, reply: NackReply): Answer {
   if (attempt.ack && attempt.ack.nonce !== reply.nonce) {
     return stale('The attempt has begun, so only a nack with the nonce of its ack can end it.');
   }
@@ -192,26 +200,26 @@ function answerNack(turn: Turn, node: TaskNode, attempt: Attempt, reply: NackRep
   return {
     outcome:
       retryAfterMs === undefined
-        ? failAttempt(turn, node, { error, isRejected: true, blame: 'failure' })
-        : returnAttempt(turn, node, { error, retryAfterMs, holdGate }),
+        ? failAttempt(recorder, node, { error, isRejected: true, blame: 'failure' })
+        : returnAttempt(recorder, node, { error, retryAfterMs, holdGate }),
   };
 }
 
-function keepAlive(turn: Turn, attempt: Attempt, usage?: Usage): void {
-  const { now } = turn.context;
+function keepAlive(recorder: Recorder, attempt: Attempt, usage?: Usage): void {
+  const { now } = recorder.context;
   if (attempt.ack)
-    turn.effects.push({
+    recorder.effects.push({
       type: 'renew-lease',
       key: String(attempt.seq),
       untilMs: now + attempt.terms.leaseMs,
     });
   if (usage && hasGrown(attempt.usage, usage) && now - attempt.spentAt >= SPEND_INTERVAL_MS) {
-    turn.record('task-spent', attempt.path, { usage });
+    recorder.record('task-spent', attempt.path, { usage });
   }
 }
 
-function answerCheckpoint(turn: Turn, node: TaskNode, { key, value }: CheckpointReply): Answer {
-  const { limits } = turn.context;
+function answerCheckpoint(recorder: Recorder, node: TaskNode, { key, value }: CheckpointReply): Answer {
+  const { limits } = recorder.context;
   const saved = [...newestFirst(node.task?.carried.saved)];
   if (saved.some((checkpoint) => checkpoint.key === key)) return {};
   const payload = Payload.check(value, `The checkpoint ${quoted(key)}`, limits);
@@ -229,20 +237,21 @@ function answerCheckpoint(turn: Turn, node: TaskNode, { key, value }: Checkpoint
     const message = `The task's checkpoints would be ${bytes} bytes, over the limit of ${limits.maxPayloadBytes} bytes.`;
     return { refusal: new Refusal('payload-too-large', message) };
   }
-  turn.record('task-checkpointed', node.path, { key, value: turn.admit(payload) });
+  recorder.record('task-checkpointed', node.path, { key, value: recorder.admit(payload) });
   return {};
 }
 
-function answerSuspend(turn: Turn, node: TaskNode, { requests, usage }: SuspendReply): Answer {
-  const open = childrenFor(turn, node, requests);
+function answerSuspend(recorder: Recorder, node: TaskNode, { requests, usage }: SuspendReply): Answer {
+  const open = childrenFor(recorder, node, requests);
   if (open instanceof Refusal) return { refusal: open };
-  turn.record('task-suspended', node.path, { requests: Object.keys(requests), usage });
+  recorder.record('task-suspended', node.path, { requests: Object.keys(requests), usage });
   return { open };
 }
 
 /** A failure that no retry can mend speaks of the task rather than the agent, so the breaker doesn't count it. */
-function answerFailure(turn: Turn, node: TaskNode, reply: FailureReply): Outcome | undefined {
+function answerFailure(recorder: Recorder, node: TaskNode, reply: FailureReply): Outcome | undefined {
   const { error, usage, retryAfterMs, holdGate, retryable = true } = reply;
-  if (retryAfterMs !== undefined) return returnAttempt(turn, node, { error, retryAfterMs, holdGate, usage });
-  return failAttempt(turn, node, { error, usage, blame: retryable ? 'failure' : undefined }, retryable);
+  if (retryAfterMs !== undefined)
+    return returnAttempt(recorder, node, { error, retryAfterMs, holdGate, usage });
+  return failAttempt(recorder, node, { error, usage, blame: retryable ? 'failure' : undefined }, retryable);
 }

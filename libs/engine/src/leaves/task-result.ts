@@ -10,7 +10,7 @@ import {
 import { misfitOf } from '#definitions';
 import { tierOf } from '../kernel/authority.js';
 import type { Attempt, Node } from '../kernel/node.js';
-import type { Turn } from '../kernel/turn.js';
+import type { Recorder } from '../kernel/recorder.js';
 import { briefOf } from './colleagues.js';
 import { completeUnlessStale } from './task-beliefs.js';
 import { breachOfDeclaration, breachOfSchema, contractOf, expiryOf } from './task-contract.js';
@@ -25,23 +25,34 @@ const NO_RECEIPT = failure(
   'At the high tier a result counts only after an ack, which completes its receipt.',
 );
 
-export function answerResult(turn: Turn, node: TaskNode, attempt: Attempt, reply: ResultReply): Answer {
+export function answerResult(
+  recorder: Recorder,
+  node: TaskNode,
+  attempt: Attempt,
+  reply: ResultReply,
+): Answer {
   const { usage, declaration } = reply;
-  const output = Payload.check(reply.output, 'output', turn.context.limits);
+  const output = Payload.check(reply.output, 'output', recorder.context.limits);
   if (output instanceof Refusal) {
-    return { outcome: failAttempt(turn, node, { error: output.failure, usage }, false), refusal: output };
+    return { outcome: failAttempt(recorder, node, { error: output.failure, usage }, false), refusal: output };
   }
-  const contract = contractOf(turn, node);
+  const contract = contractOf(recorder, node);
   const breach =
-    (!attempt.ack && tierOf(turn.run) === 'high' ? NO_RECEIPT : undefined) ??
+    (!attempt.ack && tierOf(recorder.run) === 'high' ? NO_RECEIPT : undefined) ??
     breachOfSchema(contract, 'output', output) ??
-    breachOfDeclaration(contract, declaration, turn.context.now) ??
+    breachOfDeclaration(contract, declaration, recorder.context.now) ??
     breachOfBrief(node, output);
-  if (breach) return answerBreach(turn, node, breach, output, reply);
-  return completeUnlessStale(turn, node, reply, output, (worldModel) => {
+  if (breach) return answerBreach(recorder, node, breach, output, reply);
+  return completeUnlessStale(recorder, node, reply, output, (worldModel) => {
     const validUntilMs = expiryOf(contract, declaration);
-    const stillStale = turn.run.deviations?.sharedBy(node.path, reply.worldModel);
-    turn.record('task-completed', node.path, { usage, declaration, worldModel, validUntilMs, stillStale });
+    const stillStale = recorder.run.deviations?.sharedBy(node.path, reply.worldModel);
+    recorder.record('task-completed', node.path, {
+      usage,
+      declaration,
+      worldModel,
+      validUntilMs,
+      stillStale,
+    });
   });
 }
 
@@ -62,7 +73,7 @@ export function breachOfBrief(node: Node, output: Payload): Failure | undefined 
 
 /** The next attempt is told what was wrong. An agent that was told, and does the same again, won't mend it. */
 function answerBreach(
-  turn: Turn,
+  recorder: Recorder,
   node: TaskNode,
   error: Failure,
   output: Payload,
@@ -72,10 +83,10 @@ function answerBreach(
     ...error,
     output: output.bytes > MAX_FEEDBACK_OUTPUT_BYTES ? undefined : output.value,
   };
-  const feedback = turn.admit(Payload.of(told as unknown as Json));
+  const feedback = recorder.admit(Payload.of(told as unknown as Json));
   const isRepeat = node.task?.breaches.includes(error.message) === true;
   return {
-    outcome: failAttempt(turn, node, { error, usage, declaration, feedback }, !isRepeat),
+    outcome: failAttempt(recorder, node, { error, usage, declaration, feedback }, !isRepeat),
     refusal: new Refusal('contract-breach', error.message),
   };
 }

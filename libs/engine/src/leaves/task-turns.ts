@@ -6,31 +6,39 @@ import { DRIFT } from '../kernel/drift.js';
 import { EXPIRED } from '../kernel/expiry.js';
 import { asksForGrant, type Node, type Outcome } from '../kernel/node.js';
 import { childPath, isWithin, parentPath, ROOT } from '../kernel/path.js';
+import type { Recorder } from '../kernel/recorder.js';
 import { currentAttempt, openNodes, pathOfStep, type Run } from '../kernel/run.js';
 import { newestFirst } from '../kernel/table.js';
 import type { Tree } from '../kernel/tree.js';
-import type { Turn } from '../kernel/turn.js';
 import type { Closed } from '../patterns/pattern.js';
 import { isHeldOut } from '../patterns/verify.js';
 import { grantAskedIn } from './review-rights.js';
 import { beginTurn, type TaskNode } from './task.js';
 
 /** One of a task's requests has ended, or its wait for instructions. The task goes on once none is left. */
-export function hearAnswer(turn: Turn, node: TaskNode, child: Closed): Outcome | undefined {
+export function hearAnswer(recorder: Recorder, node: TaskNode, child: Closed): Outcome | undefined {
   const { request } = child.opening;
   const outcome = child.outcome as Outcome;
   if (asksForGrant(child) && outcome.output)
-    turn.record('task-authorized', node.path, { grant: grantAskedIn(child), by: turn.context.actor ?? '' });
-  if (request !== undefined) recordAnswer(turn, node, request, outcome);
+    recorder.record('task-authorized', node.path, {
+      grant: grantAskedIn(child),
+      by: recorder.context.actor ?? '',
+    });
+  if (request !== undefined) recordAnswer(recorder, node, request, outcome);
   else if (outcome.error || child.key === DRIFT) return outcome;
   else if (child.decision?.verdict === 'correct')
-    turn.record('task-instructed', node.path, { instructions: outcome.output });
-  return node.opened === node.closed ? beginTurn(turn, node) : undefined;
+    recorder.record('task-instructed', node.path, { instructions: outcome.output });
+  return node.opened === node.closed ? beginTurn(recorder, node) : undefined;
 }
 
 /** All answers travel in each later message, so together they are bounded like a join. */
-function recordAnswer(turn: Turn, node: TaskNode, key: string, { state, output, error }: Outcome): void {
-  const limit = PAYLOADS_PER_JOIN * turn.context.limits.maxPayloadBytes;
+function recordAnswer(
+  recorder: Recorder,
+  node: TaskNode,
+  key: string,
+  { state, output, error }: Outcome,
+): void {
+  const limit = PAYLOADS_PER_JOIN * recorder.context.limits.maxPayloadBytes;
   const earlier = [...newestFirst(node.task?.carried.answers)];
   const bytes = earlier.reduce((sum, answer) => sum + (answer.output?.bytes ?? 0), output?.bytes ?? 0);
   const tooLarge = `With this one, the task's answers would be ${bytes} bytes, over the limit of ${limit} bytes.`;
@@ -38,7 +46,7 @@ function recordAnswer(turn: Turn, node: TaskNode, key: string, { state, output, 
     bytes > limit
       ? { state: 'failed', error: failure('payload-too-large', tooLarge) }
       : { state, output, error };
-  turn.record('request-answered', node.path, { key, ...(outcome as Outcome) });
+  recorder.record('request-answered', node.path, { key, ...(outcome as Outcome) });
 }
 
 const instructionsKey = (node: Node): string => `interrupt-${node.task?.interrupts ?? 0}`;
@@ -52,8 +60,8 @@ export function interrupt(
   tree: Tree,
   { step = ROOT, reason, instructions }: CommandOf<'interrupt'>,
 ): Refusal | undefined {
-  const { turn } = tree;
-  const { run } = turn;
+  const { recorder } = tree;
+  const { run } = recorder;
   if (run.closed) return new Refusal('run-closed', `The run ${run.id} is ${run.state}.`);
   if (!isWritten(reason)) return new Refusal('reason-required', 'A reason is required to interrupt.');
   const path = pathOfStep(run, step);
@@ -71,39 +79,39 @@ export function interrupt(
       `No task is running ${path === ROOT ? 'in this run' : 'at that step'}.`,
     );
   const approved = instructions && tasks.find((task) => isUnderApproval(run, task));
-  const refusal = approved && refusalOfSubmitter(run, turn.context.actor);
+  const refusal = approved && refusalOfSubmitter(run, recorder.context.actor);
   if (refusal)
     return deny(
-      turn,
+      recorder,
       approved,
-      { action: 'review', by: turn.context.actor ?? '', target: approved.step.name },
+      { action: 'review', by: recorder.context.actor ?? '', target: approved.step.name },
       refusal,
     );
-  if (instructions) turn.admit(instructions);
+  if (instructions) recorder.admit(instructions);
   // Parents come first, and close their subtasks.
   for (const task of tasks) if (tree.isOpen(task)) interruptTask(tree, task, reason, instructions);
   return undefined;
 }
 
 function interruptTask(tree: Tree, node: TaskNode, reason: string, instructions: Payload | undefined): void {
-  const { turn } = tree;
-  const waiting = turn.run.nodes.get(childPath(node.path, instructionsKey(node)));
+  const { recorder } = tree;
+  const waiting = recorder.run.nodes.get(childPath(node.path, instructionsKey(node)));
   const isWaiting = waiting !== undefined && !waiting.outcome;
   if (isWaiting && !instructions) return;
-  turn.cause = node.lastSeq;
+  recorder.cause = node.lastSeq;
   const error = failure('interrupted', reason);
-  if (!isWaiting) turn.record('task-interrupted', node.path, { error });
+  if (!isWaiting) recorder.record('task-interrupted', node.path, { error });
   const pending =
     node.opened === node.closed
       ? []
-      : openNodes(turn.run).filter(({ path }) => path !== node.path && parentPath(path) === node.path);
+      : openNodes(recorder.run).filter(({ path }) => path !== node.path && parentPath(path) === node.path);
   tree.cancelChildren(node, reason);
   for (const { opening } of pending)
     if (opening.request !== undefined)
-      recordAnswer(turn, node, opening.request, { state: 'canceled', error });
+      recordAnswer(recorder, node, opening.request, { state: 'canceled', error });
   if (instructions) {
-    turn.record('task-instructed', node.path, { instructions });
-    tree.act(node, () => beginTurn(turn, node));
+    recorder.record('task-instructed', node.path, { instructions });
+    tree.act(node, () => beginTurn(recorder, node));
     return;
   }
   const step = { kind: 'review', id: UNPLANNED, name: node.step.name } as const;

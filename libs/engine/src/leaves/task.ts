@@ -8,12 +8,12 @@ import {
   type Limits,
   MAX_KEY_LENGTH,
   Payload,
+  PAYLOADS_PER_JOIN,
   Refusal,
   type Rule,
   rules,
   sha256,
   type Usage,
-  PAYLOADS_PER_JOIN,
 } from '#contracts';
 import type { AttemptOptions, TaskStep } from '#definitions';
 import { authorityFor } from '../kernel/authority.js';
@@ -23,8 +23,8 @@ import type { DataOf, Scheduling } from '../kernel/events.js';
 import { isFrozen } from '../kernel/freeze.js';
 import type { Node, Outcome } from '../kernel/node.js';
 import { keyOf } from '../kernel/path.js';
+import type { Recorder } from '../kernel/recorder.js';
 import { countsAgainstRun, currentAttempt, lineageOf, parentOf, runDeadline } from '../kernel/run.js';
-import type { Turn } from '../kernel/turn.js';
 import { stageOf } from '../patterns/recover.js';
 import { barrierFor } from '../policy/barriers.js';
 import { colleaguesBriefing } from './colleagues.js';
@@ -45,43 +45,43 @@ const FAIRNESS_KEY: Rule = {
 };
 
 export const task: Leaf<TaskStep> = {
-  begin: (turn, node) => beginTurn(turn, node),
-  childClosed: (turn, node, child) => hearAnswer(turn, node, child),
+  begin: (recorder, node) => beginTurn(recorder, node),
+  childClosed: (recorder, node, child) => hearAnswer(recorder, node, child),
 
-  due(turn, node) {
-    const attempt = currentAttempt(turn.run, node);
-    if (!attempt) return schedule(turn, node);
+  due(recorder, node) {
+    const attempt = currentAttempt(recorder.run, node);
+    if (!attempt) return schedule(recorder, node);
     const message = `The attempt took longer than its timeout of ${formatDuration(attempt.terms.timeoutMs)}.`;
-    return failAttempt(turn, node, { error: failure('timeout', message), blame: 'failure' });
+    return failAttempt(recorder, node, { error: failure('timeout', message), blame: 'failure' });
   },
 
-  abandon(turn, node) {
-    if (currentAttempt(turn.run, node)) turn.record('task-canceled', node.path, {});
+  abandon(recorder, node) {
+    if (currentAttempt(recorder.run, node)) recorder.record('task-canceled', node.path, {});
   },
 };
 
 /** A task's first turn, or its next after a suspension or an interrupt. */
-export function beginTurn(turn: Turn, node: TaskNode): Outcome | undefined {
-  if (!readsBoards(turn, node)) return admit(turn, node);
-  turn.record('task-gathering', node.path, {});
+export function beginTurn(recorder: Recorder, node: TaskNode): Outcome | undefined {
+  if (!readsBoards(recorder, node)) return admit(recorder, node);
+  recorder.record('task-gathering', node.path, {});
   return undefined;
 }
 
 /** Schedules the task, or queues it behind the run's concurrency. */
-export function admit(turn: Turn, node: TaskNode): Outcome | undefined {
-  const { run, context } = turn;
+export function admit(recorder: Recorder, node: TaskNode): Outcome | undefined {
+  const { run, context } = recorder;
   if (
     run.tasksInFlight < context.limits.runConcurrency ||
     node.task?.isCounted ||
     !countsAgainstRun(run, node)
   )
-    return schedule(turn, node);
-  turn.record('task-queued', node.path, {});
+    return schedule(recorder, node);
+  recorder.record('task-queued', node.path, {});
   return undefined;
 }
 
 function option(
-  { context: { policy, limits } }: Turn,
+  { context: { policy, limits } }: Recorder,
   { step }: TaskNode,
   name: keyof AttemptOptions,
 ): number {
@@ -89,42 +89,42 @@ function option(
 }
 
 /** Fixes the bytes of the task's next attempt, and brings it to the gate. */
-export function schedule(turn: Turn, node: TaskNode): Outcome | undefined {
-  if (isFrozen(turn.run, node) || turn.run.awaitedReloads.includes(node.step.agent)) {
-    turn.record('step-held', node.path, {});
+export function schedule(recorder: Recorder, node: TaskNode): Outcome | undefined {
+  if (isFrozen(recorder.run, node) || recorder.run.awaitedReloads.includes(node.step.agent)) {
+    recorder.record('step-held', node.path, {});
     return undefined;
   }
-  const contract = contractOf(turn, node);
+  const contract = contractOf(recorder, node);
   const error =
-    reasonToGiveUp(turn, node) ??
+    reasonToGiveUp(recorder, node) ??
     (node.task?.latest ? undefined : breachOfSchema(contract, 'input', node.input));
   if (error) return { state: 'failed', error };
-  const { run, context } = turn;
+  const { run, context } = recorder;
   const { agent } = node.step;
-  const briefing = withPromise(colleaguesBriefing(turn, node), turn, agent, contract);
+  const briefing = withPromise(colleaguesBriefing(recorder, node), recorder, agent, contract);
   const terms: Scheduling = {
     agent,
     contract: contract?.name,
-    authority: authorityFor(turn, node, agent),
+    authority: authorityFor(recorder, node, agent),
     attempt: (node.task?.spent ?? 0) + 1,
-    leaseMs: option(turn, node, 'leaseMs'),
-    timeoutMs: Math.min(option(turn, node, 'timeoutMs'), timeLeftForSubtask(turn, node)),
-    briefing: briefing && turn.admit(Payload.of(briefing as Json)),
+    leaseMs: option(recorder, node, 'leaseMs'),
+    timeoutMs: Math.min(option(recorder, node, 'timeoutMs'), timeLeftForSubtask(recorder, node)),
+    briefing: briefing && recorder.admit(Payload.of(briefing as Json)),
     hash: '',
     priority: node.step.priority ?? run.terms.priority,
-    fairnessKey: fairnessKeyOf(turn, node),
+    fairnessKey: fairnessKeyOf(recorder, node),
     isRetry: node.task?.hasFailed ? true : undefined,
     handshake: context.policy.catalog.Agent.get(agent)?.handshake === false ? false : undefined,
   };
-  const { seq, hlc } = turn.next;
+  const { seq, hlc } = recorder.next;
   const body = taskBody(context.namespace, run, node, { seq, hlc, terms, carried: node.task?.carried });
   checkSize(body, context.limits);
   terms.hash = sha256(body);
-  turn.record('task-scheduled', node.path, terms);
+  recorder.record('task-scheduled', node.path, terms);
   return undefined;
 }
 
-function fairnessKeyOf({ run, context }: Turn, { step, path }: TaskNode): string | undefined {
+function fairnessKeyOf({ run, context }: Recorder, { step, path }: TaskNode): string | undefined {
   if (step.fairnessKey === undefined) return run.terms.fairnessKey;
   const key = new Evaluation(run, path, context.limits).text(step.fairnessKey, 'fairnessKey', FAIRNESS_KEY);
   // Gates hold their keys in the clear.
@@ -132,7 +132,7 @@ function fairnessKeyOf({ run, context }: Turn, { step, path }: TaskNode): string
 }
 
 /** The kernel closes a subtask with its parent in any case. This way its agent knows beforehand. */
-function timeLeftForSubtask({ run, context }: Turn, node: TaskNode): number {
+function timeLeftForSubtask({ run, context }: Recorder, node: TaskNode): number {
   if (node.opening.request === undefined) return Infinity;
   const deadlines = [...lineageOf(run, node)].map(({ expiresAt = Infinity }) => expiresAt);
   return Math.max(1, Math.min(runDeadline(run), ...deadlines) - context.now);
@@ -150,7 +150,7 @@ function checkSize(body: string, { maxPayloadBytes }: Limits): void {
 }
 
 /** Why the task should fail rather than wait for its agent. */
-export function reasonToGiveUp({ run, context }: Turn, node: TaskNode): Failure | undefined {
+export function reasonToGiveUp({ run, context }: Recorder, node: TaskNode): Failure | undefined {
   const barrier = barrierFor(context.policy, node.step.agent, context);
   if (barrier?.kind === 'shed') return barrier.failure;
   if (barrier?.kind === 'breaker') {
@@ -166,44 +166,44 @@ export function reasonToGiveUp({ run, context }: Turn, node: TaskNode): Failure 
 /**
  * Takes back an attempt that has not begun, if its task should give up. The attempt is not counted.
  */
-export function giveUpIfDue(turn: Turn, node: TaskNode): Outcome | undefined {
-  const error = reasonToGiveUp(turn, node);
+export function giveUpIfDue(recorder: Recorder, node: TaskNode): Outcome | undefined {
+  const error = reasonToGiveUp(recorder, node);
   if (!error) return undefined;
-  turn.record('task-returned', node.path, { error });
+  recorder.record('task-returned', node.path, { error });
   return { state: 'failed', error };
 }
 
 /** Ends the open attempt, and tries again if the failure allows it and attempts are left. */
 export function failAttempt(
-  turn: Turn,
+  recorder: Recorder,
   node: TaskNode,
   failed: Omit<DataOf<'task-failed'>, 'retryAtMs'>,
   isRetryable = true,
 ): Outcome | undefined {
-  const { now, random } = turn.context;
+  const { now, random } = recorder.context;
   const failures = (node.task?.spent ?? 0) + 1;
-  if (!isRetryable || failures >= option(turn, node, 'attempts')) {
-    turn.record('task-failed', node.path, failed);
+  if (!isRetryable || failures >= option(recorder, node, 'attempts')) {
+    recorder.record('task-failed', node.path, failed);
     return { state: failed.isRejected ? 'rejected' : 'failed', error: failed.error };
   }
-  const firstMs = option(turn, node, 'backoffMs');
-  const mostMs = node.step.maxBackoffMs ?? Math.max(firstMs, option(turn, node, 'maxBackoffMs'));
+  const firstMs = option(recorder, node, 'backoffMs');
+  const mostMs = node.step.maxBackoffMs ?? Math.max(firstMs, option(recorder, node, 'maxBackoffMs'));
   const delayMs = backoffMs(random, failures, firstMs, mostMs);
-  turn.record('task-failed', node.path, { retryAtMs: now + delayMs, ...failed });
-  return delayMs === 0 ? schedule(turn, node) : undefined;
+  recorder.record('task-failed', node.path, { retryAtMs: now + delayMs, ...failed });
+  return delayMs === 0 ? schedule(recorder, node) : undefined;
 }
 
 /** Ends the open attempt at no cost. The task is sent again, with a new id and token. */
 export function returnAttempt(
-  turn: Turn,
+  recorder: Recorder,
   node: TaskNode,
   later: { error: Failure; retryAfterMs: number; holdGate?: boolean; usage?: Usage },
 ): Outcome | undefined {
-  const { now } = turn.context;
+  const { now } = recorder.context;
   const { error, retryAfterMs, holdGate, usage } = later;
   const floorMs = Math.min((node.task?.returns ?? 0) * RETURN_FLOOR.stepMs, RETURN_FLOOR.mostMs);
   const delayMs = Math.max(Math.ceil(retryAfterMs), floorMs);
   const holdUntilMs = holdGate ? now + Math.ceil(retryAfterMs) : undefined;
-  turn.record('task-returned', node.path, { error, usage, retryAtMs: now + delayMs, holdUntilMs });
-  return delayMs === 0 ? schedule(turn, node) : undefined;
+  recorder.record('task-returned', node.path, { error, usage, retryAtMs: now + delayMs, holdUntilMs });
+  return delayMs === 0 ? schedule(recorder, node) : undefined;
 }

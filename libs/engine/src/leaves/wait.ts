@@ -1,32 +1,32 @@
 import { DURATION_HINT, parseDuration, Payload, Refusal } from '#contracts';
 import type { SignalStep, TimerStep } from '#definitions';
 import type { Node, Outcome } from '../kernel/node.js';
-import type { Turn } from '../kernel/turn.js';
+import type { Recorder } from '../kernel/recorder.js';
 import type { Leaf } from './leaf.js';
 
 const NOTHING: Outcome = { state: 'completed', output: Payload.of(null) };
 
 export const timer: Leaf<TimerStep> = {
-  begin(turn, node) {
+  begin(recorder, node) {
     const delayMs = parseDuration(node.input.value);
     if (delayMs === undefined) throw new Refusal('expression-error', `wait.for must be ${DURATION_HINT}.`);
-    turn.record('timer-set', node.path, { dueAtMs: turn.context.now + delayMs });
+    recorder.record('timer-set', node.path, { dueAtMs: recorder.context.now + delayMs });
     return undefined;
   },
   due: () => NOTHING,
 };
 
 export const signal: Leaf<SignalStep> = {
-  begin(turn, node) {
-    turn.record('signal-awaited', node.path, { name: node.step.signal });
-    return takeSignal(turn, node);
+  begin(recorder, node) {
+    recorder.record('signal-awaited', node.path, { name: node.step.signal });
+    return takeSignal(recorder, node);
   },
 };
 
 /** Each signal ends one wait, the oldest signal first. */
-export function takeSignal(turn: Turn, node: Node<SignalStep>): Outcome | undefined {
-  const kept = turn.run.signals.find(({ name }) => name === node.step.signal);
+export function takeSignal(recorder: Recorder, node: Node<SignalStep>): Outcome | undefined {
+  const kept = recorder.run.signals.find(({ name }) => name === node.step.signal);
   if (!kept) return undefined;
-  turn.record('signal-taken', node.path, { name: kept.name });
+  recorder.record('signal-taken', node.path, { name: kept.name });
   return { state: 'completed', output: kept.body };
 }

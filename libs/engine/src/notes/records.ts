@@ -20,9 +20,9 @@ import {
 import type { CommandOf } from '../commands.js';
 import type { DataOf, EventOf } from '../kernel/events.js';
 import type { Attempt, Node } from '../kernel/node.js';
+import type { Recorder } from '../kernel/recorder.js';
 import { nodeAt, type Run } from '../kernel/run.js';
 import { newestFirst, pushed } from '../kernel/table.js';
-import type { Turn } from '../kernel/turn.js';
 import { briefOf } from '../leaves/colleagues.js';
 import { fingerprint, oncePerPayload } from '../patterns/fingerprint.js';
 import { isHeldOut } from '../patterns/verify.js';
@@ -65,7 +65,7 @@ export function pointerMadeBy(run: Run, attemptSeq: number, call: CallReply): Tr
 
 /** Records a note or a tool call. Of a reading it only says whether it may be made, as that can reach other logs. */
 export function answerTraceCall(
-  turn: Turn,
+  recorder: Recorder,
   node: Node,
   attempt: Attempt,
   call: CallReply,
@@ -74,29 +74,29 @@ export function answerTraceCall(
   if (isReadOp(call.op) && isHeldOut(node.path))
     return new Refusal('not-allowed', 'A verifier judges what it is given, and can read nothing else.');
   const refusal = orRefusal(() => {
-    checkRoom(turn, attempt);
-    if (call.op === TRACE_OPS.note) addNote(turn, node, call);
-    if (call.op === TRACE_OPS.tool) addToolCall(turn, node, attempt, call);
+    checkRoom(recorder, attempt);
+    if (call.op === TRACE_OPS.note) addNote(recorder, node, call);
+    if (call.op === TRACE_OPS.tool) addToolCall(recorder, node, attempt, call);
   });
   return refusal instanceof Refusal ? refusal : undefined;
 }
 
 export function hearTraceRead(
-  turn: Turn,
+  recorder: Recorder,
   { type, attempt: seq, ...reading }: CommandOf<'trace-read'>,
 ): Refusal | undefined {
-  const attempt = turn.run.attempts.get(seq);
+  const attempt = recorder.run.attempts.get(seq);
   if (!attempt || attempt.end) return new Refusal('stale-attempt', 'The attempt is over.');
-  const node = nodeAt(turn.run, attempt.path);
+  const node = nodeAt(recorder.run, attempt.path);
   if (recordedFor(node, attempt, reading)) return undefined;
-  const refusal = orRefusal(() => checkRoom(turn, attempt));
+  const refusal = orRefusal(() => checkRoom(recorder, attempt));
   if (refusal instanceof Refusal) return refusal;
-  turn.cause = node.lastSeq;
-  turn.record(type, node.path, { ...reading, args: turn.admit(reading.args) });
+  recorder.cause = node.lastSeq;
+  recorder.record(type, node.path, { ...reading, args: recorder.admit(reading.args) });
   return undefined;
 }
 
-function checkRoom({ traceBytes, context }: Turn, { records }: Attempt): void {
+function checkRoom({ traceBytes, context }: Recorder, { records }: Attempt): void {
   const what = 'notes, tool calls and readings';
   if ((records?.size ?? 0) >= MAX_RECORDS)
     throw new Refusal('limit-exceeded', `An attempt may record at most ${MAX_RECORDS} ${what}.`);
@@ -113,22 +113,22 @@ function orThrow<Value>(value: Value | Refusal): Value {
 export const argsOf = <Args extends object>(shape: Shape<Args>, { args }: CallReply): Args =>
   orThrow(checkRequest(shape, args, "The call's args"));
 
-function addNote(turn: Turn, node: Node, call: CallReply): void {
+function addNote(recorder: Recorder, node: Node, call: CallReply): void {
   const { note = null } = argsOf(NoteShape, call);
-  const limits = { ...turn.context.limits, maxPayloadBytes: MAX_RECORD_BYTES };
+  const limits = { ...recorder.context.limits, maxPayloadBytes: MAX_RECORD_BYTES };
   const payload = orThrow(Payload.check(note, 'note', limits));
-  turn.record('note-added', node.path, { key: call.key, note: turn.admit(payload) });
+  recorder.record('note-added', node.path, { key: call.key, note: recorder.admit(payload) });
 }
 
-function addToolCall(turn: Turn, node: Node, attempt: Attempt, call: CallReply): void {
+function addToolCall(recorder: Recorder, node: Node, attempt: Attempt, call: CallReply): void {
   const { tool, args, result, error, durationMs, poll } = argsOf(ToolCallShape, call);
   const brief = briefOf(node);
   const asked = (node.task?.carried.answers?.size ?? 0) + (node.task?.calls?.size ?? 0);
   const data: DataOf<'tool-called'> = {
     key: call.key,
     tool,
-    args: abridged(turn, args, 'args'),
-    result: abridged(turn, result, 'result'),
+    args: abridged(recorder, args, 'args'),
+    result: abridged(recorder, result, 'result'),
     error: error && { code: error.code ?? 'tool-error', message: cutMessage(error.message ?? '') },
     durationMs,
     poll: poll || undefined,
@@ -137,14 +137,16 @@ function addToolCall(turn: Turn, node: Node, attempt: Attempt, call: CallReply):
     budgetUsed: brief && asked + (node.toolCalls ?? 0) + 1,
   };
   data.repeats = toolCallsOf(attempt).find((earlier) => isRepeat(earlier.data, data))?.seq;
-  turn.record('tool-called', node.path, data);
+  recorder.record('tool-called', node.path, data);
 }
 
-function abridged(turn: Turn, value: Json | undefined, place: string): Payload | undefined {
+function abridged(recorder: Recorder, value: Json | undefined, place: string): Payload | undefined {
   if (value === undefined) return undefined;
-  const payload = orThrow(Payload.check(value, place, { ...turn.context.limits, maxPayloadBytes: Infinity }));
+  const payload = orThrow(
+    Payload.check(value, place, { ...recorder.context.limits, maxPayloadBytes: Infinity }),
+  );
   const digest = digestIfLarge(payload);
-  return turn.admit(digest ? Payload.of(digest) : payload);
+  return recorder.admit(digest ? Payload.of(digest) : payload);
 }
 
 const printOf = oncePerPayload(({ value }: Payload) => ({ print: fingerprint(value) }));

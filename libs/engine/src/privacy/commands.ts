@@ -1,8 +1,8 @@
 import { failure, isObject, MASK, Payload, Refusal } from '#contracts';
 import type { CommandOf } from '../commands.js';
 import { ROOT } from '../kernel/path.js';
+import type { Recorder } from '../kernel/recorder.js';
 import type { Run } from '../kernel/run.js';
-import type { Turn } from '../kernel/turn.js';
 
 /** What an open run closes with when its subject is erased. */
 export const ERASURE = failure('canceled', 'Its subject was erased.');
@@ -11,13 +11,13 @@ export const ERASURE = failure('canceled', 'Its subject was erased.');
 const ROOM_FOR_REVEALS_BYTES = 16 * 1024 * 1024;
 
 /** Its event can follow a run's closing. */
-export function recordReveal(turn: Turn, { reason }: CommandOf<'reveal'>): Refusal | undefined {
-  const { run, context } = turn;
+export function recordReveal(recorder: Recorder, { reason }: CommandOf<'reveal'>): Refusal | undefined {
+  const { run, context } = recorder;
   if (run.erasedAt !== undefined)
     return new Refusal('run-closed', `The run ${run.id} is erased, and has nothing left to reveal.`);
-  if (turn.traceBytes > context.limits.maxTraceBytes + ROOM_FOR_REVEALS_BYTES)
+  if (recorder.traceBytes > context.limits.maxTraceBytes + ROOM_FOR_REVEALS_BYTES)
     return new Refusal('limit-exceeded', `The trace of the run ${run.id} has no room to record a reveal.`);
-  turn.record('run-revealed', ROOT, { reason });
+  recorder.record('run-revealed', ROOT, { reason });
   return undefined;
 }
 
@@ -35,9 +35,9 @@ export function keepable(run: Run, signalId: string, body: Payload): Payload {
 }
 
 /** The commit that stores this event destroys the run's key. */
-export function recordErasure(turn: Turn): Refusal | undefined {
-  const { run } = turn;
+export function recordErasure(recorder: Recorder): Refusal | undefined {
+  const { run } = recorder;
   if (!run.closed) return new Refusal('invalid-request', `The run ${run.id} must be closed to be erased.`);
-  if (run.erasedAt === undefined) turn.record('run-erased', ROOT, {});
+  if (run.erasedAt === undefined) recorder.record('run-erased', ROOT, {});
   return undefined;
 }

@@ -1,11 +1,11 @@
 import { hash } from 'node:crypto';
 import { Refusal } from '#contracts';
-import { routeFor, type RouteDefinition, type RouteStep, weightOf } from '#definitions';
+import { type RouteDefinition, routeFor, type RouteStep, weightOf } from '#definitions';
 import { isUnderApproval } from '../kernel/authority.js';
 import type { DataOf } from '../kernel/events.js';
 import type { Node } from '../kernel/node.js';
+import type { Recorder } from '../kernel/recorder.js';
 import { isCompensated, type Run } from '../kernel/run.js';
-import type { Turn } from '../kernel/turn.js';
 import { derivedRunId, runIdBeside } from '../logs.js';
 import { barrierFor } from '../policy/barriers.js';
 import { routeInForce, type Trial } from './trials.js';
@@ -39,7 +39,7 @@ function shareEnrolled({ baseline, candidate }: Trial, agent: string, { weights 
  * Tasks with one `key` go to one agent.
  */
 export function choose(
-  { run, context }: Turn,
+  { run, context }: Recorder,
   node: Node<RouteStep>,
   serving: string[],
   keyOf: () => string | undefined,

@@ -8,8 +8,8 @@ import { type Run, scratchCopy } from './run.js';
 /** Roughly what an event takes when stored, its payloads aside. */
 const EVENT_BYTES = 100;
 
-/** One decision in the making. Each event is applied to a scratch copy of the run as it is recorded. */
-export class Turn {
+/** Records the events of one decision, and applies each at once to a scratch copy of the run. */
+export class Recorder {
   readonly run: Run;
   readonly events: RunEvent[] = [];
   readonly effects: Effect[] = [];
