@@ -50,7 +50,7 @@ export function evolveFreeze(run: Run, event: RunEvent): void {
       run.hasSeeds = true;
       break;
     case 'step-taken-over':
-      takeOver(run, event);
+      applyChange(run, event);
       break;
     case 'takeover-compared':
       run.takeover &&= { ...run.takeover, isCompared: true };
@@ -83,7 +83,7 @@ function release(run: Run, node: Node, at: number): void {
   if (node.dueAt !== undefined && (!node.task || currentAttempt(run, node))) node.dueAt += pausedMs;
 }
 
-function takeOver(run: Run, { data, seq }: Extract<RunEvent, { type: 'step-taken-over' }>): void {
+function applyChange(run: Run, { data, seq }: Extract<RunEvent, { type: 'step-taken-over' }>): void {
   run.takeover = { changes: [...(run.takeover?.changes ?? []), data], isCompared: false };
   const node = run.nodes.get(data.path);
   if (!node) return;

@@ -7,7 +7,7 @@ import { childPath, isSetAside, isWithin, parentPath, ROOT } from '../kernel/pat
 import { latestAttempt, lineageOf, nodeAt, pathOfStep, type Run, segmentFor } from '../kernel/run.js';
 import { questionHashOf } from '../kernel/seeds.js';
 import { newestFirst } from '../kernel/table.js';
-import { refusalOfOutput } from '../kernel/takeover.js';
+import { refusalOfOutput } from '../kernel/takeover-rules.js';
 import { leafOf } from '../leaves/index.js';
 import type { Context } from '../machine.js';
 import { currentNodes, type Reach, reachOf } from './reach.js';

@@ -4,13 +4,8 @@ import type { Node } from '../kernel/node.js';
 import { isSetAside, ROOT } from '../kernel/path.js';
 import { topStep } from '../kernel/plan.js';
 import { openNodes, pathOfStep, type Run } from '../kernel/run.js';
-import {
-  heldOutput,
-  isCriticalWork,
-  isSkippable,
-  refusalOfAgent,
-  soleTaskWithin,
-} from '../kernel/takeover.js';
+import { isCriticalWork, isSkippable, refusalOfAgent } from '../kernel/takeover-rules.js';
+import { heldOutput, soleTaskWithin } from '../kernel/takeover.js';
 import { isHeldOut } from '../patterns/verify.js';
 import { freezeView } from '../policy/freezes.js';
 import type { Policy } from '../policy/policy.js';
