@@ -9,8 +9,8 @@ import {
 } from '#contracts';
 import { UNPLANNED } from '#definitions';
 import type { TaskNode } from '../leaves/task.js';
+import { isInGrace } from '../policy/builds.js';
 import { webhooksFor } from '../policy/policy.js';
-import { isInGrace } from '../policy/worlds.js';
 import type { Drift } from './events.js';
 import type { Node, Outcome } from './node.js';
 import { isWithin, parentPath, ROOT } from './path.js';

@@ -1,6 +1,6 @@
 import { type Failure, failure, quoted } from '#contracts';
 import type { Recorder } from '../kernel/recorder.js';
-import { isRetired } from '../policy/worlds.js';
+import { isRetired } from '../policy/builds.js';
 
 /** Why this build must leave the task to another. A run's pin lapses when its build is retired. */
 export function reasonToPassOver(

@@ -14,10 +14,11 @@ import { workflowDocuments } from '../playbooks/playbook.js';
 import { recordingValidation } from '../playbooks/validations.js';
 import { followRoutes, retiringTrial, trialFacts } from '../routes/decide-trials.js';
 import { boundaryOf, breakerSettings, freshUntilMs, shouldTrip } from './barriers.js';
+import { worldFacts } from './decide-worlds.js';
 import type { PolicyFact } from './events.js';
 import { forgetSealed, impose, lift } from './freezes.js';
 import type { Policy } from './policy.js';
-import { hearAboutReload, overdueReloads, worldFacts } from './worlds.js';
+import { hearAboutReload, overdueReloads } from './reloads.js';
 
 export const definitionsPayload = (definitions: Definition[]): Payload =>
   Payload.of(definitions as unknown as Json);

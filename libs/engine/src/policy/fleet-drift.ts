@@ -1,6 +1,7 @@
 import { beliefsIn, type InstanceDrift, type InstanceView, isOlderVersion } from '#contracts';
+import type { Outgoing } from '../machine.js';
+import { isInGrace, isRetired } from './builds.js';
 import type { Policy } from './policy.js';
-import { isInGrace, isRetired } from './worlds.js';
 
 const MAX_DRIFTS = 100;
 
@@ -40,3 +41,9 @@ export function driftAmong(
 
 export const isNoted = ({ worlds }: Policy, agent: string, drifts: InstanceDrift[]): boolean =>
   JSON.stringify(worlds.drifts.get(agent)?.drifts ?? []) === JSON.stringify(drifts);
+
+export function driftAlert({ worlds }: Policy, agent: string, webhook: string): Outgoing | undefined {
+  const found = worlds.drifts.get(agent);
+  const data = { agent, drifts: found?.drifts.map((drift) => ({ ...drift })) ?? [] };
+  return found && { type: 'webhook', webhook, event: 'drift-detected', atMs: found.foundAtMs, data };
+}

@@ -8,10 +8,12 @@ import { storedTrials } from '../routes/trials.js';
 import { boundaryOf, trippedUntilMs } from './barriers.js';
 import { definitionsPayload, policyFacts } from './decide.js';
 import { definitionsIn, evolvePolicy, type PolicyFact } from './events.js';
+import { driftAlert } from './fleet-drift.js';
 import { freezeMessages, holding, sealing } from './freezes.js';
 import { EMPTY_POLICY, type Policy } from './policy.js';
 import { question } from './questions.js';
-import { driftAlert, reloadDeadlines, reloadQuestion, storedWorlds } from './worlds.js';
+import { reloadDeadlines, reloadQuestion } from './reloads.js';
+import { storedWorlds } from './worlds.js';
 
 export const policyMachine: Machine<Policy, PolicyFact> = {
   empty: () => EMPTY_POLICY,
