@@ -8,10 +8,12 @@ export { incidentMachine, type Incidents, incidentView } from './incidents/incid
 export { tokensOf } from './kernel/budget.js';
 export { authorityIn, refusalOfSender, refusalToStart, submitterOf } from './kernel/authority.js';
 export { nextDeadline } from './kernel/deadlines.js';
-export { noSuchRun, unknownAttempt } from './kernel/decide.js';
+export { noSuchRun } from './kernel/decide.js';
+export { unknownAttempt } from './kernel/decide-attempt.js';
 export { creationScore, creationScoreOf } from './kernel/effects.js';
 export type { DataOf, Drift, EventOf, Freezing, RunEvent } from './kernel/events.js';
-export { createRun, evolveRun } from './kernel/evolve.js';
+export { evolveRun } from './kernel/evolve.js';
+export { createRun } from './kernel/create-run.js';
 export { holdingsOf } from './kernel/holdings.js';
 export { planFor, unknownAgent } from './kernel/plan.js';
 export { runMachine } from './kernel/run-machine.js';

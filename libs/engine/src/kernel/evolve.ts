@@ -1,83 +1,18 @@
 import { Payload, type RunState } from '#contracts';
 import { evolveCorrespondence } from '../a2a/correspondence.js';
-import { Veil } from '../privacy/veil.js';
-import { NO_USAGE } from './budget.js';
-import { type EventOf, type Opening, RUN_FORMAT, type RunEvent } from './events.js';
+import type { Opening, RunEvent } from './events.js';
 import { evolveBeliefs } from './evolve-beliefs.js';
 import { evolveFreeze, thawTask } from './evolve-freeze.js';
-import { evolveTask, spend } from './evolve-task.js';
+import { evolveTask } from './evolve-task.js';
+import { evolveWait, setNeedsPerson } from './evolve-wait.js';
 import { inputValidity, settleValidity, supersede } from './generations.js';
-import { asksForGrant, type Node, SKIPPED } from './node.js';
+import { type Node, SKIPPED } from './node.js';
 import { parentPath, ROOT } from './path.js';
-import { Plan, present } from './plan.js';
-import { addressedNode, nodeAt, parentOf, pauseTtl, type Run } from './run.js';
+import { nodeAt, parentOf, type Run } from './run.js';
 import { pushed } from './table.js';
 import { descentFrom, noteClosing } from './trace-context.js';
 
 const NO_INPUT = Payload.of(null);
-
-export function createRun(id: string, submitted: EventOf<'run-submitted'>): Run {
-  const terms = submitted.data;
-  if (terms.format > RUN_FORMAT)
-    throw new Error(`Run ${id} is in format ${terms.format}, from a later release.`);
-  return {
-    id,
-    submitted,
-    terms,
-    plan: Plan.in(terms.plan),
-    name: present(terms.workflow ?? terms.agent, 'target'),
-    seq: submitted.seq,
-    state: 'submitted',
-    previousState: undefined,
-    stateSeq: submitted.seq,
-    stateAt: submitted.at,
-    correspondence: undefined,
-    hasBegun: false,
-    closed: undefined,
-    veil: Veil.over(terms),
-    deviations: undefined,
-    routing: undefined,
-    blobs: undefined,
-    erasedAt: undefined,
-    expiresAt: (terms.startAtMs ?? submitted.at) + terms.ttlMs,
-    personWaits: 0,
-    grantWaits: 0,
-    pauses: 0,
-    pausedAt: 0,
-    freeze: undefined,
-    frozenTasks: 0,
-    wasFrozen: false,
-    lastFreeze: undefined,
-    takeover: undefined,
-    beliefs: new Map(),
-    notices: new Map(),
-    awaitedReloads: [],
-    pinnedBuilds: undefined,
-    hasSkew: false,
-    hasSeeds: false,
-    seeds: new Map(),
-    usage: NO_USAGE,
-    budget: terms.budget,
-    isStarved: false,
-    nodeCount: 0,
-    taskCount: 0,
-    tasksInFlight: 0,
-    undoable: undefined,
-    ownThreads: undefined,
-    signals: [],
-    signalIds: new Map(),
-    nodes: new Map(),
-    open: new Map(),
-    queued: new Map(),
-    attempts: new Map(),
-    addressed: new Map(),
-    failures: new Map(),
-    hasExpiringResults: false,
-    validity: new Map(),
-    redone: new Map(),
-    passedReviews: new Map(),
-  };
-}
 
 /** Applies an event in place, at a cost that doesn't grow with the run. It decides nothing. */
 export function evolveRun(run: Run, event: RunEvent): void {
@@ -228,66 +163,4 @@ function closeNode(run: Run, node: Node, outcome: NonNullable<Node['outcome']>, 
   if (!parent) return;
   parent.closed += 1;
   if (isCompleted) parent.completed += 1;
-}
-
-function setNeedsPerson(run: Run, node: Node, needsPerson: boolean, at: number): void {
-  if (node.needsPerson === needsPerson) return;
-  node.needsPerson = needsPerson;
-  run.personWaits += needsPerson ? 1 : -1;
-  if (asksForGrant(node)) run.grantWaits += needsPerson ? 1 : -1;
-  pauseTtl(run, needsPerson, at);
-}
-
-function evolveWait(run: Run, node: Node, event: RunEvent): void {
-  switch (event.type) {
-    case 'timer-set':
-      node.dueAt = event.data.dueAtMs;
-      break;
-    case 'signal-awaited':
-      break;
-    case 'signal-taken': {
-      const oldest = run.signals.findIndex(({ name }) => name === event.data.name);
-      run.signals = run.signals.toSpliced(oldest, 1);
-      break;
-    }
-    case 'review-opened':
-      node.review = event.data;
-      node.dueAt = event.data.remindAtMs;
-      run.addressed.set(node.openedSeq, node.path);
-      setNeedsPerson(run, node, true, event.at);
-      break;
-    case 'review-reminder':
-      node.reminder = event;
-      node.dueAt = event.data.remindAtMs;
-      break;
-    case 'review-approved':
-      node.approvals = event.data.output ? [event] : [...(node.approvals ?? []), event];
-      if (event.data.output) node.revision = (node.revision ?? 0) + 1;
-      break;
-    case 'review-reused':
-      node.decision = addressedNode(run, event.data.review)?.decision;
-      node.review = addressedNode(run, event.data.review)?.review;
-      run.addressed.set(node.openedSeq, node.path);
-      break;
-    case 'review-decided':
-      node.decision = event.data;
-      break;
-    case 'child-started':
-      node.child = { childSeq: 0, usage: NO_USAGE, ...event.data };
-      run.addressed.set(node.openedSeq, node.path);
-      break;
-    case 'child-reported':
-      node.child = { ...present(node.child, 'child run'), childSeq: event.data.childSeq };
-      spend(run, node, node.child, event.data.usage);
-      node.validUntil = event.data.validUntilMs ?? Infinity;
-      run.hasExpiringResults ||= node.validUntil !== Infinity;
-      if (!node.outcome) setNeedsPerson(run, node, event.data.needsPerson, event.at);
-      break;
-    case 'child-canceled':
-      node.child = { ...present(node.child, 'child run'), canceledFor: event.data.reason };
-      break;
-    default:
-      return;
-  }
-  run.hasBegun = true;
 }
