@@ -8,8 +8,9 @@ import {
 } from '#contracts';
 import type { Command } from '../commands.js';
 import { type Event, type FactsOf, type Machine, misdirected, stamped } from '../machine.js';
+import { cut, type ShelfLimits } from '../shelves.js';
 import type { Denials, EndAction } from './commands.js';
-import { Shelf, type ShelfLimits } from './shelf.js';
+import { Shelf } from './shelf.js';
 
 const MIB = 1024 * 1024;
 export const ACTIONS_KEPT: ShelfLimits = { count: 10_000, bytes: 4 * MIB };
@@ -106,9 +107,6 @@ function end({ actions, refusals }: Actions, { id, code, details }: Omit<EndActi
   if (code === undefined) actions.put(id, { ...ended, outcome: 'done' });
   else refusals.put(id, { ...ended, outcome: 'refused', code });
 }
-
-export const cut = (text: string, length: number): string =>
-  text.length > length ? `${text.slice(0, length - 1)}…` : text;
 
 export const boundedAction = <Entry extends Action>(entry: Entry): Entry => ({
   ...entry,

@@ -1,9 +1,5 @@
 import type { ActionView } from '#contracts';
-
-export interface ShelfLimits {
-  count: number;
-  bytes: number;
-}
+import type { ShelfLimits } from '../shelves.js';
 
 const bytesOf = (entry: ActionView): number => Buffer.byteLength(JSON.stringify(entry));
 

@@ -1,6 +1,5 @@
 import { type DeviationView, MAX_DEVIATION_TEXT_LENGTH, type WorldModel } from '#contracts';
-import { cut } from '../access/action-machine.js';
-import type { ShelfLimits } from '../access/shelf.js';
+import { cut, type ShelfLimits } from '../shelves.js';
 
 /** Of the open deviations, and again of the corrected ones. */
 export const DEVIATIONS_KEPT: ShelfLimits = { count: 2500, bytes: 2 * 1024 * 1024 };

@@ -1,5 +1,5 @@
 import type { DeviationView } from '#contracts';
-import type { ShelfLimits } from '../access/shelf.js';
+import type { ShelfLimits } from '../shelves.js';
 
 /** The deviations of one kind and agent, by cause. Ids are oldest first. */
 interface Family {

@@ -75,3 +75,9 @@ export function overBudget({ budget, usage, isStarved }: Run): Failure | undefin
   }
   return undefined;
 }
+
+export const sumOfUsage = (parts: (Usage | undefined)[]): Required<Usage> =>
+  parts.reduce<Required<Usage>>(
+    (sum, part) => regrown(sum, undefined, latestUsage(undefined, part ?? {})),
+    NO_USAGE,
+  );

@@ -1,7 +1,8 @@
 import { Veil } from '../privacy/veil.js';
 import { NO_USAGE } from './budget.js';
 import { type EventOf, RUN_FORMAT } from './events.js';
-import { Plan, present } from './plan.js';
+import { Plan } from './plan.js';
+import { present } from './present.js';
 import type { Run } from './run.js';
 
 export function createRun(id: string, submitted: EventOf<'run-submitted'>): Run {

@@ -18,11 +18,11 @@ import { forgetLease, obeyAboutAttempt, unknownAttempt } from './decide-attempt.
 import { hearReloadBegun } from './drift.js';
 import { OUTBOX } from './effects.js';
 import type { RunFact, Seed } from './events.js';
-import { followFreezes, refusalIfClosed } from './freeze.js';
+import { followFreezes } from './freeze.js';
 import type { Node } from './node.js';
 import { ROOT } from './path.js';
 import { Recorder } from './recorder.js';
-import { addressedNode, openNodes, type Run, type RunLog } from './run.js';
+import { addressedNode, openNodes, refusalIfClosed, type Run, type RunLog } from './run.js';
 import { submit } from './submit.js';
 import { closeTakeover, compareTakeover, takeOver } from './takeover.js';
 import { Tree } from './tree.js';

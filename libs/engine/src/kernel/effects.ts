@@ -13,7 +13,7 @@ import { viewOf } from './evaluation.js';
 import type { RunEvent } from './events.js';
 import { changesFreeze } from './freeze.js';
 import type { Attempt, Node } from './node.js';
-import { present } from './plan.js';
+import { present } from './present.js';
 import { latestAttempt, nodeAt, type Run, runDeadline } from './run.js';
 import { openIndexesOf } from './submit.js';
 

@@ -3,7 +3,7 @@ import { evolveRecords } from '../notes/records.js';
 import { latestUsage, regrown, tokensOf } from './budget.js';
 import type { EventOf, RunEvent } from './events.js';
 import type { Attempt, AttemptEnd, Carried, Node, TaskProgress } from './node.js';
-import { present } from './plan.js';
+import { present } from './present.js';
 import { countsAgainstRun, currentAttempt, lineageOf, type Run } from './run.js';
 import { pushed } from './table.js';
 

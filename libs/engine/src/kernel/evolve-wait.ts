@@ -2,7 +2,7 @@ import { NO_USAGE } from './budget.js';
 import type { RunEvent } from './events.js';
 import { spend } from './evolve-task.js';
 import { asksForGrant, type Node } from './node.js';
-import { present } from './plan.js';
+import { present } from './present.js';
 import { addressedNode, pauseTtl, type Run } from './run.js';
 
 export function evolveWait(run: Run, node: Node, event: RunEvent): void {

@@ -3,7 +3,7 @@ import { doesWork, UNPLANNED } from '#definitions';
 import type { Closed } from '../patterns/pattern.js';
 import type { Node, Outcome } from './node.js';
 import { isWithin, keyOf, parentPath } from './path.js';
-import { present } from './plan.js';
+import { present } from './present.js';
 import type { Recorder } from './recorder.js';
 import { hasBegunWork, mayRedo, nodesWithin } from './redo.js';
 import { lineageOf, parentOf, type Run } from './run.js';

@@ -1,4 +1,4 @@
-import { type Failure, failure, Refusal } from '#contracts';
+import { type Failure, failure } from '#contracts';
 import { FREEZE_PREFIX, POLICY_LOG } from '../logs.js';
 import { type Freeze, freezeKey } from '../policy/freezes.js';
 import type { Policy } from '../policy/policy.js';
@@ -31,9 +31,6 @@ export function freezesHolding(policy: Policy, run: Run): Freeze[] {
     ...[...agents].flatMap((agent) => policy.freezes.get(freezeKey('agent', agent)) ?? []),
   ];
 }
-
-export const refusalIfClosed = ({ id, closed, state }: Run): Refusal | undefined =>
-  closed && new Refusal('run-closed', `The run ${id} is ${state}.`);
 
 /** As a parent is told. A freeze that holds the parent too is left out, or the parent would still seem to need a person once it has resumed. */
 export const waitsForPerson = ({ closed, personWaits, freeze, takeover }: Run): boolean =>

@@ -1,6 +1,7 @@
 import { didYouMean, type Json, Payload, quoted, Refusal } from '#contracts';
 import { type Catalog, type Step, stepsWithin, type WorkflowDefinition } from '#definitions';
 import type { Target } from '../commands.js';
+import { present } from './present.js';
 
 /** The definitions that a run pins: its workflow and every workflow that it can reach. */
 export class Plan {
@@ -69,12 +70,6 @@ export class Plan {
       return this.agentsOf(this.workflow(part.workflow).root, seen.add(part.workflow));
     });
   }
-}
-
-/** For what the log itself vouches for. Its absence is a bug. */
-export function present<Value>(value: Value | undefined, what: string): Value {
-  if (value === undefined) throw new Error(`The run has no ${what}.`);
-  return value;
 }
 
 export const targetName = (target: Target): string => target.workflow ?? target.agent;

@@ -7,7 +7,7 @@ import { decideRun } from './decide.js';
 import { effectsOf } from './effects.js';
 import type { RunFact } from './events.js';
 import { evolveRun } from './evolve.js';
-import { present } from './plan.js';
+import { present } from './present.js';
 import { renderRun } from './render.js';
 import type { RunLog } from './run.js';
 

@@ -1,13 +1,14 @@
 import { hash } from 'node:crypto';
-import type { Belief, Budget, Payload, RunState, Usage } from '#contracts';
+import { type Belief, type Budget, type Payload, Refusal, type RunState, type Usage } from '#contracts';
 import type { Correspondence } from '../a2a/correspondence.js';
 import type { RunDeviations } from '../deviations/run-deviations.js';
 import type { Veil } from '../privacy/veil.js';
 import type { RunRouting } from '../routes/run-routing.js';
-import type { Change, DataOf, EventOf, Seed, FailureRecord, Submission } from './events.js';
+import type { Change, DataOf, EventOf, FailureRecord, Seed, Submission } from './events.js';
 import type { Attempt, Node } from './node.js';
 import { parentPath, ROOT } from './path.js';
-import { type Plan, present } from './plan.js';
+import type { Plan } from './plan.js';
+import { present } from './present.js';
 import { ScratchTable, type Stack, type Table } from './table.js';
 
 /**
@@ -185,3 +186,6 @@ export function scratchCopy(run: Run): Run {
 
 /** The path that a person means. The one step of a run of one agent is shown under the agent's name. */
 export const pathOfStep = (run: Run, step: string): string => (step === run.terms.agent ? ROOT : step);
+
+export const refusalIfClosed = ({ id, closed, state }: Run): Refusal | undefined =>
+  closed && new Refusal('run-closed', `The run ${id} is ${state}.`);

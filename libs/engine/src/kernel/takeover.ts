@@ -3,12 +3,11 @@ import type { CommandOf } from '../commands.js';
 import { leafOf } from '../leaves/index.js';
 import { refusalOfMask } from '../privacy/commands.js';
 import type { Change } from './events.js';
-import { refusalIfClosed } from './freeze.js';
 import { type Node, SKIPPED } from './node.js';
 import { isWithin, parentPath, ROOT } from './path.js';
 import { topStep, topSteps } from './plan.js';
 import type { Recorder } from './recorder.js';
-import { nodeAt, openNodes, pathOfStep, type Run } from './run.js';
+import { nodeAt, openNodes, pathOfStep, refusalIfClosed, type Run } from './run.js';
 import { invalid, refusalBeforeOpening, refusalOfChange, type TakeOver } from './takeover-rules.js';
 import type { Tree } from './tree.js';
 

@@ -11,7 +11,7 @@ import { freezeTaskIfDue, isFrozen } from './freeze.js';
 import type { Ending, Node, Outcome } from './node.js';
 import { recordOpening } from './opening.js';
 import { childPath, isWithin, keyOf, ROOT } from './path.js';
-import { present } from './plan.js';
+import { present } from './present.js';
 import type { Recorder } from './recorder.js';
 import { nodeAt, parentOf } from './run.js';
 import { scopeOf } from './scope.js';

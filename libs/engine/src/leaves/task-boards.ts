@@ -11,7 +11,7 @@ import type { Catalog } from '#definitions';
 import type { Called, Gathered } from '../commands.js';
 import { authorityIn, passedOn } from '../kernel/authority.js';
 import type { Node, Outcome } from '../kernel/node.js';
-import { present } from '../kernel/plan.js';
+import { present } from '../kernel/present.js';
 import type { Recorder } from '../kernel/recorder.js';
 import { addressedNode, nodeAt, parentOf, type Run } from '../kernel/run.js';
 import { newestFirst } from '../kernel/table.js';

@@ -3,7 +3,7 @@ import { hasExpression, stepsWithin, type WorkflowDefinition } from '#definition
 import { submitterOf } from '../kernel/authority.js';
 import type { Node } from '../kernel/node.js';
 import { isWithin, ROOT } from '../kernel/path.js';
-import { present } from '../kernel/plan.js';
+import { present } from '../kernel/present.js';
 import { lineageOf, nodeAt, parentOf, type Run } from '../kernel/run.js';
 import { grantsOf, type Passage } from './passages.js';
 

@@ -1,6 +1,6 @@
 import { failure } from '#contracts';
 import type { CompensationStep } from '#definitions';
-import { present } from '../kernel/plan.js';
+import { present } from '../kernel/present.js';
 import { newestFirst } from '../kernel/table.js';
 import { completed, type Move, type Pattern, type Scope } from './pattern.js';
 

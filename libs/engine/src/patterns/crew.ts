@@ -1,7 +1,7 @@
 import { type CrewBriefing, failure, type JsonObject, type Payload, Refusal } from '#contracts';
 import type { CrewStep, TaskStep, Template } from '#definitions';
 import type { Node } from '../kernel/node.js';
-import { present } from '../kernel/plan.js';
+import { present } from '../kernel/present.js';
 import { fingerprint, oncePerPayload } from './fingerprint.js';
 import {
   type Closed,

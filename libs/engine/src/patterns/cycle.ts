@@ -1,6 +1,6 @@
 import { type Briefing, type Failure, failure, type Json, type Payload } from '#contracts';
 import type { CycleStep } from '#definitions';
-import { present } from '../kernel/plan.js';
+import { present } from '../kernel/present.js';
 import { type PlannerAnswer, readPlannerAnswer } from './cycle-plan.js';
 import { oncePerPayload } from './fingerprint.js';
 import { type Closed, completed, failedWithin, type Move, type Pattern, type Scope } from './pattern.js';

@@ -1,6 +1,6 @@
 import type { Failure } from '#contracts';
 import type { GraphMember, GraphStep } from '#definitions';
-import { present } from '../kernel/plan.js';
+import { present } from '../kernel/present.js';
 import { type Child, type Closed, completed, type Move, type Pattern, type Scope } from './pattern.js';
 
 /** Set once a step has failed, while finished work is being undone. */

@@ -2,7 +2,7 @@ import type { Failure, Payload } from '#contracts';
 import type { RecoverStep, Step } from '#definitions';
 import type { Outcome } from '../kernel/node.js';
 import { childPath } from '../kernel/path.js';
-import { present } from '../kernel/plan.js';
+import { present } from '../kernel/present.js';
 import { completed, type Move, type Pattern, type Scope, type View } from './pattern.js';
 import { lastWork } from './verify.js';
 

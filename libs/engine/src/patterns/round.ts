@@ -1,7 +1,7 @@
 import { failure, type Json, type JsonObject, type Payload } from '#contracts';
 import type { RoundStep } from '#definitions';
 import { childPath } from '../kernel/path.js';
-import { present } from '../kernel/plan.js';
+import { present } from '../kernel/present.js';
 import type { PlannedTask } from './cycle-plan.js';
 import { oncePerPayload } from './fingerprint.js';
 import { type Child, completed, type Move, type Pattern, type Scope } from './pattern.js';

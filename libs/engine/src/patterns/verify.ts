@@ -9,7 +9,7 @@ import {
 } from '#contracts';
 import { doesWork, type VerifyStep } from '#definitions';
 import type { Node } from '../kernel/node.js';
-import { present } from '../kernel/plan.js';
+import { present } from '../kernel/present.js';
 import {
   completed,
   failedWithin,

@@ -10,7 +10,8 @@ import {
   sha256,
 } from '#contracts';
 import { type ContractDefinition, type Definition, type Parsed, reachIn } from '#definitions';
-import { planFor, present } from '../kernel/plan.js';
+import { planFor } from '../kernel/plan.js';
+import { present } from '../kernel/present.js';
 import type { Policy } from '../policy/policy.js';
 
 /** Workflows as they were written, by name. What is compiled can't be checked again elsewhere, or read by a person. */

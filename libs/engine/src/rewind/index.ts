@@ -1,2 +1,3 @@
-export { findStep, planRewind, type RewindPlan, sumOfUsage } from './plan-rewind.js';
+export { findStep, planRewind, type RewindPlan } from './plan-rewind.js';
+export { sumOfUsage } from '../kernel/budget.js';
 export { relianceOn, startOfRewind } from './start-rewind.js';

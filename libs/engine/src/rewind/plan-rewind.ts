@@ -1,6 +1,6 @@
 import { didYouMean, Payload, quoted, Refusal, type RewindPreview, type Usage } from '#contracts';
 import { isUnderApproval, refusalOfSubmitter } from '../kernel/authority.js';
-import { latestUsage, NO_USAGE, regrown } from '../kernel/budget.js';
+import { NO_USAGE, sumOfUsage } from '../kernel/budget.js';
 import type { Seed } from '../kernel/events.js';
 import type { Attempt, Node } from '../kernel/node.js';
 import { childPath, isSetAside, isWithin, parentPath, ROOT } from '../kernel/path.js';
@@ -18,12 +18,6 @@ export interface RewindPlan extends Pick<RewindPreview, 'again' | 'criticalSteps
   /** Child runs that hold some of the steps, each of which has a part too. */
   within: { run: string; path: string; steps: string[] }[];
 }
-
-export const sumOfUsage = (parts: (Usage | undefined)[]): Required<Usage> =>
-  parts.reduce<Required<Usage>>(
-    (sum, part) => regrown(sum, undefined, latestUsage(undefined, part ?? {})),
-    NO_USAGE,
-  );
 
 /** Which of a run's results a change to these steps leaves standing. `output` goes with a single step. */
 export function planRewind(

@@ -1,12 +1,11 @@
 import type { RouteStep } from '#definitions';
-import { tokensOf } from '../kernel/budget.js';
+import { sumOfUsage, tokensOf } from '../kernel/budget.js';
 import type { RunEvent } from '../kernel/events.js';
 import type { Attempt, Node } from '../kernel/node.js';
 import { childPath, ROOT } from '../kernel/path.js';
 import { lineageOf, nodeAt, type Run } from '../kernel/run.js';
 import { trialLog } from '../logs.js';
 import type { Outgoing } from '../machine.js';
-import { sumOfUsage } from '../rewind/plan-rewind.js';
 import type { Observation } from './arms.js';
 import type { NoteSample } from './commands.js';
 import { type Cast, startOfShadow } from './shadows.js';

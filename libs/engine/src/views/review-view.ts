@@ -2,7 +2,7 @@ import { type Approval, differences, formatTime, type ReviewView } from '#contra
 import type { ReviewStep } from '#definitions';
 import type { EventOf } from '../kernel/events.js';
 import type { Node } from '../kernel/node.js';
-import { present } from '../kernel/plan.js';
+import { present } from '../kernel/present.js';
 import { addressedNode, openNodes, type Run } from '../kernel/run.js';
 import { valueUnderReview } from '../leaves/review.js';
 import { reviewId } from '../logs.js';
