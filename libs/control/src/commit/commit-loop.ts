@@ -2,9 +2,8 @@ import { type Pointer, Refusal } from '#contracts';
 import { type Command, INCIDENTS_LOG, namespaceLimits, type Policy, POLICY_LOG } from '#engine';
 import type { Commit, CommitResult, LogOutcome, NamespaceStore } from '#store';
 import type { Surroundings } from '../dependencies.js';
-import { LoadedLog } from '../logs/loaded-log.js';
+import type { LoadedLog } from '../logs/loaded-log.js';
 import type { LogCache } from '../logs/log-cache.js';
-import { isKeyUnavailable } from '../privacy/key-ring.js';
 import { isUnavailable, logFailure } from '../routines.js';
 import { notesOn } from './changes.js';
 import { Door, LIMIT_OF } from './door.js';
@@ -12,13 +11,11 @@ import { Draft } from './draft.js';
 import { gatesFor } from './gates.js';
 import { JobQueue } from './job-queue.js';
 import type { Job, Settled } from './job.js';
+import { LogLoader } from './log-loader.js';
 import { RightOfWay } from './right-of-way.js';
 
 /** A batch takes no more jobs past this, since Redis does nothing else while it runs a script. */
 const MAX_BATCH_BYTES = 2 * 1024 * 1024;
-const LOGS_LOADED_TOGETHER = 64;
-const MAX_LOADED_BYTES = 32 * 1024 * 1024;
-
 /** What is still in the outbox after this long is sent again. */
 export const REDELIVER_MS = 3000;
 
@@ -43,9 +40,7 @@ export interface CommitListener {
 export class CommitLoop {
   readonly rightOfWay: RightOfWay;
   private readonly store: NamespaceStore;
-  private readonly policyLog = new LoadedLog<Policy>(POLICY_LOG);
-  /** Logs that are known to be behind the store. */
-  private readonly behind = new Set<string>([POLICY_LOG]);
+  private readonly loader: LogLoader;
   private readonly queue: JobQueue;
   private gates = new Set<string>();
   private delivered: Pointer[] = [];
@@ -55,10 +50,11 @@ export class CommitLoop {
   constructor(
     readonly namespace: string,
     private readonly surroundings: Surroundings,
-    private readonly cache: LogCache,
+    cache: LogCache,
     private readonly listener: CommitListener,
   ) {
     this.store = surroundings.store.namespace(namespace);
+    this.loader = new LogLoader(namespace, this.store, surroundings, cache);
     this.queue = new JobQueue(surroundings.clock, () => this.wake());
     this.rightOfWay = new RightOfWay(surroundings.id, this.queue);
   }
@@ -117,11 +113,11 @@ export class CommitLoop {
     const taken = this.queue.takeBatch();
     const drafts = new Map<string, Draft>();
     try {
-      const later = this.decide(taken, await this.load(taken), drafts);
+      const later = this.decide(taken, await this.loader.load(taken), drafts);
       const again = await this.commit([...drafts.values()]);
       this.queue.putBack([...again, ...later]);
     } catch (error) {
-      for (const draft of drafts.values()) this.discard(draft);
+      for (const draft of drafts.values()) this.loader.discard(draft);
       // Those that wait behind would only meet the same outage later, and their callers want a prompt answer.
       const waiting = isUnavailable(error) ? this.queue.takeAll() : [];
       for (const job of [...taken, ...waiting]) job.fail(error);
@@ -131,40 +127,6 @@ export class CommitLoop {
       this.surroundings.observer.commitFailed?.();
       logFailure(this.surroundings.logger, error, 'A commit failed.');
     }
-  }
-
-  /** The jobs' logs, or why they can't be read. Those that would make the batch too large are left out. */
-  private async load(jobs: Job[]): Promise<Map<string, LoadedLog | Refusal>> {
-    const { clock, keys, observer } = this.surroundings;
-    // A request can come before the first reading, and must not set deadlines by this machine's own time.
-    if (!clock.isSet) await clock.follow();
-    if (this.behind.has(POLICY_LOG)) await this.policyLog.catchUp(this.store);
-    this.behind.delete(POLICY_LOG);
-    const logs = new Map<string, LoadedLog | Refusal>([[POLICY_LOG, this.policyLog]]);
-    const unread = new Map<string, LoadedLog>();
-    for (const { log: id, command } of jobs) {
-      if (logs.has(id) || unread.has(id)) continue;
-      const cached = this.cache.get(this.namespace, id);
-      // A run that is being started is most likely new, and the guard will tell if it isn't.
-      const isUsable = !this.behind.has(id) && (cached !== undefined || command?.type === 'start');
-      (isUsable ? logs : unread).set(id, cached ?? new LoadedLog(id, keys));
-    }
-    const pending = [...unread.values()];
-    for (let bytes = 0; pending.length > 0 && bytes < MAX_LOADED_BYTES;) {
-      const group = pending.splice(0, LOGS_LOADED_TOGETHER);
-      for (const { id } of group) {
-        // Out of the cache, so that a reading that fails half-way leaves nothing behind.
-        this.cache.delete(this.namespace, id);
-        this.behind.delete(id);
-      }
-      const results = await Promise.all(group.map((log) => log.catchUp(this.store).catch(unlessOutage)));
-      group.forEach((log, index) => {
-        logs.set(log.id, results[index] ?? log);
-        bytes += log.bytes;
-        if (isKeyUnavailable(results[index])) observer.keyMissed?.();
-      });
-    }
-    return logs;
   }
 
   /** Answers the jobs that must wait for a later batch. */
@@ -180,7 +142,7 @@ export class CommitLoop {
         drafts.set(log.id, draft);
         try {
           bytes -= draft.addedBytes;
-          draft.add(job, this.policyLog.state);
+          draft.add(job, this.loader.policyLog.state);
           bytes += draft.addedBytes;
         } catch (error) {
           this.surroundings.logger.error({ err: error, log: log.id }, 'A command could not be decided.');
@@ -188,7 +150,7 @@ export class CommitLoop {
           later.push(...draft.decided.map((earlier) => earlier.job).filter((earlier) => earlier !== job));
           drafts.delete(log.id);
           logs.delete(log.id);
-          this.forget(log);
+          this.loader.forget(log);
         }
       }
     }
@@ -198,8 +160,8 @@ export class CommitLoop {
   /** Answers the jobs that must be decided again. */
   private async commit(drafts: Draft[]): Promise<Job[]> {
     const { id: writer, clock, limits, observer } = this.surroundings;
-    if (this.behind.has(POLICY_LOG)) return [];
-    const policy = this.policyLog.state;
+    if (this.loader.isBehind(POLICY_LOG)) return [];
+    const policy = this.loader.policyLog.state;
     const now = clock.now();
     this.listener.committing(drafts);
     const logs = drafts.map((draft) => draft.seal(policy));
@@ -212,7 +174,7 @@ export class CommitLoop {
       nowMs: now,
       policy: {
         log: POLICY_LOG,
-        head: logs[0]?.log === POLICY_LOG ? logs[0].expectedHead : this.policyLog.head,
+        head: logs[0]?.log === POLICY_LOG ? logs[0].expectedHead : this.loader.policyLog.head,
       },
       logs,
       gates: gatesFor(logs, gates, { policy, limits, now }),
@@ -229,15 +191,15 @@ export class CommitLoop {
   }
 
   private underNewPolicy(drafts: Draft[], { gates, delivered }: Commit): Job[] {
-    for (const draft of drafts) this.discard(draft);
-    this.behind.add(POLICY_LOG);
+    for (const draft of drafts) this.loader.discard(draft);
+    this.loader.markBehind(POLICY_LOG);
     for (const agent of Object.keys(gates)) this.gates.add(agent);
     this.delivered = delivered.concat(this.delivered);
     return drafts.flatMap(({ decided }) => decided.map(({ job }) => job));
   }
 
   private settle(drafts: Draft[], result: Done, commit: Commit): Job[] {
-    const policy = this.policyLog.state;
+    const policy = this.loader.policyLog.state;
     const { limits } = this.surroundings;
     const { maxBytes } = namespaceLimits(policy, limits);
     const door = new Door(this.store, { maxBytes, maxMemoryPercent: limits.maxMemoryPercent });
@@ -250,7 +212,7 @@ export class CommitLoop {
       if (outcome.status === 'committed') committed.push(draft);
       else again.push(...this.afterMiss(draft, outcome, door));
     });
-    for (const { log } of committed) if (log.id !== POLICY_LOG) this.cache.set(this.namespace, log);
+    for (const { log } of committed) this.loader.keep(log);
     this.listener.committed(committed, result, policy, commit);
     for (const { log, decided } of committed) {
       for (const { job, refusal, hasWritten } of decided)
@@ -262,13 +224,13 @@ export class CommitLoop {
   private afterMiss(draft: Draft, outcome: Exclude<LogOutcome, { status: 'committed' }>, door: Door): Job[] {
     const { log, decided } = draft;
     const jobs = decided.map(({ job }) => job);
-    this.discard(draft);
+    this.loader.discard(draft);
     if (outcome.status === 'stale') {
-      this.behind.add(log.id);
+      this.loader.markBehind(log.id);
       return jobs;
     }
     if (outcome.status === 'halted') return [haltingJob(log.id), ...jobs];
-    const policy = this.policyLog.state;
+    const policy = this.loader.policyLog.state;
     for (const { job, ceilings } of decided) {
       if (!ceilings) continue;
       this.surroundings.observer.runRefused?.(this.namespace, LIMIT_OF[outcome.status]);
@@ -278,21 +240,6 @@ export class CommitLoop {
     }
     return decided.filter(({ ceilings }) => !ceilings).map(({ job }) => job);
   }
-
-  private discard({ log, events }: Draft): void {
-    if (events.length > 0) this.forget(log);
-  }
-
-  private forget(log: LoadedLog): void {
-    log.forget();
-    if (log.id === POLICY_LOG) this.behind.add(POLICY_LOG);
-    else this.cache.delete(this.namespace, log.id);
-  }
-}
-
-function unlessOutage(error: unknown): Refusal {
-  if (error instanceof Refusal && !isUnavailable(error)) return error;
-  throw error;
 }
 
 function settleJob(job: Job, settled: Settled): void {
