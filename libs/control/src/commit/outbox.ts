@@ -1,6 +1,5 @@
-import { hash } from 'node:crypto';
 import { partitionRoute, Unroutable } from '#bus';
-import { failure, formatTime, HEADERS, messageOf, type Pointer, splitPointer } from '#contracts';
+import { HEADERS, type Pointer, splitPointer } from '#contracts';
 import type { Outgoing, Policy } from '#engine';
 import type { NamespaceStore } from '#store';
 import type { PushCourier } from '../a2a/push-courier.js';
@@ -8,19 +7,16 @@ import { BoardAccess } from '../boards/board-access.js';
 import { Errands } from '../boards/errands.js';
 import type { Surroundings } from '../dependencies.js';
 import type { EvidenceRoom } from '../freezes/evidence.js';
-import type { Parking } from '../intake/parking.js';
 import { partitionOf } from '../intake/partitions.js';
 import type { LoadedLog } from '../logs/loaded-log.js';
-import { retryDelayMs } from '../outbound/retries.js';
 import { isExport, type OwedExports } from '../readings/owed-exports.js';
 import { logFailure } from '../routines.js';
 import type { Affinity } from './affinity.js';
 import { type CommitLoop, REDELIVER_MS } from './commit-loop.js';
-import type { Webhooks } from './webhooks.js';
+import type { WebhookCourier } from './webhook-courier.js';
 
 const SWEEP_SIZE = 500;
 const CEILING_RETRY_MS = 250;
-const MAX_WEBHOOKS_IN_FLIGHT = 32;
 
 type Of<Type extends Outgoing['type']> = Extract<Outgoing, { type: Type }>;
 
@@ -29,13 +25,11 @@ export class Outbox {
   private readonly store: NamespaceStore;
   private readonly errands: Errands;
   private readonly inFlight = new Map<Pointer, Promise<void>>();
-  private webhooksInFlight = 0;
 
   constructor(
     private readonly loop: CommitLoop,
     private readonly surroundings: Surroundings,
-    private readonly webhooks: Webhooks,
-    private readonly parking: Parking,
+    private readonly webhooks: WebhookCourier,
     private readonly affinity: Affinity,
     private readonly evidence: EvidenceRoom,
     private readonly pushes: PushCourier,
@@ -123,7 +117,7 @@ export class Outbox {
       case 'task':
         return this.sendTask(log, outgoing);
       case 'webhook':
-        return this.sendWebhook(pointer, outgoing, policy);
+        return this.unlessPutOff(pointer, await this.webhooks.deliver(pointer, outgoing, policy));
       case 'push':
         return this.unlessPutOff(pointer, await this.pushes.deliver(log, outgoing));
       case 'seal':
@@ -142,11 +136,11 @@ export class Outbox {
 
   private async sendTask(
     run: string,
-    { agent, contract, body, hash: digest, hlc, traceparent, affinity }: Of<'task'>,
+    { agent, contract, body, hash, hlc, traceparent, affinity }: Of<'task'>,
   ): Promise<boolean> {
     const { bus, clock, partitions } = this.surroundings;
     const { namespace } = this.loop;
-    const headers = { [HEADERS.hash]: digest, [HEADERS.hlc]: hlc, [HEADERS.traceparent]: traceparent };
+    const headers = { [HEADERS.hash]: hash, [HEADERS.hlc]: hlc, [HEADERS.traceparent]: traceparent };
     const message = {
       body: Buffer.from(body),
       headers,
@@ -176,37 +170,5 @@ export class Outbox {
     else if (refusal)
       this.surroundings.logger.warn({ log, command: command.type, code: refusal.code }, refusal.message);
     return undefined;
-  }
-
-  private async sendWebhook(
-    pointer: Pointer,
-    { webhook: name, event, atMs, data }: Of<'webhook'>,
-    policy: Policy,
-  ): Promise<boolean> {
-    const { namespace } = this.loop;
-    const { clock, logger, observer } = this.surroundings;
-    const webhook = policy.catalog.Webhook.get(name);
-    if (!webhook) return true;
-    if (this.webhooksInFlight >= MAX_WEBHOOKS_IN_FLIGHT) {
-      await this.store.postpone(pointer, clock.now());
-      return false;
-    }
-    const id = `msg_${hash('sha256', `${namespace} ${pointer} ${atMs}`).slice(0, 32)}`;
-    const body = JSON.stringify({ type: event, timestamp: formatTime(atMs), namespace, data });
-    this.webhooksInFlight += 1;
-    const trouble = await this.webhooks.post(webhook, id, body).then(() => undefined, messageOf);
-    this.webhooksInFlight -= 1;
-    const delayMs = retryDelayMs(clock.now() - atMs);
-    const outcome = trouble === undefined ? 'delivered' : delayMs === undefined ? 'parked' : 'failed';
-    observer.webhookTried?.(namespace, outcome);
-    if (trouble === undefined) return true;
-    logger.warn({ namespace, webhook: name, reason: trouble }, 'A webhook was not delivered.');
-    if (delayMs !== undefined) return this.unlessPutOff(pointer, delayMs);
-    const error = failure('undeliverable', `The webhook ${name} failed for a day. ${trouble}`);
-    await this.parking.park(
-      { kind: 'webhook', error, webhook: { name, url: webhook.url, id } },
-      Buffer.from(body),
-    );
-    return true;
   }
 }

@@ -1,8 +1,8 @@
 import { type JudgeBreaker, type Policy, POLICY_LOG, verdictOn } from '#engine';
 import type { BlobStore, Commit, NamespaceArchive, NamespaceStore } from '#store';
+import { PushCourier, type PushRules } from '../a2a/push-courier.js';
 import { withArchive } from '../archive/both-homes.js';
 import { RunLogs } from '../archive/run-logs.js';
-import { PushCourier, type PushRules } from '../a2a/push-courier.js';
 import type { Calm } from '../calm.js';
 import type { Surroundings } from '../dependencies.js';
 import { EvidenceRoom } from '../freezes/evidence.js';
@@ -18,9 +18,10 @@ import { type Changes, erasedIn } from './changes.js';
 import { type CommitListener, CommitLoop, type Done } from './commit-loop.js';
 import type { Draft } from './draft.js';
 import { Outbox } from './outbox.js';
-import { markRestarts } from './restarts.js';
 import type { Releases } from './releases.js';
+import { markRestarts } from './restarts.js';
 import type { Tallies } from './tallies.js';
+import { WebhookCourier } from './webhook-courier.js';
 import type { Webhooks } from './webhooks.js';
 
 /** What the namespaces of one coordinator share. */
@@ -57,7 +58,7 @@ export class Space implements CommitListener {
     readonly name: string,
     readonly commons: Commons,
   ) {
-    const { surroundings, cache, webhooks, parking } = commons;
+    const { surroundings, cache } = commons;
     const store = surroundings.store.namespace(name);
     this.archive = surroundings.archive?.namespace(name);
     this.store = this.archive ? withArchive(store, this.archive) : store;
@@ -65,8 +66,7 @@ export class Space implements CommitListener {
     this.outbox = new Outbox(
       this.loop,
       surroundings,
-      webhooks,
-      parking,
+      new WebhookCourier(this),
       new Affinity(this),
       new EvidenceRoom(this),
       new PushCourier(this),
