@@ -16,8 +16,8 @@ import { encodeReply } from './reply-batcher.js';
 import { RunningTask, type TaskOwner } from './running-task.js';
 import { setbackOf } from './setback.js';
 import { toPayload } from './to-payload.js';
-import { worldModelOf } from './world.js';
 import type { Departure } from './turn.js';
+import { currentWorldModel } from './world.js';
 
 /** How long a handler keeps its slot after its signal has aborted. */
 export const WIND_DOWN_MS = 1000;
@@ -131,7 +131,7 @@ export class Execution implements TaskOwner {
 
   private async handle(): Promise<void> {
     try {
-      this.believedAtStart = worldModelOf(this.agent);
+      this.believedAtStart = currentWorldModel(this.agent);
       const output: unknown = await this.agent.run(this.message.input, this.task);
       if (this.task.hasCooperated) await this.task.settled('returned');
       if (!this.isOver) this.complete(output);

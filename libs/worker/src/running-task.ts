@@ -6,9 +6,9 @@ import {
   MAX_USAGE,
   Refusal,
   type Shape,
+  TaskError,
   type Usage,
   UsageShape,
-  TaskError,
   type WorldModel,
 } from '#contracts';
 import type { Task } from './agent.js';
@@ -20,7 +20,7 @@ import { Progress } from './progress.js';
 import { type TaskBlobs, taskBlobs } from './task-blobs.js';
 import { Turn, type TurnOwner } from './turn.js';
 import type { CleanUp } from './vigils.js';
-import { worldModelOf } from './world.js';
+import { currentWorldModel } from './world.js';
 
 export interface TaskOwner extends TurnOwner {
   reportSpending(): void;
@@ -202,7 +202,7 @@ export class RunningTask implements Task {
   };
 
   readonly believe = (worldModel: WorldModel): void => {
-    this.worldModel = worldModelOf({ worldModel });
+    this.worldModel = currentWorldModel({ worldModel });
   };
 
   readonly step = <Value>(key: string, work: () => Value | Promise<Value>): Promise<Value> => {

@@ -1,26 +1,13 @@
 import type { Bus, Message } from '#bus';
 import { type Cancel, type Clock, HybridClock, isStamp, type Random } from '#clock';
-import {
-  assertAgent,
-  decodeVerdicts,
-  HEADERS,
-  type Health,
-  HELLO_INTERVAL_MS,
-  HELLO_ROUTE,
-  type Logger,
-  messageOf,
-  mistakeIn,
-  rules,
-  type Verdict,
-  type WorldModel,
-} from '#contracts';
+import { assertAgent, decodeVerdicts, HEADERS, type Health, type Logger, mistakeIn, rules } from '#contracts';
 import { AgentHost, type HostListener } from './agent-host.js';
 import type { AgentHandler } from './agent.js';
 import { endsAttempt, type WorkerContext, type WorkerLimits, type WorkerObserver } from './context.js';
+import { Hellos } from './hellos.js';
 import { PendingReplies } from './pending-replies.js';
-import { encodeReply, ReplyBatcher } from './reply-batcher.js';
+import { ReplyBatcher } from './reply-batcher.js';
 import { Vigils } from './vigils.js';
-import { Reloader, worldModelOf } from './world.js';
 
 export interface WorkerOptions {
   /** The worker takes all of its verdicts, so each worker needs its own. The caller closes it after `stop`. */
@@ -41,21 +28,17 @@ export interface WorkerOptions {
 /** How long `stop` may take beyond its grace period, to see its last replies off. */
 export const LAST_REPLIES_MS = 2000;
 
-const RELOAD_HELLO_DELAY_MS = 100;
+/** A `stop` for an ack or a nack is about one delivery, and may not be about the one that runs. */
+const FROM_RUNNING_ATTEMPT = new Set<string>(['heartbeat', 'progress', 'checkpoint']);
 
 /** The agent's side of the wire protocol, for any number of agents on one bus. */
 export class Worker {
   private readonly context: WorkerContext;
   private readonly hlc: HybridClock;
   private readonly agents: AgentHandler[];
-  /** Hosts whose own queue is new, until the coordinator has been told that any former one is gone. */
-  private readonly reopened = new Set<AgentHost>();
-  /** Why hellos were forbidden, so that each cause is logged once. */
-  private readonly denials = new Set<string>();
-  private readonly reloaders = new Map<AgentHost, Reloader>();
+  private readonly hellos: Hellos;
   private hosts: AgentHost[] | undefined;
   private stopped: Promise<void> | undefined;
-  private cancelHello: Cancel | undefined;
   private unwatchBus: Cancel | undefined;
 
   /** Throws if an agent, the namespace or the instance could not be named on the wire. */
@@ -77,6 +60,7 @@ export class Worker {
       vigils: new Vigils(pending, clock, logger),
       stoppers: new Map(),
     };
+    this.hellos = new Hellos(this.context, options.namespace);
   }
 
   /** Consumes from now on. It waits for neither the broker nor the queues: `health` tells when it has them. */
@@ -87,13 +71,10 @@ export class Worker {
     this.unwatchBus = bus.onHealth((health) => this.busChanged(health));
     const listener: HostListener = {
       delivered: (delivery) => this.observeStamp(delivery),
-      opened: (host) => {
-        this.reopened.add(host);
-        void this.sayHello(host);
-      },
+      opened: (host) => this.hellos.ownQueueOpened(host),
     };
     this.hosts = this.agents.map((agent) => new AgentHost(this.context, bus, agent, namespace, listener));
-    this.keepSayingHello();
+    this.hellos.start(this.hosts);
   }
 
   /** Ok only while every agent's queue is being consumed. */
@@ -122,8 +103,8 @@ export class Worker {
     const { clock, pending, vigils } = this.context;
     const graceEndMs = clock.now() + graceMs;
     const endMs = graceEndMs + LAST_REPLIES_MS;
-    this.cancelHello?.();
-    const drained = Promise.all(hosts.flatMap((host) => [host.drain(), this.sayHello(host)]));
+    this.hellos.stop();
+    const drained = Promise.all(hosts.flatMap((host) => [host.drain(), this.hellos.say(host)]));
 
     await this.waitFor(drained, graceEndMs);
     vigils.stop();
@@ -152,60 +133,10 @@ export class Worker {
     this.observeStamp(message);
     for (const verdict of decodeVerdicts(message.body)) {
       pending.answer(verdict);
-      if (verdict.type === 'hello') void this.obey(verdict);
-      if (verdict.error?.code === 'drift') this.sayHelloSoon();
-      if (verdict.type === 'hello' && verdict.error?.code === 'forbidden') this.denied(verdict.error.message);
-      // A `stop` for an ack or a nack is about one delivery, and may not be about the one that runs.
-      const isAboutAttempt = ['heartbeat', 'progress', 'checkpoint'].includes(verdict.type);
-      if (isAboutAttempt && endsAttempt(verdict)) stoppers.get(verdict.id)?.stop(verdict.error);
-    }
-  }
-
-  private denied(cause: string): void {
-    if (this.denials.has(cause)) return;
-    this.denials.add(cause);
-    this.context.logger.error(
-      { cause },
-      'The coordinator does not hear this instance. Check MUSTER_AMQP_URL.',
-    );
-  }
-
-  private async obey({ verdict, key, result }: Verdict): Promise<void> {
-    const host = this.hosts?.find(({ agent }) => agent.name === key);
-    if (!host || host.isDraining) return;
-    if (verdict === 'drain') {
-      this.context.logger.warn(
-        { agent: key, build: host.agent.build },
-        'This build is retired, and takes no more tasks',
-      );
-      await Promise.all([host.drain(), this.sayHello(host)]);
-    }
-    if (verdict === 'reload' && (await this.reloaderOf(host).reload(result as WorldModel)))
-      await this.sayHello(host);
-  }
-
-  private reloaderOf(host: AgentHost): Reloader {
-    const reloader = this.reloaders.get(host) ?? new Reloader(host.agent);
-    this.reloaders.set(host, reloader);
-    return reloader;
-  }
-
-  /** To hear what is wanted, once the coordinator has had time to pause the agent. */
-  private sayHelloSoon(): void {
-    if (this.stopped) return;
-    this.cancelHello?.();
-    this.cancelHello = this.context.clock.after(RELOAD_HELLO_DELAY_MS, () => this.keepSayingHello());
-  }
-
-  private worldModelOf(agent: AgentHandler): WorldModel | undefined {
-    try {
-      return worldModelOf(agent);
-    } catch (error) {
-      this.context.logger.warn(
-        { agent: agent.name, reason: messageOf(error) },
-        'The world model could not be told',
-      );
-      return undefined;
+      if (verdict.type === 'hello') this.hellos.hear(verdict);
+      if (verdict.error?.code === 'drift') this.hellos.saySoon();
+      if (FROM_RUNNING_ATTEMPT.has(verdict.type) && endsAttempt(verdict))
+        stoppers.get(verdict.id)?.stop(verdict.error);
     }
   }
 
@@ -217,39 +148,7 @@ export class Worker {
   private busChanged(health: Health): void {
     if (!health.ok) return this.hosts?.forEach((host) => host.disconnected());
     this.context.pending.resendAll();
-    if (!this.stopped) this.keepSayingHello();
-  }
-
-  private keepSayingHello(): void {
-    this.cancelHello?.();
-    for (const host of this.hosts ?? []) void this.sayHello(host);
-    this.cancelHello = this.context.clock.after(HELLO_INTERVAL_MS, () => this.keepSayingHello());
-  }
-
-  /** Once the worker is stopping, it is a goodbye. */
-  private sayHello(host: AgentHost): Promise<boolean> {
-    if (this.reopened.has(host)) {
-      void this.sendHello(host, false).then((isStored) => isStored && this.reopened.delete(host));
-    }
-    return this.sendHello(host, host.offersAffinity);
-  }
-
-  private sendHello(host: AgentHost, affinity: boolean): Promise<boolean> {
-    const { agent, isDraining } = host;
-    const { namespace, instance } = this.options;
-    const hello = encodeReply({
-      type: 'hello',
-      namespace,
-      agent: agent.name,
-      instance,
-      build: agent.build,
-      slots: isDraining ? 0 : agent.concurrency,
-      affinity,
-      worldModel: this.worldModelOf(agent),
-      reloadError: this.reloaders.get(host)?.error,
-      clockMs: Math.floor(this.context.clock.now()),
-    });
-    return this.context.batcher.send(HELLO_ROUTE, hello);
+    this.hellos.keepSaying();
   }
 }
 

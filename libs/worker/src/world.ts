@@ -11,7 +11,7 @@ import {
 import type { AgentHandler } from './agent.js';
 
 /** What the agent believes now. Throws if it can't say. */
-export function worldModelOf({ worldModel }: Pick<AgentHandler, 'worldModel'>): WorldModel | undefined {
+export function currentWorldModel({ worldModel }: Pick<AgentHandler, 'worldModel'>): WorldModel | undefined {
   if (worldModel === undefined) return undefined;
   const model = checkRequest(
     WorldModelShape,
@@ -46,10 +46,10 @@ export class Reloader {
 
   private async attempt(wanted: WorldModel): Promise<void> {
     const { agent } = this;
-    if (believes(worldModelOf(agent), wanted)) return;
+    if (believes(currentWorldModel(agent), wanted)) return;
     if (!agent.onReload) throw new Error(`${agent.name} has no onReload.`);
     await agent.onReload(wanted);
-    const model = worldModelOf(agent);
+    const model = currentWorldModel(agent);
     if (!believes(model, wanted))
       throw new Error(`After onReload, its world model is ${JSON.stringify(model ?? null)}.`);
   }
