@@ -50,3 +50,14 @@ export function within<T>(clock: Clock, limitMs: number, work: Promise<T>, late:
     work.then(resolve, reject).finally(cancel);
   });
 }
+
+/** Waits for work that never rejects, but no longer than the limit. The work itself goes on. */
+export function waitAtMost(clock: Clock, limitMs: number, work: Promise<unknown>): Promise<void> {
+  return new Promise((resolve) => {
+    const cancel = clock.after(limitMs, resolve);
+    void work.then(() => {
+      cancel();
+      resolve();
+    });
+  });
+}

@@ -1,5 +1,5 @@
 import type { Bus, Message } from '#bus';
-import { type Cancel, type Clock, HybridClock, isStamp, type Random } from '#clock';
+import { type Cancel, type Clock, HybridClock, isStamp, type Random, waitAtMost } from '#clock';
 import { assertAgent, decodeVerdicts, HEADERS, type Health, type Logger, mistakeIn, rules } from '#contracts';
 import { AgentHost, type HostListener } from './agent-host.js';
 import type { AgentHandler } from './agent.js';
@@ -103,29 +103,20 @@ export class Worker {
     const { clock, pending, vigils } = this.context;
     const graceEndMs = clock.now() + graceMs;
     const endMs = graceEndMs + LAST_REPLIES_MS;
+    const waitFor = (event: Promise<unknown>, untilMs: number): Promise<void> =>
+      waitAtMost(clock, untilMs - clock.now(), event);
     this.hellos.stop();
     const drained = Promise.all(hosts.flatMap((host) => [host.drain(), this.hellos.say(host)]));
 
-    await this.waitFor(drained, graceEndMs);
+    await waitFor(drained, graceEndMs);
     vigils.stop();
     for (const host of hosts) host.handBackAll();
-    await this.waitFor(drained, endMs);
+    await waitFor(drained, endMs);
     // What the broker holds will be read even after we are gone, so an absent coordinator delays us little.
-    await this.waitFor(pending.whenAll('stored'), endMs);
-    await this.waitFor(pending.whenAll('answered'), Math.min(endMs, clock.now() + LAST_REPLIES_MS));
+    await waitFor(pending.whenAll('stored'), endMs);
+    await waitFor(pending.whenAll('answered'), Math.min(endMs, clock.now() + LAST_REPLIES_MS));
     pending.giveUpAll();
     this.unwatchBus?.();
-  }
-
-  private waitFor(event: Promise<unknown>, untilMs: number): Promise<void> {
-    const { clock } = this.context;
-    return new Promise((resolve) => {
-      const cancel = clock.after(untilMs - clock.now(), resolve);
-      void event.then(() => {
-        cancel();
-        resolve();
-      });
-    });
   }
 
   private receiveVerdicts(message: Message): void {

@@ -1,6 +1,6 @@
 import { readFileSync } from 'node:fs';
 import type { ConfirmChannel, ConsumeMessage, Options } from 'amqplib';
-import type { Clock, Random } from '#clock';
+import { type Clock, type Random, waitAtMost } from '#clock';
 import { type Health, type Logger, messageOf } from '#contracts';
 import type { Bus, Consumer, Delivery, Login, Message } from '../bus.js';
 import { HealthSignal } from '../health-signal.js';
@@ -14,7 +14,6 @@ import { parseEndpoints } from './endpoints.js';
 import type { Lane } from './lane.js';
 import { Link, type LinkOptions } from './link.js';
 import { toMessage } from './messages.js';
-import { waitAtMost } from './patience.js';
 import { Publisher } from './publisher.js';
 import { Questions } from './questions.js';
 import { VerdictSender } from './verdict-sender.js';

@@ -1,11 +1,10 @@
 import type { Channel, ConsumeMessage, Options } from 'amqplib';
-import type { Cancel, Clock, Random } from '#clock';
+import { type Cancel, type Clock, type Random, waitAtMost } from '#clock';
 import { type Logger, messageOf } from '#contracts';
 import type { Consumer, Delivery } from '../bus.js';
 import { type Connection, ignore } from './connection.js';
 import { type Link, retryDelayMs } from './link.js';
 import { toDelivery } from './messages.js';
-import { waitAtMost } from './patience.js';
 import { Settlements } from './settlements.js';
 
 /** AMQP holds a prefetch in 16 bits. */

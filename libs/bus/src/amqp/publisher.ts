@@ -1,8 +1,7 @@
-import type { Clock } from '#clock';
+import { type Clock, waitAtMost } from '#clock';
 import { CLOSED } from '../refusals.js';
 import { Lane, type LaneOptions } from './lane.js';
 import { Link, type LinkOptions } from './link.js';
-import { waitAtMost } from './patience.js';
 import { Unconfirmed } from './unconfirmed.js';
 
 /** How long `close` waits for confirms. */
