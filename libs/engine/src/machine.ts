@@ -1,5 +1,13 @@
 import { type Random, type Stamp, stampAfter } from '#clock';
-import type { Effect, Failure, Json, JsonObject, Limits, Payload, Refusal } from '#contracts';
+import {
+  type Effect,
+  type Failure,
+  type Json,
+  type JsonObject,
+  type Limits,
+  Payload,
+  Refusal,
+} from '#contracts';
 import type { PushTarget } from './a2a/correspondence.js';
 import type { Command } from './commands.js';
 import type { Outcome } from './kernel/node.js';
@@ -159,3 +167,11 @@ export const refused = (refusal: Refusal): Decision<never> => ({ events: [], ref
 export function misdirected(command: Command, log: string): never {
   throw new Error(`The command ${command.type} does not apply to ${log}.`);
 }
+
+export type OutgoingCommand = Extract<Outgoing, { type: 'command' }>;
+
+export const commanding = (log: string, command: Command): OutgoingCommand => ({
+  type: 'command',
+  log,
+  command,
+});

@@ -3,7 +3,7 @@ import { type Effect, Payload } from '#contracts';
 import type { RunEvent } from '../kernel/events.js';
 import type { Run } from '../kernel/run.js';
 import { BLOB_PREFIX } from '../logs.js';
-import type { Outgoing } from '../machine.js';
+import { commanding, type Outgoing } from '../machine.js';
 
 /** A blob's id opens its file, and so stands in payloads alone. All else knows it by this name. */
 export const blobName = (id: string): string => hash('sha256', id).slice(0, 32);
@@ -43,8 +43,8 @@ export function blobEffects(held: Set<string>, { type, data }: RunEvent): Effect
 }
 
 /** A hold that is late must not follow the release. */
-export const messageToBlob = (run: Run, name: string): Outgoing => ({
-  type: 'command',
-  log: BLOB_PREFIX + name,
-  command: { type: run.erasedAt === undefined ? 'hold-blob' : 'release-blob', run: run.id },
-});
+export const messageToBlob = (run: Run, name: string): Outgoing =>
+  commanding(BLOB_PREFIX + name, {
+    type: run.erasedAt === undefined ? 'hold-blob' : 'release-blob',
+    run: run.id,
+  });

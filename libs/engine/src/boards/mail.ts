@@ -15,7 +15,7 @@ import type { Catalog } from '#definitions';
 import type { Command, CommandOf } from '../commands.js';
 import { unknownAgent } from '../kernel/plan.js';
 import { derivedRunId, MAILBOX_PREFIX, mailboxLog } from '../logs.js';
-import type { Context, Outgoing } from '../machine.js';
+import type { Context, OutgoingCommand } from '../machine.js';
 import { BOARD_BOUNDS, type Mailbox, type Relay, type Request } from './board.js';
 import type { Letter, PostMail } from './commands.js';
 import type { BoardFact } from './events.js';
@@ -182,13 +182,7 @@ export function deliverAnswer(
   return [{ type: 'posted', data: { head, body, lanes } }, ...opening(head, awaitedBy)];
 }
 
-export function renderRelay({
-  head,
-  body,
-  askedBy,
-  awaitedBy,
-  to,
-}: Relay): Extract<Outgoing, { type: 'command' }> {
+export function renderRelay({ head, body, askedBy, awaitedBy, to }: Relay): OutgoingCommand {
   const relayed: Command = { type: 'answer-relayed', id: head.id, to };
   const sending = (log: string, command: Command) =>
     // A run that has closed needs no signal, and the answer is in the box.

@@ -1,7 +1,7 @@
 import { viewOf } from '../kernel/evaluation.js';
 import type { Node } from '../kernel/node.js';
-import { childPath, isWithin, keyOf } from '../kernel/path.js';
-import { lineageOf, type Run } from '../kernel/run.js';
+import { childPath, keyOf } from '../kernel/path.js';
+import { lineageOf, nodesWithin, type Run } from '../kernel/run.js';
 import { stageOf } from '../patterns/recover.js';
 import { isHeldOut, lastWork } from '../patterns/verify.js';
 
@@ -17,10 +17,9 @@ export function authorOfOutput(run: Run, node: Node): Node | undefined {
   if (kind === 'script' || kind === 'review') return authorOfInput(run, node);
   const work = kind === 'verify' ? lastWork(viewOf(run, node)) : undefined;
   if (work) return authorOfOutput(run, work);
-  const tasks = [...run.nodes.keys()]
-    .filter((path) => isWithin(path, node.path) && !isHeldOut(path))
-    .flatMap((path) => run.nodes.get(path) ?? [])
-    .filter(({ step, opening }) => step.kind === 'task' && opening.request === undefined);
+  const tasks = nodesWithin(run, node.path).filter(
+    ({ path, step, opening }) => step.kind === 'task' && opening.request === undefined && !isHeldOut(path),
+  );
   return likeliest(tasks, node.outcome?.output);
 }
 

@@ -1,6 +1,6 @@
 import { type DeviationView, formatTime } from '#contracts';
 import { derivedRunId, DEVIATIONS_LOG } from '../logs.js';
-import type { Outgoing } from '../machine.js';
+import { commanding, type Outgoing } from '../machine.js';
 import type { Policy } from '../policy/policy.js';
 import { ofDrift } from './findings.js';
 
@@ -19,9 +19,5 @@ export function instanceNews({ worlds, seq: policySeq }: Policy, agent: string):
       detectedAt: formatTime(foundAtMs),
     };
   });
-  return {
-    type: 'command',
-    log: DEVIATIONS_LOG,
-    command: { type: 'note-instances', agent, policySeq, deviations },
-  };
+  return commanding(DEVIATIONS_LOG, { type: 'note-instances', agent, policySeq, deviations });
 }

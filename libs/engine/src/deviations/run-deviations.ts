@@ -2,7 +2,7 @@ import { beliefsIn, type DeviationView, formatTime, type WorldModel } from '#con
 import type { Drift, EventOf, RunEvent } from '../kernel/events.js';
 import type { Run } from '../kernel/run.js';
 import { DEVIATIONS_LOG } from '../logs.js';
-import type { Outgoing } from '../machine.js';
+import { commanding, type Outgoing } from '../machine.js';
 import { bounded } from './bounds.js';
 import type { Correction } from './commands.js';
 import { shownText } from './discretion.js';
@@ -95,7 +95,7 @@ export function deviationNews(run: Run, seq: number): Outgoing {
     rewindOf && seq === submitted.seq
       ? { run: rewindOf.run, ...correctionOf(run, { ...submitted, words: rewindOf.reason }) }
       : undefined;
-  return { type: 'command', log: DEVIATIONS_LOG, command: { type: 'note-deviations', deviations, rewound } };
+  return commanding(DEVIATIONS_LOG, { type: 'note-deviations', deviations, rewound });
 }
 
 const correctionOf = (run: Run, { at, actor, words }: NonNullable<Entry['ending']>): Correction => ({

@@ -1,7 +1,7 @@
 import type { Effect, Json, Limits } from '#contracts';
 import type { Command, RunReport, StartRun } from '../commands.js';
 import { derivedRunId, freezeLog, INDEX, POLICY_LOG } from '../logs.js';
-import { type Context, type Event, type Machine, misdirected, type Outgoing, stamped } from '../machine.js';
+import { commanding, type Context, type Event, type Machine, misdirected, stamped } from '../machine.js';
 import { type Freeze, freezeView, isStanding } from '../policy/freezes.js';
 import { webhooksFor } from '../policy/policy.js';
 import { startOfQuestion } from '../policy/questions.js';
@@ -135,8 +135,6 @@ function messagesAfter({ question }: FreezeFile, { type, data, at }: Event<Freez
       return [];
   }
 }
-
-const commanding = (log: string, command: Command): Outgoing => ({ type: 'command', log, command });
 
 const about = (freeze: Freeze): Json => JSON.parse(JSON.stringify(freezeView(freeze))) as Json;
 

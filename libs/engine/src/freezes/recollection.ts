@@ -3,7 +3,7 @@ import type { Exchange, Json, RunEvidence } from '#contracts';
 import type { RunEvent } from '../kernel/events.js';
 import type { Attempt } from '../kernel/node.js';
 import { runMachine } from '../kernel/run-machine.js';
-import { latestAttempt, nodeAt, openNodes, type Run, type RunLog } from '../kernel/run.js';
+import { attemptsOf, latestAttempt, nodeAt, openNodes, type Run, type RunLog } from '../kernel/run.js';
 import type { Freeze } from '../policy/freezes.js';
 import { eventView } from '../views/event-view.js';
 import { runView, taskViews } from '../views/run-view.js';
@@ -126,9 +126,6 @@ function isDeviation({ type, data }: RunEvent): boolean {
 }
 
 const seqIn = (attemptId: string): number => Number(attemptId.slice(attemptId.lastIndexOf('.') + 1));
-
-const attemptsOf = (run: Run): Attempt[] =>
-  [...run.attempts.keys()].flatMap((seq) => run.attempts.get(seq) ?? []);
 
 const shown = (run: Run, event: RunEvent | undefined, field: string): Json | undefined =>
   event && eventView(event, run.veil).data[field];

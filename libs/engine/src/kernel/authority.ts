@@ -94,8 +94,7 @@ export function refusalOfSender(
 
 /** Whether a person's approval covers this node: it lies within a critical step, in its own run or in one above. */
 export const isUnderApproval = (run: Run, node: Node | undefined): boolean =>
-  run.terms.isCritical === true ||
-  (node !== undefined && [...lineageOf(run, node)].some(({ step }) => step.kind === 'critical'));
+  run.terms.isCritical === true || (node !== undefined && isCriticalWork(run, node));
 
 /** For whatever decides or changes the work of a critical step. */
 export function refusalOfSubmitter(run: Run, actor: string | undefined): Refusal | undefined {
@@ -116,3 +115,7 @@ export function deny(
   recorder.record('access-denied', node.path, { ...denial, error: refusal.failure });
   return refusal;
 }
+
+/** Within a critical step of its own run. */
+export const isCriticalWork = (run: Run, node: Node): boolean =>
+  [...lineageOf(run, node)].some(({ step }) => step.kind === 'critical');

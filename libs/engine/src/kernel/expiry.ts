@@ -5,8 +5,8 @@ import type { Node, Outcome } from './node.js';
 import { isWithin, keyOf, parentPath } from './path.js';
 import { present } from './present.js';
 import type { Recorder } from './recorder.js';
-import { hasBegunWork, mayRedo, nodesWithin } from './redo.js';
-import { lineageOf, parentOf, type Run } from './run.js';
+import { hasBegunWork, mayRedo } from './redo.js';
+import { lineageOf, nodesWithin, parentOf, type Run } from './run.js';
 import type { Tree } from './tree.js';
 
 export const EXPIRED = 'result-expired';

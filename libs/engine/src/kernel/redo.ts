@@ -1,14 +1,11 @@
 import { type GraphStep, stepsWithin } from '#definitions';
 import { linksOf } from '../patterns/graph.js';
 import type { Node } from './node.js';
-import { childPath, isWithin, parentPath } from './path.js';
-import { lineageOf, nodeAt, parentOf, type Run } from './run.js';
+import { childPath, parentPath } from './path.js';
+import { lineageOf, nodeAt, nodesWithin, parentOf, type Run } from './run.js';
 
 /** A step that is stale again each time it is redone needs a person. */
 const MAX_REDOS = 2;
-
-export const nodesWithin = (run: Run, outer: string): Node[] =>
-  [...run.nodes.keys()].filter((path) => isWithin(path, outer)).map((path) => nodeAt(run, path));
 
 export const hasBegunWork = (run: Run, { path }: Node): boolean =>
   nodesWithin(run, path).some(

@@ -8,7 +8,7 @@ import { startOfChild } from '../leaves/child.js';
 import { gatheringOf, handInOf, ownThreadsOf } from '../leaves/task-boards.js';
 import { taskBody } from '../leaves/task-message.js';
 import { INCIDENTS_LOG, POLICY_LOG } from '../logs.js';
-import type { Outgoing } from '../machine.js';
+import { commanding, type Outgoing } from '../machine.js';
 import { retrospectiveReport } from '../notes/retrospective.js';
 import { ERASURE } from '../privacy/commands.js';
 import { routingNews } from '../routes/run-routing.js';
@@ -46,11 +46,12 @@ export function renderRun(run: Run, key: string, namespace: string): Outgoing | 
     case 'archive-threads':
       return ownThreadsOf(run);
     case 'lift-freeze':
-      return {
-        type: 'command',
-        log: POLICY_LOG,
-        command: { type: 'resume', scope: 'run', target: run.id, reason: 'The run has closed.' },
-      };
+      return commanding(POLICY_LOG, {
+        type: 'resume',
+        scope: 'run',
+        target: run.id,
+        reason: 'The run has closed.',
+      });
     case 'reload':
     case 'drift-detected':
     case 'watch-tripped':
@@ -84,7 +85,7 @@ export function renderRun(run: Run, key: string, namespace: string): Outgoing | 
 function released(run: Run, attempt: Attempt | undefined, namespace: string): Outgoing | undefined {
   if (!attempt || attempt.end || attempt.beganAt !== undefined) return undefined;
   if (attempt.terms.handshake !== false) return taskMessage(run, attempt, namespace);
-  return { type: 'command', log: run.id, command: { type: 'dispatch', attempt: attempt.seq } };
+  return commanding(run.id, { type: 'dispatch', attempt: attempt.seq });
 }
 
 function taskMessage(run: Run, attempt: Attempt, namespace: string): Outgoing {
@@ -112,10 +113,10 @@ function toChild(
   if (!node?.child) return undefined;
   const { run: log, canceledFor } = node.child;
   const start = startOfChild(run, node);
-  const sending = (command: Command): Outgoing => ({ type: 'command', log, command });
-  if (kind === 'cancel') return sending({ type: 'cancel', reason: canceledFor ?? '', start });
+
+  if (kind === 'cancel') return commanding(log, { type: 'cancel', reason: canceledFor ?? '', start });
   if (node.outcome) return undefined;
-  return sending(kind === 'start' ? start : { type: 'starve', start });
+  return commanding(log, kind === 'start' ? start : { type: 'starve', start });
 }
 
 function report(run: Run): Outgoing | undefined {
@@ -136,7 +137,7 @@ function report(run: Run): Outgoing | undefined {
     outcome: closing && ({ state: closing.state, output: closing.output, error: closing.error } as Outcome),
     quotes: closing && run.veil?.quotesIn(closing.output ? closing.output.value : closing.error.message),
   };
-  return { type: 'command', log: origin.log, command };
+  return commanding(origin.log, command);
 }
 
 function failureReport(run: Run, seq: number): Outgoing | undefined {
@@ -153,7 +154,7 @@ function failureReport(run: Run, seq: number): Outgoing | undefined {
     affectedAgents,
     boundaryBreach,
   };
-  return { type: 'command', log: INCIDENTS_LOG, command };
+  return commanding(INCIDENTS_LOG, command);
 }
 
 function notice(run: Run, seq: number, webhook: string): Outgoing | undefined {

@@ -1,12 +1,12 @@
 import { hash } from 'node:crypto';
-import { type Belief, type Budget, type Payload, Refusal, type RunState, type Usage } from '#contracts';
+import { type Belief, type Budget, Payload, Refusal, type RunState, type Usage } from '#contracts';
 import type { Correspondence } from '../a2a/correspondence.js';
 import type { RunDeviations } from '../deviations/run-deviations.js';
 import type { Veil } from '../privacy/veil.js';
 import type { RunRouting } from '../routes/run-routing.js';
 import type { Change, DataOf, EventOf, FailureRecord, Seed, Submission } from './events.js';
 import type { Attempt, Node } from './node.js';
-import { parentPath, ROOT } from './path.js';
+import { isWithin, parentPath, ROOT } from './path.js';
 import type { Plan } from './plan.js';
 import { present } from './present.js';
 import { ScratchTable, type Stack, type Table } from './table.js';
@@ -126,6 +126,8 @@ export function* lineageOf(run: Run, node: Node): Generator<Node> {
   for (let next: Node | undefined = node; next; next = parentOf(run, next)) yield next;
 }
 
+export const nodesOf = (run: Run): Node[] => Array.from(run.nodes.keys(), (path) => nodeAt(run, path));
+
 export const openNodes = (run: Run): Node[] => Array.from(run.open.keys(), (path) => nodeAt(run, path));
 
 export function addressedNode(run: Run, seq: number): Node | undefined {
@@ -189,3 +191,10 @@ export const pathOfStep = (run: Run, step: string): string => (step === run.term
 
 export const refusalIfClosed = ({ id, closed, state }: Run): Refusal | undefined =>
   closed && new Refusal('run-closed', `The run ${id} is ${state}.`);
+
+/** Oldest first. */
+export const attemptsOf = (run: Run): Attempt[] =>
+  [...run.attempts.keys()].flatMap((seq) => run.attempts.get(seq) ?? []);
+
+export const nodesWithin = (run: Run, outer: string): Node[] =>
+  [...run.nodes.keys()].filter((path) => isWithin(path, outer)).map((path) => nodeAt(run, path));

@@ -13,12 +13,12 @@ import { breachOfSchema } from '../leaves/task-contract.js';
 import { breachOfBrief } from '../leaves/task-result.js';
 import type { Context } from '../machine.js';
 import { isHeldOut } from '../patterns/verify.js';
-import { deny, isUnderApproval, refusalOfSubmitter } from './authority.js';
+import { deny, isCriticalWork, isUnderApproval, refusalOfSubmitter } from './authority.js';
 import type { Node } from './node.js';
 import { ROOT } from './path.js';
 import { unknownAgent } from './plan.js';
 import type { Recorder } from './recorder.js';
-import { lineageOf, parentOf, type Run, willVerify } from './run.js';
+import { parentOf, type Run, willVerify } from './run.js';
 
 export type TakeOver = CommandOf<'take-over'>;
 
@@ -135,6 +135,3 @@ export function refusalOfAgent(
 }
 
 export const isSkippable = (run: Run, node: Node): boolean => parentOf(run, node)?.step.kind === 'graph';
-
-export const isCriticalWork = (run: Run, node: Node): boolean =>
-  [...lineageOf(run, node)].some(({ step }) => step.kind === 'critical');

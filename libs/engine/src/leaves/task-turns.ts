@@ -7,7 +7,7 @@ import { EXPIRED } from '../kernel/expiry.js';
 import { asksForGrant, type Node, type Outcome } from '../kernel/node.js';
 import { childPath, isWithin, parentPath, ROOT } from '../kernel/path.js';
 import type { Recorder } from '../kernel/recorder.js';
-import { currentAttempt, openNodes, pathOfStep, type Run } from '../kernel/run.js';
+import { currentAttempt, openNodes, pathOfStep, refusalIfClosed, type Run } from '../kernel/run.js';
 import { newestFirst } from '../kernel/table.js';
 import type { Tree } from '../kernel/tree.js';
 import type { Closed } from '../patterns/pattern.js';
@@ -62,7 +62,7 @@ export function interrupt(
 ): Refusal | undefined {
   const { recorder } = tree;
   const { run } = recorder;
-  if (run.closed) return new Refusal('run-closed', `The run ${run.id} is ${run.state}.`);
+  if (run.closed) return refusalIfClosed(run);
   if (!isWritten(reason)) return new Refusal('reason-required', 'A reason is required to interrupt.');
   const path = pathOfStep(run, step);
   const isBusy = (node: Node): node is TaskNode =>

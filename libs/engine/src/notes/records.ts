@@ -24,7 +24,7 @@ import type { Recorder } from '../kernel/recorder.js';
 import { nodeAt, type Run } from '../kernel/run.js';
 import { newestFirst, pushed } from '../kernel/table.js';
 import { briefOf } from '../leaves/colleagues.js';
-import { fingerprint, oncePerPayload } from '../patterns/fingerprint.js';
+import { printOf } from '../patterns/fingerprint.js';
 import { isHeldOut } from '../patterns/verify.js';
 import type { RecordEvents } from './events.js';
 
@@ -149,7 +149,6 @@ function abridged(recorder: Recorder, value: Json | undefined, place: string): P
   return recorder.admit(digest ? Payload.of(digest) : payload);
 }
 
-const printOf = oncePerPayload(({ value }: Payload) => ({ print: fingerprint(value) }));
 const isSame = (one?: Payload, other?: Payload): boolean =>
   (one && printOf(one).print) === (other && printOf(other).print);
 

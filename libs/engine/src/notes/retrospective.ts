@@ -3,7 +3,7 @@ import type { DataOf, RunEvent } from '../kernel/events.js';
 import type { Attempt } from '../kernel/node.js';
 import { latestAttempt, nodeAt, type Run } from '../kernel/run.js';
 import { toolUseLog } from '../logs.js';
-import type { Outgoing } from '../machine.js';
+import { commanding, type Outgoing } from '../machine.js';
 import { isHeldOut } from '../patterns/verify.js';
 import { toolCallsOf } from './records.js';
 
@@ -72,5 +72,5 @@ export function retrospectiveReport(run: Run, seq: number): Outgoing | undefined
   const retrospective = attempt && retrospectiveOf(run, attempt);
   if (!attempt || !retrospective) return undefined;
   const command = { type: 'retrospective', id: `${run.id}:${attempt.hlc}`, retrospective } as const;
-  return { type: 'command', log: toolUseLog(attempt.terms.agent), command };
+  return commanding(toolUseLog(attempt.terms.agent), command);
 }

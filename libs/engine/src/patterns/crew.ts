@@ -2,7 +2,7 @@ import { type CrewBriefing, failure, type JsonObject, type Payload, Refusal } fr
 import type { CrewStep, TaskStep, Template } from '#definitions';
 import type { Node } from '../kernel/node.js';
 import { present } from '../kernel/present.js';
-import { fingerprint, oncePerPayload } from './fingerprint.js';
+import { printOf } from './fingerprint.js';
 import {
   type Closed,
   completed,
@@ -18,8 +18,6 @@ const HOPS_SHOWN = 24;
 
 const keyOf = (hop: number): string => `hop-${hop}`;
 const agentOf = ({ step }: Pick<Node, 'step'>): string => (step as TaskStep).agent;
-const printOf = oncePerPayload((payload: Payload) => ({ print: fingerprint(payload.value) }));
-
 /** One member has control at a time. It hands off to another, or finishes, and then the crew's own conditions decide. */
 export const crew: Pattern<CrewStep> = {
   start: (def, scope) => pass(def, def.root, scope.node.input, scope),

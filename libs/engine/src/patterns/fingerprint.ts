@@ -1,4 +1,4 @@
-import { canonicalJson, type Json, type Payload, sha256 } from '#contracts';
+import { canonicalJson, type Json, Payload, sha256 } from '#contracts';
 
 /** Equal for equal values, whatever the order of their keys. */
 export const fingerprint = (value: Json): string => sha256(canonicalJson(value));
@@ -14,3 +14,5 @@ export function oncePerPayload<Args extends unknown[], Result extends object>(
     return result;
   };
 }
+
+export const printOf = oncePerPayload(({ value }: Payload) => ({ print: fingerprint(value) }));

@@ -1,9 +1,8 @@
 import { type Effect, Payload, Refusal } from '#contracts';
 import { type Definition, definitionsOf } from '#definitions';
-import type { Command } from '../commands.js';
 import { instanceNews } from '../deviations/instances.js';
 import { INCIDENTS_LOG, POLICY_LOG, scheduleLog, trialLog } from '../logs.js';
-import { type Event, type Machine, type Outgoing, refused, stamped } from '../machine.js';
+import { commanding, type Event, type Machine, type Outgoing, refused, stamped } from '../machine.js';
 import { storedTrials } from '../routes/trials.js';
 import { boundaryOf, trippedUntilMs } from './barriers.js';
 import { definitionsPayload, policyFacts } from './decide.js';
@@ -159,8 +158,6 @@ function policyEffects(policy: Policy, event: Event<PolicyFact>): Effect[] {
       return [];
   }
 }
-
-const commanding = (log: string, command: Command): Outgoing => ({ type: 'command', log, command });
 
 function tripReport(policy: Policy, agent: string): Outgoing | undefined {
   const trip = policy.breakers.get(agent);

@@ -2,9 +2,17 @@ import { didYouMean, Payload, quoted, Refusal, type RewindPreview, type Usage } 
 import { isUnderApproval, refusalOfSubmitter } from '../kernel/authority.js';
 import { NO_USAGE, sumOfUsage } from '../kernel/budget.js';
 import type { Seed } from '../kernel/events.js';
-import type { Attempt, Node } from '../kernel/node.js';
+import type { Node } from '../kernel/node.js';
 import { childPath, isSetAside, isWithin, parentPath, ROOT } from '../kernel/path.js';
-import { latestAttempt, lineageOf, nodeAt, pathOfStep, type Run, segmentFor } from '../kernel/run.js';
+import {
+  attemptsOf,
+  latestAttempt,
+  lineageOf,
+  nodeAt,
+  pathOfStep,
+  type Run,
+  segmentFor,
+} from '../kernel/run.js';
 import { questionHashOf } from '../kernel/seeds.js';
 import { newestFirst } from '../kernel/table.js';
 import { refusalOfOutput } from '../kernel/takeover-rules.js';
@@ -174,9 +182,6 @@ function seedOf(run: Run, node: Node): Seed {
     ...({ state, output, error } as Pick<Seed, 'state' | 'output' | 'error'>),
   } as Seed;
 }
-
-const attemptsOf = (run: Run): Attempt[] =>
-  [...run.attempts.keys()].flatMap((seq) => run.attempts.get(seq) ?? []);
 
 /** The checkpoints that a task had made before it could know of the change. */
 function savedBefore(run: Run, node: Node, isTouched: (node: Node) => boolean): Payload | undefined {

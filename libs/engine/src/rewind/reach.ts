@@ -1,7 +1,7 @@
 import type { Node } from '../kernel/node.js';
 import { isSetAside, parentPath, ROOT } from '../kernel/path.js';
 import { dependentsOf } from '../kernel/redo.js';
-import { lineageOf, nodeAt, parentOf, type Run } from '../kernel/run.js';
+import { lineageOf, nodesOf, parentOf, type Run } from '../kernel/run.js';
 
 /** Their children don't build on each other, except where one's input or briefing says so. */
 const SIDE_BY_SIDE = new Set(['forEach', 'vote', 'round']);
@@ -14,8 +14,7 @@ export interface Reach {
   around: Set<string>;
 }
 
-export const currentNodes = (run: Run): Node[] =>
-  [...run.nodes.keys()].filter((path) => !isSetAside(path)).map((path) => nodeAt(run, path));
+export const currentNodes = (run: Run): Node[] => nodesOf(run).filter(({ path }) => !isSetAside(path));
 
 /** `passed` are child runs that hold a change: what follows from them changes, and they themselves only in part. */
 export function reachOf(run: Run, targets: Node[], passed: Node[]): Reach {

@@ -5,7 +5,7 @@ import type { Attempt, Node } from '../kernel/node.js';
 import { childPath, ROOT } from '../kernel/path.js';
 import { lineageOf, nodeAt, type Run } from '../kernel/run.js';
 import { trialLog } from '../logs.js';
-import type { Outgoing } from '../machine.js';
+import { commanding, type Outgoing, type OutgoingCommand } from '../machine.js';
 import type { Observation } from './arms.js';
 import type { NoteSample } from './commands.js';
 import { type Cast, startOfShadow } from './shadows.js';
@@ -90,13 +90,11 @@ export function routingNews(run: Run, seq: number): Outgoing | undefined {
   const { trial, agent, attempts, result } = run.routing?.samples.get(seq) ?? {};
   if (trial === undefined || agent === undefined) return undefined;
   const id = `${run.id}-${attempts?.[0]?.seq ?? 0}`;
-  return { type: 'command', log: trialLog(trial), command: { type: 'note-sample', id, agent, result } };
+  return commanding(trialLog(trial), { type: 'note-sample', id, agent, result });
 }
 
 /** For an erasure, which a shadow that has yet to start must not escape. */
-export const cancelsOfShadows = (run: Run, reason: string): Extract<Outgoing, { type: 'command' }>[] =>
-  [...(run.routing?.casts.values() ?? [])].map((cast) => ({
-    type: 'command',
-    log: cast.event.data.run,
-    command: { type: 'cancel', reason, start: startOfShadow(run, cast) },
-  }));
+export const cancelsOfShadows = (run: Run, reason: string): OutgoingCommand[] =>
+  [...(run.routing?.casts.values() ?? [])].map((cast) =>
+    commanding(cast.event.data.run, { type: 'cancel', reason, start: startOfShadow(run, cast) }),
+  );

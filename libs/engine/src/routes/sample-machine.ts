@@ -1,5 +1,5 @@
 import { POLICY_LOG, TRIAL_PREFIX } from '../logs.js';
-import { type Event, type FactsOf, type Machine, misdirected, stamped } from '../machine.js';
+import { commanding, type Event, type FactsOf, type Machine, misdirected, stamped } from '../machine.js';
 import { type Arms, EMPTY_ARM, type Observation, type Side, withObservation } from './arms.js';
 import type { NoteSample } from './commands.js';
 import { type Trial, trialNumbered } from './trials.js';
@@ -60,11 +60,7 @@ export const sampleMachine: Machine<Sample, SampleFact> = {
   effects: (_sample, { type, data }) =>
     type === 'sample-closed' && data.isFull ? [{ type: 'send', key: 'conclude:0' }] : [],
 
-  render: ({ trial, arms }) => ({
-    type: 'command',
-    log: POLICY_LOG,
-    command: { type: 'conclude-trial', trial, arms },
-  }),
+  render: ({ trial, arms }) => commanding(POLICY_LOG, { type: 'conclude-trial', trial, arms }),
 
   snapshot: ({ arms, voided, isClosed, pending, settled }) => ({
     type: 'sample-restated',

@@ -1,10 +1,11 @@
 import { type Json, type Payload, Refusal, type RunControls, type StepControls } from '#contracts';
+import { isCriticalWork } from '../kernel/authority.js';
 import { freezesHolding } from '../kernel/freeze.js';
 import type { Node } from '../kernel/node.js';
 import { isSetAside, ROOT } from '../kernel/path.js';
 import { topStep } from '../kernel/plan.js';
 import { openNodes, pathOfStep, type Run } from '../kernel/run.js';
-import { isCriticalWork, isSkippable, refusalOfAgent } from '../kernel/takeover-rules.js';
+import { isSkippable, refusalOfAgent } from '../kernel/takeover-rules.js';
 import { heldOutput, soleTaskWithin } from '../kernel/takeover.js';
 import { isHeldOut } from '../patterns/verify.js';
 import { freezeView } from '../policy/freezes.js';

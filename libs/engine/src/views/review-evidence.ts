@@ -1,10 +1,11 @@
-import type { Declaration, ReviewEvidence, ReviewView, WorldModel } from '#contracts';
+import type { ReviewEvidence, ReviewView, WorldModel } from '#contracts';
 import { causesOf } from '../kernel/causes.js';
 import type { Node } from '../kernel/node.js';
 import { isSetAside } from '../kernel/path.js';
 import { latestAttempt, type Run } from '../kernel/run.js';
 import { isHeldOut } from '../patterns/verify.js';
 import type { Lens } from '../privacy/veil.js';
+import { shownDeclaration } from './run-view.js';
 
 const MAX_EVIDENCE = 20;
 const MAX_STEPS_FOLLOWED = 500;
@@ -40,9 +41,7 @@ function evidenceIn(run: Run, node: Node, lens: Lens): ReviewEvidence {
     agent: step.kind === 'task' && !reuse?.isSupplied ? step.agent : undefined,
     run: child?.run ?? reuse?.from,
     worldModel: worldModel && (lens.value(worldModel) as WorldModel),
-    declaration:
-      declaration &&
-      (lens.field({ type: 'task-completed', node: path }, 'declaration', declaration) as Declaration),
+    declaration: shownDeclaration(lens, path, declaration),
     receipt: attempt && { sent: attempt.terms.hash, received: attempt.ack?.hash ?? attempt.end?.hash },
     drifts: node.drifts?.map(({ name, believed, current }) => ({ name, believed, current })),
     skewMs,

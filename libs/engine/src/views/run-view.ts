@@ -12,7 +12,7 @@ import {
 import { authorityIn, submitterOf } from '../kernel/authority.js';
 import { asksForGrant, type Attempt, type Node } from '../kernel/node.js';
 import { ROOT } from '../kernel/path.js';
-import { currentAttempt, nodeAt, type Run } from '../kernel/run.js';
+import { attemptsOf, currentAttempt, nodeAt, type Run } from '../kernel/run.js';
 import { attemptId, SCHEDULE_PREFIX } from '../logs.js';
 import { retrospectiveOf } from '../notes/retrospective.js';
 import { isHeldOut } from '../patterns/verify.js';
@@ -78,7 +78,7 @@ function stepViews(run: Run, lens: Lens): Record<string, StepView> {
   const needingPerson = new Map<string, StepState>();
   for (const path of run.nodes.keys()) {
     const node = nodeAt(run, path);
-    if (node.task) attempts.set(topOf(path), (attempts.get(topOf(path)) ?? 0) + attemptsOf(run, node));
+    if (node.task) attempts.set(topOf(path), (attempts.get(topOf(path)) ?? 0) + attemptCount(run, node));
     if (node.needsPerson && needingPerson.get(topOf(path)) !== 'auth-required')
       needingPerson.set(topOf(path), asksForGrant(node) ? 'auth-required' : 'input-required');
   }
@@ -98,22 +98,20 @@ function stepViews(run: Run, lens: Lens): Record<string, StepView> {
 }
 
 const isRunning = (run: Run, node: Node): boolean => currentAttempt(run, node)?.beganAt !== undefined;
-const attemptsOf = (run: Run, node: Node): number =>
+const attemptCount = (run: Run, node: Node): number =>
   (node.task?.spent ?? 0) + (node.task?.isBetweenTurns === true || isRunning(run, node) ? 1 : 0);
 
 function stateOf(run: Run, node: Node | undefined): StepState {
   if (!node) return run.closed ? 'skipped' : 'pending';
   if (node.outcome) return node.outcome.state;
-  return node.step.kind === 'task' && attemptsOf(run, node) === 0 ? 'submitted' : 'working';
+  return node.step.kind === 'task' && attemptCount(run, node) === 0 ? 'submitted' : 'working';
 }
 
 /** Every task that has had an attempt, in the order of their first. */
 export function taskViews(run: Run, namespace: string): TaskView[] {
   const tasks = new Map<string, TaskView>();
-  for (const seq of run.attempts.keys()) {
-    const attempt = run.attempts.get(seq);
-    if (!attempt) continue;
-    const { path, terms } = attempt;
+  for (const attempt of attemptsOf(run)) {
+    const { seq, path, terms } = attempt;
     const node = nodeAt(run, path);
     const task = tasks.get(path) ?? {
       path,
@@ -158,9 +156,14 @@ function attemptView(run: Run, id: string, attempt: Attempt): AttemptView {
     worldModel: isHeldOut(path)
       ? undefined
       : worldModel && (lens.value(worldModel) as AttemptView['worldModel']),
-    declaration: isHeldOut(path)
-      ? undefined
-      : declaration &&
-        (lens.field({ type: 'task-completed', node: path }, 'declaration', declaration) as Declaration),
+    declaration: isHeldOut(path) ? undefined : shownDeclaration(lens, path, declaration),
   };
 }
+
+export const shownDeclaration = (
+  lens: Lens,
+  path: string,
+  declaration: Declaration | undefined,
+): Declaration | undefined =>
+  declaration &&
+  (lens.field({ type: 'task-completed', node: path }, 'declaration', declaration) as Declaration);

@@ -1,9 +1,9 @@
 import { differences, formatTime, type Snapshot } from '#contracts';
 import type { AttemptEnd, Node } from '../kernel/node.js';
 import { isSetAside } from '../kernel/path.js';
-import { nodeAt, type Run } from '../kernel/run.js';
+import { attemptsOf, nodeAt, nodesOf, type Run } from '../kernel/run.js';
 import { isHeldOut } from '../patterns/verify.js';
-import { lensOf } from './run-view.js';
+import { lensOf, shownDeclaration } from './run-view.js';
 
 type Given = Pick<AttemptEnd, 'at' | 'worldModel' | 'declaration'> & {
   agent: string;
@@ -13,19 +13,17 @@ type Given = Pick<AttemptEnd, 'at' | 'worldModel' | 'declaration'> & {
 
 /** Each result that an agent gave, oldest first. Those of verifiers are held out. */
 export function snapshotsOf(run: Run): Snapshot[] {
-  const given = [...run.attempts.keys()].flatMap((seq): [Node, Given][] => {
-    const { path = '', terms, end } = run.attempts.get(seq) ?? {};
+  const given = attemptsOf(run).flatMap(({ path, terms, end }): [Node, Given][] => {
     const isOutput = end?.outcome === 'completed' || end?.outcome === 'handed-off';
-    return terms && end && (isOutput || end.worldModel)
+    return end && (isOutput || end.worldModel)
       ? [[nodeAt(run, path), { ...end, agent: terms.agent, isOutput }]]
       : [];
   });
-  const kept = [...run.nodes.keys()].flatMap((path): [Node, Given][] => {
-    const node = nodeAt(run, path);
-    return node.reuse && node.step.kind === 'task'
+  const kept = nodesOf(run).flatMap((node): [Node, Given][] =>
+    node.reuse && node.step.kind === 'task'
       ? [[node, { ...node.reuse, at: node.openedAt, agent: node.step.agent, isOutput: true }]]
-      : [];
-  });
+      : [],
+  );
   return [...kept, ...given]
     .filter(([{ path }]) => !isHeldOut(path))
     .sort(([, one], [, other]) => one.at - other.at)
@@ -49,13 +47,7 @@ function snapshotOf(
     output,
     differences: payload && differences(input, output),
     worldModel: worldModel && (lens.value(worldModel) as Snapshot['worldModel']),
-    declaration:
-      declaration &&
-      (lens.field(
-        { type: 'task-completed', node: path },
-        'declaration',
-        declaration,
-      ) as Snapshot['declaration']),
+    declaration: shownDeclaration(lens, path, declaration),
     counts: isOutput && !isSetAside(path),
     keptFrom: from,
   };
