@@ -96,6 +96,8 @@ export type Command =
 
 export type CommandOf<Type extends Command['type']> = Extract<Command, { type: Type }>;
 
+export type DecideReview = CommandOf<'decide-review'>;
+
 export type TakeoverAction =
   | { action: 'supply'; output: Payload }
   | { action: 'edit'; input: Payload }

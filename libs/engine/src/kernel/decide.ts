@@ -1,7 +1,7 @@
 import { type Effect, failure, Refusal } from '#contracts';
 import type { SignalStep } from '#definitions';
 import { correspond } from '../a2a/correspondence.js';
-import type { Command, CommandOf, StartRun } from '../commands.js';
+import type { Command, CommandOf, DecideReview, StartRun } from '../commands.js';
 import { hearChild } from '../leaves/child.js';
 import { decideReview, type ReviewNode } from '../leaves/review.js';
 import { hearCalled, hearGathered } from '../leaves/task-boards.js';
@@ -175,7 +175,7 @@ function receiveSignal(tree: Tree, { id, name, body }: CommandOf<'signal'>): Ref
   return undefined;
 }
 
-function receiveDecision(tree: Tree, command: CommandOf<'decide-review'>): Refusal | undefined {
+function receiveDecision(tree: Tree, command: DecideReview): Refusal | undefined {
   const { recorder } = tree;
   const node = addressedNode(recorder.run, command.review);
   if (!node?.review) return new Refusal('not-found', 'There is no such review.');

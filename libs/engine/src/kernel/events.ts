@@ -106,7 +106,8 @@ export type Scheduling = {
   isRetry: true;
   handshake: false;
   contract: string;
-  authority: Authority /** A `Briefing`. */;
+  authority: Authority;
+  /** A `Briefing`. */
   briefing: Payload;
 }>;
 
@@ -234,14 +235,16 @@ interface RunEvents extends A2aEvents, RecordEvents {
       blame: 'failure' | 'lapse';
       hash: string;
       /** Of a result that did not count. */
-      declaration: Declaration /** A `Feedback`, for the next attempt. */;
+      declaration: Declaration;
+      /** A `Feedback`, for the next attempt. */
       feedback: Payload;
     }>;
   /** The work came back at no cost in attempts. */
   'task-returned': { error: Failure } & Used &
     Optional<{
       retryAtMs: number;
-      holdUntilMs: number /** Of a result that was stale. */;
+      holdUntilMs: number;
+      /** Of a result that was stale. */
       worldModel: Payload;
     }>;
   'task-canceled': Record<string, never>;

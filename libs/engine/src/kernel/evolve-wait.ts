@@ -10,6 +10,7 @@ export function evolveWait(run: Run, node: Node, event: RunEvent): void {
     case 'timer-set':
       node.dueAt = event.data.dueAtMs;
       break;
+    // It changes nothing but that the run has begun.
     case 'signal-awaited':
       break;
     case 'signal-taken': {

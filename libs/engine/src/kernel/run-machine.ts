@@ -25,7 +25,7 @@ export const runMachine: Machine<RunLog, RunFact> = {
     run.veil?.hear(event);
     hearDeviations(run, event);
     hearBlobs(run, event);
-    if (log.run) hearRouting(log.run, event);
+    hearRouting(run, event);
     return log;
   },
   effects: ({ run }, event) => effectsOf(present(run, 'first event'), event),

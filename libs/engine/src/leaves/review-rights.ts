@@ -1,11 +1,9 @@
 import { allows, type JsonObject, Refusal } from '#contracts';
 import type { ReviewStep } from '#definitions';
-import type { CommandOf } from '../commands.js';
+import type { DecideReview } from '../commands.js';
 import { deny, isAmong, isUnderApproval, refusalOfSubmitter } from '../kernel/authority.js';
 import { asksForGrant, type Node } from '../kernel/node.js';
 import type { Recorder } from '../kernel/recorder.js';
-
-type Decision = CommandOf<'decide-review'>;
 
 export const grantAskedIn = ({ input }: Pick<Node, 'input'>): string =>
   (input.value as JsonObject).grant as string;
@@ -14,7 +12,7 @@ export const grantAskedIn = ({ input }: Pick<Node, 'input'>): string =>
 export function denialOf(
   recorder: Recorder,
   node: Node<ReviewStep>,
-  decision: Decision,
+  decision: DecideReview,
 ): Refusal | undefined {
   const by = recorder.context.actor ?? '';
   const message = objectionTo(recorder, node, decision, by);
@@ -26,7 +24,7 @@ export function denialOf(
 function objectionTo(
   { run, context }: Recorder,
   node: Node<ReviewStep>,
-  { verdict, grants, roles = [] }: Decision,
+  { verdict, grants, roles = [] }: DecideReview,
   by: string,
 ): string | undefined {
   const { assignees } = node.step;

@@ -1,6 +1,6 @@
 import { canonicalJson, failure, isWritten, Payload, Refusal } from '#contracts';
 import { type ReviewStep, UNPLANNED } from '#definitions';
-import type { CommandOf } from '../commands.js';
+import type { DecideReview } from '../commands.js';
 import { overBudget, raisedBudget } from '../kernel/budget.js';
 import { causesOf } from '../kernel/causes.js';
 import { DRIFT } from '../kernel/drift.js';
@@ -17,7 +17,6 @@ import { refusalOfMask } from '../privacy/commands.js';
 import type { Leaf } from './leaf.js';
 import { denialOf } from './review-rights.js';
 
-type Decision = CommandOf<'decide-review'>;
 export type ReviewNode = Node<ReviewStep>;
 
 const YES = Payload.of(true);
@@ -102,7 +101,7 @@ export const isQuestion = ({ step, opening }: Node): boolean =>
 export function decideReview(
   recorder: Recorder,
   node: ReviewNode,
-  decision: Decision,
+  decision: DecideReview,
 ): Outcome | Refusal | undefined {
   const { verdict, grant } = decision;
   const reason = isWritten(decision.reason) ? decision.reason : undefined;
@@ -154,7 +153,7 @@ function countApproval(
 }
 
 /** A decision counts only for the value that its id stood for. */
-function staleness(run: Run, node: Node, { revision = 0 }: Decision): Refusal | undefined {
+function staleness(run: Run, node: Node, { revision = 0 }: DecideReview): Refusal | undefined {
   if (revision === (node.revision ?? 0)) return undefined;
   if (revision > (node.revision ?? 0)) return new Refusal('not-found', 'There is no such review.');
   const id = reviewId(run.id, node.openedSeq, node.revision);
@@ -162,7 +161,11 @@ function staleness(run: Run, node: Node, { revision = 0 }: Decision): Refusal | 
   return new Refusal('review-closed', `${by} has corrected the value meanwhile. See the review ${id}.`);
 }
 
-function flawIn(node: Node, { verdict, output }: Decision, reason: string | undefined): Refusal | undefined {
+function flawIn(
+  node: Node,
+  { verdict, output }: DecideReview,
+  reason: string | undefined,
+): Refusal | undefined {
   if ((verdict === 'correct') !== (output !== undefined))
     return new Refusal('invalid-request', 'A correction needs an output, and no other verdict takes one.');
   if (verdict === 'correct' && asksForGrant(node))
@@ -181,7 +184,7 @@ const warningsOn = (node: Node): Pick<DataOf<'review-decided'>, 'isSkewed' | 'wa
   wasWarned: actToExplain(node, 'approve') === undefined ? undefined : true,
 });
 
-function actToExplain(node: Node, verdict: Decision['verdict']): string | undefined {
+function actToExplain(node: Node, verdict: DecideReview['verdict']): string | undefined {
   if (verdict !== 'approve') return verdict === 'correct' && isQuestion(node) ? undefined : verdict;
   if (node.opening.asking?.code === EXPIRED) return 'let a step use a result that has expired';
   if (node.step.id === UNPLANNED && node.opening.asking?.code === DRIFT) return 'go on in spite of drift';

@@ -44,7 +44,8 @@ export type WorldFact = FactsOf<{
   'reload-ended': {
     agent: string;
     how: 'confirmed' | 'approved' | 'frozen';
-    sinceMs: number /** One that is now moot. */;
+    sinceMs: number;
+    /** One that is now moot. */
     question?: string | undefined;
   };
   'instances-drifted': {

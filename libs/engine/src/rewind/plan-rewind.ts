@@ -2,6 +2,7 @@ import { didYouMean, Payload, quoted, Refusal, type RewindPreview, type Usage } 
 import { isUnderApproval, refusalOfSubmitter } from '../kernel/authority.js';
 import { NO_USAGE, sumOfUsage } from '../kernel/budget.js';
 import type { Seed } from '../kernel/events.js';
+import { EXPIRED } from '../kernel/expiry.js';
 import type { Node } from '../kernel/node.js';
 import { childPath, isSetAside, isWithin, parentPath, ROOT } from '../kernel/path.js';
 import {
@@ -92,7 +93,7 @@ function refusalToSupply(
 ): Refusal | undefined {
   if (node.opening.asking?.code === 'critical')
     return new Refusal('invalid-request', 'An approval is decided, and not supplied.');
-  if (node.opening.asking?.code === 'result-expired')
+  if (node.opening.asking?.code === EXPIRED)
     return new Refusal('invalid-request', 'This only asks about an expired result. Name the step itself.');
   const isCritical = isUnderApproval(run, node) || run.plan.reachesCritical(node.step);
   return (

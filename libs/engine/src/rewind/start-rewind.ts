@@ -5,8 +5,10 @@ import { latestAttempt, type Run } from '../kernel/run.js';
 import { contextBelow } from '../kernel/trace-context.js';
 import { currentNodes } from './reach.js';
 
-/** The run as it was submitted, with the definitions that it had. It still acts for its submitter, within the grants of both.
- * Throws a refusal. */
+/**
+ * The run as it was submitted, with the definitions that it had. It still acts for its submitter, within the
+ * grants of both. Throws a refusal.
+ */
 export function startOfRewind(run: Run, rewinder: Principal): StartRun {
   if (run.terms.isCritical)
     throw new Refusal(
