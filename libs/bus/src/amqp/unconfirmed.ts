@@ -2,7 +2,7 @@ import type { Cancel, Clock } from '#clock';
 import { unavailable } from '../refusals.js';
 
 export const MAX_UNCONFIRMED_MESSAGES = 20_000;
-export const MAX_UNCONFIRMED_BYTES = 64 * 1024 * 1024;
+const MAX_UNCONFIRMED_BYTES = 64 * 1024 * 1024;
 
 const TICK_MS = 500;
 /** A caller waits for this many ticks: 4 s. */

@@ -7,8 +7,8 @@ import type { Run } from '../kernel/run.js';
 import type { Outgoing } from '../machine.js';
 
 /** At one time, and in a run's whole life. */
-export const MAX_PUSH_TARGETS = 10;
-export const MAX_PUSH_REGISTRATIONS = 100;
+const MAX_PUSH_TARGETS = 10;
+const MAX_PUSH_REGISTRATIONS = 100;
 const REMEMBERED_ANSWERS = 100;
 
 /** Where a client wants to hear that a run has come to rest. */

@@ -3,7 +3,7 @@ import { type Context, type FactsOf, type Machine, misdirected, refused, stamped
 import type { CreateToken } from './commands.js';
 import { hasExpired, overlap, oversees, rightsFor } from './rights.js';
 
-export const MAX_TOKENS = 10_000;
+const MAX_TOKENS = 10_000;
 /** So that one namespace's admin can't use up the fleet's. */
 export const MAX_TOKENS_PER_NAMESPACE = 1000;
 

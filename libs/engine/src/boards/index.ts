@@ -1,4 +1,4 @@
-export { boardHoldings, boardMachine } from './board-machine.js';
+export { boardHoldings } from './board-machine.js';
 export {
   type Board,
   BOARD_BOUNDS,
@@ -15,5 +15,5 @@ export type { BoardFact } from './events.js';
 export { isMail } from './evolve.js';
 export { addressed, INBOX, messageId, renderRelay, unreachable } from './mail.js';
 export { isArchived, noSuchThread, placeInLine } from './threads.js';
-export { matchesTopic, runForTopic, subscribersTo } from './topics.js';
+export { matchesTopic, subscribersTo } from './topics.js';
 export * from './views.js';

@@ -82,7 +82,7 @@ export function topicHandled(board: Topics, command: CommandOf<'topic-handled'>)
 }
 
 /** The run that a subscription starts for a message. However often the start is sent, it is this one. */
-export const runForTopic = (subscription: string, message: string): string =>
+const runForTopic = (subscription: string, message: string): string =>
   derivedRunId(TOPICS_LOG, subscription, message);
 
 /** Only a lane's oldest message is ever on its way, so runs start in order, and a ceiling is tried by one. */

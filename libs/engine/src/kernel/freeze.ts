@@ -9,7 +9,7 @@ import type { Recorder } from './recorder.js';
 import { currentAttempt, openNodes, type Run } from './run.js';
 import type { Tree } from './tree.js';
 
-export const FROZEN = failure('frozen', 'It is frozen.');
+const FROZEN = failure('frozen', 'It is frozen.');
 
 export const isFrozen = (run: Run, node: Node): boolean =>
   run.freeze !== undefined || node.freeze !== undefined;

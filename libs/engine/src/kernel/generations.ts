@@ -4,7 +4,7 @@ import { isWithin } from './path.js';
 import { nodeAt, parentOf, type Run } from './run.js';
 
 /** Where a step's earlier generation stands once the step is redone. */
-export const earlierPath = (path: string, times: number): string => `${path}~${times}`;
+const earlierPath = (path: string, times: number): string => `${path}~${times}`;
 
 /** The step's latest generation that has closed, since a step that is being redone has no result yet. */
 export function latestClosed(run: Run, path: string): Node | undefined {

@@ -150,7 +150,7 @@ function checkSize(body: string, { maxPayloadBytes }: Limits): void {
 }
 
 /** Why the task should fail rather than wait for its agent. */
-export function reasonToGiveUp({ run, context }: Recorder, node: TaskNode): Failure | undefined {
+function reasonToGiveUp({ run, context }: Recorder, node: TaskNode): Failure | undefined {
   const barrier = barrierFor(context.policy, node.step.agent, context);
   if (barrier?.kind === 'shed') return barrier.failure;
   if (barrier?.kind === 'breaker') {

@@ -1,4 +1,4 @@
 export * from './passages.js';
 export * from './reach.js';
-export { argsOf, pointerMadeBy, type RecordEvent } from './records.js';
+export { argsOf, pointerMadeBy } from './records.js';
 export * from './tool-use-machine.js';

@@ -4,7 +4,7 @@ import type { Promote, TrialCommand } from './commands.js';
 import { type Trial, type TrialDesign, type TrialFact, trialNumbered, type Trials } from './trials.js';
 
 /** Each makes it harder for the others to show anything, long before it makes the policy large. */
-export const MAX_FAMILY_TRIALS = 1000;
+const MAX_FAMILY_TRIALS = 1000;
 
 export function noTrial({ family }: Trials, route: string): Refusal {
   const hint = didYouMean(route, new Set(family.map((trial) => trial.route)));

@@ -30,7 +30,7 @@ export function reviewSummary(run: Run, node: Node, lens = lensOf(run)) {
   };
 }
 
-export function reviewView(run: Run, node: Node, lens = lensOf(run)): ReviewView {
+function reviewView(run: Run, node: Node, lens = lensOf(run)): ReviewView {
   const isShown = !isHeldOut(node.path);
   const expected = node.review?.expected && lens.value(node.review.expected);
   const actual = isShown ? lens.value(valueUnderReview(node)) : HELD_OUT;
