@@ -39,6 +39,10 @@ export interface AgentView {
   instances: InstanceView[];
 }
 
+/** The least that can be serving an agent. A plain consumer says no hello, and a busy instance may not be consuming. */
+export const instanceCount = ({ instances, queue }: Pick<AgentView, 'instances' | 'queue'>): number =>
+  Math.max(instances.length, queue?.consumers ?? 0);
+
 export interface BoundaryView {
   name: string;
   agents: string[];

@@ -12,7 +12,7 @@ export * from './difference.js';
 export * from './duration.js';
 export * from './effects.js';
 export * from './errors.js';
-export type * from './fleet.js';
+export * from './fleet.js';
 export * from './freeze.js';
 export type * from './health.js';
 export * from './json.js';

@@ -1,5 +1,5 @@
 import { agentQueue } from '#bus';
-import { HELLO_INTERVAL_MS, HELLO_ROUTE } from '#contracts';
+import { HELLO_INTERVAL_MS, HELLO_ROUTE, instanceCount } from '#contracts';
 import { consumers } from './doctor/findings.js';
 import { agents, fakeFleet } from './fleet.fixture.js';
 
@@ -14,6 +14,7 @@ it('has the doctor warn of an agent that nobody serves, and not of a busy one', 
 
   const views = await done(fleet.agents());
   expect(views.map(({ queue }) => queue?.consumers)).toEqual([0, 0]);
+  expect(views.map(instanceCount)).toEqual([1, 0]);
   expect(consumers(views).found).toBe('Nobody consumes the queues of these agents: unserved.');
 });
 

@@ -1,3 +1,4 @@
+import { instanceCount } from '#contracts';
 import { type Context, printList, withClient } from '../action.js';
 import type { Define } from '../commands.js';
 import { reasonOption } from '../options/common.js';
@@ -38,8 +39,7 @@ const list = (context: Context<object>): Promise<void> =>
     show: (agents) =>
       printTable(agents, {
         agent: ({ name }) => name,
-        // A plain consumer never announces itself, but the broker counts it.
-        instances: ({ instances, queue }) => queue?.consumers || instances.length || yellow('0'),
+        instances: (agent) => instanceCount(agent) || yellow('0'),
         'in flight': ({ inFlight, ceiling }) => `${inFlight}/${ceiling}`,
         waiting: ({ waiting }) => waiting,
         'held by': ({ frozen, blockedBy }) => (frozen ? red('freeze') : blockedBy && yellow(blockedBy)),

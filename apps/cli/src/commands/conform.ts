@@ -1,5 +1,5 @@
 import { systemClock as clock, systemRandom as random } from '#clock';
-import { DEFAULT_NAMESPACE, parseDuration } from '#contracts';
+import { DEFAULT_NAMESPACE, instanceCount, parseDuration } from '#contracts';
 import { readSettings } from '#service/plain';
 import { type Context, withClient } from '../action.js';
 import type { Define } from '../commands.js';
@@ -42,11 +42,11 @@ async function conform({ client, options, print }: Context<Options>, agent: stri
     patienceMs: spanMs(options, 'patience'),
     hasHandshake: options.handshake,
   };
-  const { broker, frozen, queue, identity } = await client.agent(agent);
+  const { broker, frozen, queue, instances, identity } = await client.agent(agent);
   if (!broker)
     throw new CliError('no-broker', 'This fleet runs in memory, and has no broker to consume from.');
   if (frozen) throw new CliError('frozen', `${agent} is frozen, so it may be given no task.`);
-  if (queue?.consumers === 0)
+  if (queue && instanceCount({ queue, instances }) === 0)
     throw new CliError('no-consumer', `Nothing consumes ${broker.queue}. Start the agent first.`);
 
   const target = { ...(await findBroker(options)), agent };

@@ -1,4 +1,4 @@
-import { type AgentView, type DoctorFinding, formatDuration, type Limits } from '#contracts';
+import { type AgentView, type DoctorFinding, formatDuration, instanceCount, type Limits } from '#contracts';
 import type { ServerReport } from '#store';
 
 export const ok = (check: string, found: string): DoctorFinding => ({ check, status: 'ok', found });
@@ -117,9 +117,8 @@ export function clocks(skewMs: number, agents: AgentView[], { maxSkewMs }: Limit
   );
 }
 
-/** A plain consumer says no hello, and an instance whose slots are all busy may have canceled its consumer. */
 export function consumers(agents: AgentView[]): DoctorFinding {
-  const unserved = agents.filter(({ queue, instances }) => !queue?.consumers && instances.length === 0);
+  const unserved = agents.filter((agent) => instanceCount(agent) === 0);
   if (unserved.length === 0) return ok('consumers', `Each of the ${agents.length} agents has a consumer.`);
   const remedy = 'Start a gateway that hosts them, with this namespace as its MUSTER_NAMESPACE.';
   return warn('consumers', `Nobody consumes the queues of these agents: ${named(unserved)}.`, remedy);
