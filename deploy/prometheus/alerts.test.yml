@@ -164,13 +164,19 @@ tests:
               summary: More than 5% of API requests end with a server error.
               runbook: docs/runbook.md#musterapifailing
 
-  - name: MusterPatrolFailing, when passes keep failing
+  - name: MusterPatrolFailing, when passes keep failing though Redis is there
     interval: 1m
     input_series:
       - series: muster_watchdog_failures_total{patrol="archive"}
         values: 0+0x13 3+3x13
       - series: muster_watchdog_failures_total{patrol="leases"}
         values: 0 1x26
+      - series: muster_readiness_check_success{job="muster-watchdog", check="redis"}
+        values: 1x27
+      - series: muster_watchdog_failures_total{namespace="without-redis", patrol="leases"}
+        values: 0+3x27
+      - series: muster_readiness_check_success{namespace="without-redis", job="muster-watchdog", check="redis"}
+        values: 0x27
     alert_rule_test:
       - { eval_time: 13m, alertname: MusterPatrolFailing, exp_alerts: [] }
       - { eval_time: 23m, alertname: MusterPatrolFailing, exp_alerts: [] }
@@ -604,6 +610,24 @@ tests:
         values: 0x67
       - series: muster_agent_tasks_running{muster_namespace="shop", agent="unserved"}
         values: 0x67
+      - series: muster_agent_tasks_demand{muster_namespace="shop", agent="draft"}
+        values: 9x20 4 9x10 4 9x33
+      - series: muster_agent_slots{muster_namespace="shop", agent="draft"}
+        values: 4x67
+      - series: muster_agent_tasks_demand{muster_namespace="shop", agent="unserved"}
+        values: 5x67
+      - series: muster_agent_slots{muster_namespace="shop", agent="unserved"}
+        values: 0x67
+      - series: muster_agent_tasks_backlog{muster_namespace="shop", agent="keeping-up"}
+        values: 8x67
+      - series: muster_agent_consumers{muster_namespace="shop", agent="keeping-up"}
+        values: 1x67
+      - series: muster_agent_tasks_running{muster_namespace="shop", agent="keeping-up"}
+        values: 42x67
+      - series: muster_agent_tasks_demand{muster_namespace="shop", agent="keeping-up"}
+        values: 50x67
+      - series: muster_agent_slots{muster_namespace="shop", agent="keeping-up"}
+        values: 50x67
     alert_rule_test:
       - { eval_time: 33m, alertname: MusterBacklogNotServed, exp_alerts: [] }
       - { eval_time: 63m, alertname: MusterBacklogNotServed, exp_alerts: [] }

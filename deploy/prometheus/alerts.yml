@@ -70,8 +70,10 @@ groups:
           runbook: docs/runbook.md#musterapifailing
 
       - alert: MusterPatrolFailing
+        # Without Redis every patrol fails, and other alerts name the cause.
         expr: |
           sum by (namespace, patrol) (increase(muster_watchdog_failures_total[5m])) > 0
+            unless on (namespace) muster_readiness_check_success{job="muster-watchdog", check="redis"} == 0
         for: 10m
         labels: { severity: warning }
         annotations:
@@ -261,8 +263,10 @@ groups:
           runbook: docs/runbook.md#musteragentunserved
 
       - alert: MusterBacklogNotServed
+        # A busy agent always has a few tasks on their way to a free slot, so it takes more tasks than slots.
         expr: |
           max by (namespace, muster_namespace, agent) (muster_agent_tasks_backlog) > 0
+            and max by (namespace, muster_namespace, agent) (muster_agent_tasks_demand - muster_agent_slots) > 0
             and max by (namespace, muster_namespace, agent) (muster_agent_consumers + muster_agent_tasks_running) > 0
         for: 30m
         labels: { severity: warning }

@@ -34,11 +34,16 @@ test.each(inLanguage('sh', '').filter(([, { code }]) => commandsIn(code).length 
   },
 );
 
+test("the runbook's commands work as they are written", async () => {
+  const commands = readFileSync(`${ROOT}docs/runbook.md`, 'utf8').match(/(?<=`muster )[^`]+/g)!;
+  for (const command of commands) await parse(command.split(' '));
+});
+
 test('each program in the docs is taken by a spec', () => {
   const CALL = /\bsample\(\s*'([^']+\.md)',\s*(['"])(.+?)\2,?\s*\)/g;
   const specs = ['apps', 'libs', 'test'].flatMap((folder) =>
     readdirSync(ROOT + folder, { recursive: true, encoding: 'utf8' })
-      .filter((file) => file.endsWith('.spec.ts'))
+      .filter((file) => /\.(?:spec|fixture)\.ts$/.test(file))
       .map((file) => readFileSync(`${ROOT}${folder}/${file}`, 'utf8')),
   );
   const taken = specs.flatMap((spec) =>
