@@ -145,13 +145,14 @@ services:
 
   postgres:
     <<: *container
-    image: pgvector/pgvector:0.8.6-pg17
+    image: pgvector/pgvector:0.8.6-pg18
     environment:
       POSTGRES_USER: muster
       POSTGRES_DB: muster
       POSTGRES_PASSWORD: ${POSTGRES_PASSWORD:?write .env with deploy/compose/write-env.sh}
     networks: [stores]
-    volumes: ['postgres:/var/lib/postgresql/data']
+    # From 18, the image refuses a volume at the folder `data` below this.
+    volumes: ['postgres:/var/lib/postgresql']
     shm_size: 256m
     stop_grace_period: 1m
     healthcheck:

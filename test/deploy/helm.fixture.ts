@@ -3,7 +3,7 @@ import { writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { promisify } from 'node:util';
 import { parse, parseAllDocuments, stringify } from 'yaml';
-import { ROOT } from '../docs/samples.fixture.js';
+import { ROOT, sample } from '../docs/samples.fixture.js';
 import { findExecutable, findProgram } from '../support/further-programs.js';
 import { freshFolder } from '../support/services.js';
 
@@ -13,11 +13,13 @@ export type Manifest = Record<string, any>;
 export type Values = string | object;
 
 export const run = promisify(execFile);
+export const KUBERNETES_NAMESPACE = 'fleet';
 export const CHART = join(ROOT, 'deploy/helm/muster');
 
 const IMAGE = { image: { repository: 'registry.example.com/muster' } };
 export const LEAST = { ...IMAGE, coordinator: { replicas: 1 } };
 export const TRIAL: Values[] = [join(CHART, 'trial.yaml'), IMAGE];
+export const PRODUCTION: object = parse(sample('docs/kubernetes.md', 'secretSettings:'));
 
 /** The choices that neither the trial nor the docs' sample makes, with names that YAML would take for no text. */
 export const OTHERWISE: object = parse(`
@@ -92,9 +94,11 @@ export class Helm {
     return (await run(this.program, all, { cwd: this.home, env: { HOME: this.home } })).stdout;
   }
 
-  /** As the release `muster` in the namespace `fleet`. */
+  /** As the release `muster`. */
   async render(values: Values[], chart = CHART): Promise<Manifest[]> {
-    return manifestsIn(await this.run(['template', 'muster', chart, '--namespace', 'fleet'], values));
+    return manifestsIn(
+      await this.run(['template', 'muster', chart, '--namespace', KUBERNETES_NAMESPACE], values),
+    );
   }
 
   private async fileOf(values: Values): Promise<string> {

@@ -49,7 +49,7 @@ postgres:
   url: { key: archive-url }
   trial:
     enabled: false
-    image: postgres:17
+    image: pgvector/pgvector:0.8.6-pg18
     password: { key: postgres-password }
     storage: { size: 5Gi, storageClass: '' }
     resources:

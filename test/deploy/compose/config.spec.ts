@@ -7,6 +7,7 @@ import { parseEnvFile, readSettings } from '#service';
 import { describeWith } from '../../support/further-programs.js';
 import { findPrometheus, promtool } from '../../support/prometheus.js';
 import { freshFolder } from '../../support/services.js';
+import { findHelm, podOf, TRIAL } from '../helm.fixture.js';
 import { buildImage } from './image.fixture.js';
 import { type Config, findCompose, freshProject, ROOT, shareNetwork } from './project.fixture.js';
 
@@ -23,7 +24,9 @@ const HOLDERS = {
   GRAFANA_PASSWORD: ['grafana'],
 };
 
-await describeWith('the compose file', findCompose, (compose) => {
+const findPrograms = () => Promise.all([findCompose(), findHelm()]);
+
+await describeWith('the compose file', findPrograms, ([compose, helm]) => {
   let project: Awaited<ReturnType<typeof freshProject>>;
   let secrets: Record<string, string>;
   let config: Config;
@@ -119,12 +122,23 @@ await describeWith('the compose file', findCompose, (compose) => {
     expect(Object.fromEntries(volumes)).toEqual({
       coordinator: '/var/lib/muster/blobs',
       grafana: '/var/lib/grafana',
-      postgres: '/var/lib/postgresql/data',
+      postgres: '/var/lib/postgresql',
       prometheus: '/prometheus',
       rabbitmq: '/var/lib/rabbitmq',
       redis: '/data',
     });
     expect(config.services.rabbitmq).toMatchObject({ hostname: 'rabbitmq' });
+  });
+
+  test("the chart's trial has the same servers, with their data in the same places", async () => {
+    const objects = await helm.render(TRIAL);
+    for (const name of ['rabbitmq', 'redis', 'postgres']) {
+      const { image, volumes } = config.services[name]!;
+      expect(podOf(objects, `muster-${name}`).spec.containers[0]).toMatchObject({
+        image,
+        volumeMounts: expect.arrayContaining([{ name: 'data', mountPath: volumes![0]!.target }]),
+      });
+    }
   });
 
   test('every mounted file exists, and is read-only', async () => {

@@ -56,8 +56,6 @@ volumeMounts:
 
 {{- define "muster.trial.postgres" -}}
 env:
-  # Below the volume's top, which is root's and may hold lost+found.
-  - { name: PGDATA, value: /var/lib/postgresql/data/pgdata }
   - { name: POSTGRES_USER, value: muster }
   - { name: POSTGRES_DB, value: muster }
   {{- include "muster.secretVariable" (list (first .) "POSTGRES_PASSWORD" (last .).password) | trim | nindent 2 }}
@@ -68,7 +66,7 @@ readinessProbe:
   periodSeconds: 5
   timeoutSeconds: 3
 volumeMounts:
-  - { name: data, mountPath: /var/lib/postgresql/data }
+  - { name: data, mountPath: /var/lib/postgresql }
   - { name: tmp, mountPath: /tmp }
   - { name: tmp, mountPath: /var/run/postgresql, subPath: postgresql }
 {{- end }}
