@@ -1,5 +1,3 @@
-import { parse } from 'yaml';
-import { sample } from '../docs/samples.fixture.js';
 import { eventually } from '../support/eventually.js';
 import { describeWith } from '../support/further-programs.js';
 import {
@@ -9,6 +7,7 @@ import {
   type Manifest,
   manifestsIn,
   OTHERWISE,
+  PRODUCTION,
   TRIAL,
   type Values,
   workloadsIn,
@@ -16,7 +15,6 @@ import {
 import { STAND_IN_CRDS } from './kubernetes-crds.fixture.js';
 import { findKubernetes, type Kubernetes, startKubernetes } from './kubernetes-server.fixture.js';
 
-const PRODUCTION: object = parse(sample('docs/kubernetes.md', 'secretSettings:'));
 const KEDA_FROM_ZERO = {
   gateways: { research: { autoscaling: { minReplicas: 0 } } },
   autoscaler: { authentication: { name: 'prometheus', modes: 'bearer' } },

@@ -7,10 +7,8 @@ import { defineAgent } from '#sdk';
 import { readSettings } from '#service';
 import { type PrometheusProgram, startPrometheus } from '../support/prometheus.js';
 import { broken, echo, never, realFleet } from '../support/real-fleet.js';
+import { KUBERNETES_NAMESPACE } from './helm.fixture.js';
 import { ALERTS_FILE, inProject } from './prometheus-queries.fixture.js';
-
-/** What Kubernetes would label every target with. */
-export const KUBERNETES_NAMESPACE = 'production';
 
 /** Nothing serves `unserved`. */
 const DEFINITIONS = `
@@ -55,7 +53,8 @@ export async function startWatchedFleet(program: PrometheusProgram) {
       static_configs: [
         {
           targets: services.map(({ url }) => new URL(url).host),
-          labels: { namespace: KUBERNETES_NAMESPACE },
+          // As the Prometheus Operator labels the pods of the chart's Services.
+          labels: { namespace: KUBERNETES_NAMESPACE, service: `muster-${name}` },
         },
       ],
     })),

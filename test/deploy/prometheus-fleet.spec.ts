@@ -4,7 +4,8 @@ import { eventually } from '../support/eventually.js';
 import { describeWith } from '../support/further-programs.js';
 import { findPrometheus, promtool } from '../support/prometheus.js';
 import { times } from '../support/real-fleet.js';
-import { KUBERNETES_NAMESPACE, startWatchedFleet } from './prometheus-fleet.fixture.js';
+import { findHelm, KUBERNETES_NAMESPACE, ofKind, PRODUCTION } from './helm.fixture.js';
+import { startWatchedFleet } from './prometheus-fleet.fixture.js';
 import {
   ALERTS,
   DASHBOARD,
@@ -18,8 +19,10 @@ const CHOSEN = { fleet: KUBERNETES_NAMESPACE, namespace: 'default' };
 const SCALING_QUERY = sample('docs/metrics.md', 'muster_agent_tasks_demand');
 const BACKLOG = 'max by (agent) (muster_agent_tasks_backlog)';
 
+const findPrograms = () => Promise.all([findPrometheus(), findHelm()]);
+
 // The tests are one story, in order: each leaves the fleet as the next needs it.
-await describeWith('a fleet that Prometheus scrapes', findPrometheus, (program) => {
+await describeWith('a fleet that Prometheus scrapes', findPrograms, ([program, helm]) => {
   let fleet: Awaited<ReturnType<typeof startWatchedFleet>>;
   beforeAll(async () => void (fleet = await startWatchedFleet(program)));
   afterAll(() => fleet.stop());
@@ -63,6 +66,15 @@ await describeWith('a fleet that Prometheus scrapes', findPrometheus, (program) 
     await comesTo(SCALING_QUERY.replace('echo', 'busy'), [6]);
     // Its rate would let another out in a minute, and change the counts that follow.
     await fleet.space.post('/v1/runs/cancel', { agent: 'paced', reason: 'A test.' });
+  });
+
+  test("the chart's queries give KEDA one figure for each agent, also for one with no instance", async () => {
+    const agents = { busy: 1, unserved: 1 };
+    const objects = await helm.render([PRODUCTION, { gateways: { research: { autoscaling: { agents } } } }]);
+    const { triggers } = ofKind(objects, 'ScaledObject')[0]!.spec;
+    const queryFor = (agent: string) => triggers.find(({ name }: any) => name === agent).metadata.query;
+    await comesTo(queryFor('busy'), [6]);
+    await comesTo(queryFor('unserved'), [3]);
   });
 
   test('what each service serves passes promtool check metrics', async () => {
