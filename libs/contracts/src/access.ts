@@ -30,7 +30,7 @@ export interface TokenRequest extends Pick<Rights, 'roles' | 'workflows' | 'agen
   name: string;
   namespaces?: string[] | undefined;
   ttl?: string | undefined;
-  /** Lets it share its name, and so its runs, with tokens that it is to replace. */
+  /** Lets it share its name, and so its runs, with tokens that it is to replace. Limits left out are the newest one's. */
   rotate?: boolean | undefined;
 }
 

@@ -35,7 +35,7 @@ export const define: Define = (command) => {
     .option('--agents <list>', 'it may start only these, and the --workflows', names)
     .option('--grants <list>', 'the most that its runs may do; "" for none', names)
     .option('--ttl <duration>', 'how long it lasts (default: as long as your own)', duration)
-    .option('--rotate', 'share the name with a token that you will then revoke')
+    .option('--rotate', 'take the name and the limits of a token that you will then revoke')
     .addOption(reasonOption())
     .action(withClient(create));
   command

@@ -44,6 +44,23 @@ describe('the tokens', () => {
     expect(codeOf(creation('ci', ['a'], { rotate: true }, adminOf('a', 'b')))).toBeUndefined();
   });
 
+  it('keep through a rotation the limits that it leaves out', () => {
+    const log = drive(tokenMachine);
+    const created = (more: object, creator?: Identity) => {
+      expect(log.send(creation('shop', ['a'], more, creator)).refusal).toBeUndefined();
+      return [...log.state.byId.values()].at(-1);
+    };
+    const inHours = (hours: number) => new Date(log.now + hours * 3_600_000).toISOString();
+    created({ workflows: ['support'], grants: ['read'], ttl: '2h' });
+    log.now += 3_600_000;
+    const kept = { workflows: ['support'], agents: [], grants: ['read'], expiresAt: inHours(2) };
+    expect(created({ rotate: true })).toMatchObject(kept);
+    const changed = { workflows: [], agents: ['triage'], grants: ['read'], expiresAt: inHours(5) };
+    expect(created({ rotate: true, agents: ['triage'], ttl: '5h' })).toMatchObject(changed);
+    const passing = { ...adminOf('a'), expiresAt: inHours(1) };
+    expect(created({ rotate: true }, passing)).toMatchObject({ ...changed, expiresAt: inHours(1) });
+  });
+
   it('take a command twice as once, drop what has expired, and survive a snapshot', () => {
     const log = drive(tokenMachine);
     const brief = creation('brief', ['a'], { ttl: '1s' });

@@ -8,6 +8,7 @@ import {
   parseDuration,
   reaches,
   type Rights,
+  type TokenView,
 } from '#contracts';
 import type { CreateToken } from './commands.js';
 
@@ -25,12 +26,17 @@ export const oversees = (overseer: Rights, { namespaces }: Rights): boolean =>
 export const overlap = (one: Rights, other: Rights): boolean =>
   reaches(one, ALL_NAMESPACES) || one.namespaces.some((namespace) => reaches(other, namespace));
 
-/** The rights of a new token, which are never more than its creator's. */
-export function rightsFor({ request, creator }: CreateToken, now: number): Rights | Denied {
-  const { roles, namespaces, workflows, agents, grants = creator.grants } = request;
+/** The rights of a new token, which are never more than its creator's. It keeps the limits of one that it replaces. */
+export function rightsFor(
+  { request, creator }: CreateToken,
+  now: number,
+  replaced?: TokenView,
+): Rights | Denied {
+  const { roles, namespaces, workflows, agents, grants = replaced?.grants ?? creator.grants } = request;
+  const inherited = replaced?.workflows ? replaced : creator;
   // A token that is held to some workflows could otherwise run their agents directly.
-  const starts = (workflows ?? agents) ? { workflows: workflows ?? [], agents: agents ?? [] } : creator;
-  const ttlMs = parseDuration(request.ttl);
+  const starts = (workflows ?? agents) ? { workflows: workflows ?? [], agents: agents ?? [] } : inherited;
+  const ttlMs = parseDuration(request.ttl) ?? (replaced && lifeAfter(replaced, creator, now));
   const rights: Rights = {
     roles: distinct(roles),
     namespaces: namespaces.includes(ALL_NAMESPACES) ? [ALL_NAMESPACES] : distinct(namespaces),
@@ -47,6 +53,13 @@ export function rightsFor({ request, creator }: CreateToken, now: number): Right
         'forbidden',
         `A token can't be wider than its creator, and ${creator.name} ${excess}.`,
       );
+}
+
+/** How long the replaced token was to last, unless the creator ends sooner. */
+function lifeAfter({ createdAt, expiresAt }: TokenView, creator: Identity, now: number): number | undefined {
+  if (expiresAt === undefined) return undefined;
+  const lifeMs = Date.parse(expiresAt) - Date.parse(createdAt);
+  return hasExpired(creator, now + lifeMs) ? undefined : lifeMs;
 }
 
 function excessOver(creator: Identity, rights: Rights): string | undefined {

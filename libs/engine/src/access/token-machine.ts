@@ -63,7 +63,10 @@ export const tokenView = ({ hash, ...view }: Token): TokenView => view;
 
 function create(tokens: Token[], command: CreateToken, { now }: Context): TokenFact[] | Refusal {
   const { id, hash, request, creator } = command;
-  const rights = rightsFor(command, now);
+  const live = tokens.filter((one) => !hasExpired(one, now));
+  const namesakes = live.filter((one) => one.name === request.name && overlap(one, request));
+  const replaced = namesakes.findLast((one) => request.rotate && oversees(creator, one));
+  const rights = rightsFor(command, now, replaced);
   if (rights instanceof Refusal) return rights;
   const token = {
     id,
@@ -73,8 +76,7 @@ function create(tokens: Token[], command: CreateToken, { now }: Context): TokenF
     createdBy: creator.name,
     hash,
   };
-  const live = tokens.filter((one) => !hasExpired(one, now));
-  const refusal = refusalOfName(live, token, command) ?? refusalOfNumber(live, token);
+  const refusal = refusalOfName(namesakes, command) ?? refusalOfNumber(live, token);
   if (refusal) return refusal;
   const expiries = tokens
     .filter((one) => hasExpired(one, now))
@@ -83,14 +85,13 @@ function create(tokens: Token[], command: CreateToken, { now }: Context): TokenF
 }
 
 /** A name is a principal. It is unique only within a namespace, so that a conflict tells nothing of another. */
-function refusalOfName(live: Token[], token: Token, { request, creator }: CreateToken): Refusal | undefined {
-  const namesakes = live.filter((one) => one.name === token.name && overlap(one, token));
+function refusalOfName(namesakes: Token[], { request, creator }: CreateToken): Refusal | undefined {
   const mayRotate = namesakes.every((one) => oversees(creator, one));
   if (namesakes.length === 0 || (request.rotate && mayRotate)) return undefined;
   const advice = mayRotate
-    ? 'To replace it, rotate: create the new one beside it, then revoke it.'
+    ? 'To replace it, create the new one with "rotate", and then revoke the old one.'
     : 'Choose another.';
-  return new Refusal('name-taken', `A token is named ${token.name} already. ${advice}`);
+  return new Refusal('name-taken', `A token is named ${request.name} already. ${advice}`);
 }
 
 function refusalOfNumber(live: Token[], { namespaces }: Token): Refusal | undefined {
