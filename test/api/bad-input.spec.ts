@@ -265,6 +265,7 @@ describe('a bad URL or header is named', () => {
 
   test('an unknown route, headers past their limit, and broken HTTP', async () => {
     expectProblem(await http.get('/v1/run?x=1'), 404, 'not-found', 'GET "/v1/run".');
+    expectProblem(await http.get('/runs'), 404, 'not-found', 'begin with /v1');
     expectProblem(await http.post('/v1/status', '{'), 404, 'not-found', 'POST "/v1/status"');
     expectProblem(
       await http.get('/v1/status', { cookie: 'x'.repeat(20_000) }),

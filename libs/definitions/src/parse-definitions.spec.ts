@@ -166,6 +166,7 @@ describe('parseDefinitions', () => {
     [workflowWith('a: { script: ${{ input }} }'), 'malformed-yaml', 4, 'Put quotes around a ${{ }}'],
     [workflowWith('a:', '  script: ${{ input ? 1 : 2 }}'), 'malformed-yaml', 5, 'Put quotes around a ${{ }}'],
     [workflowWith('a:', '  script: {{ input }}'), 'malformed-yaml', 5, 'is written ${{ }}'],
+    [workflowWith('a: { script: 1 }').replaceAll('\n', ''), 'malformed-yaml', 1, 'use --data-binary'],
     ['kind: Schedule\ncron: */5 * * * *', 'malformed-yaml', 2, 'quotes around the cron'],
     ['name: &a a\n---\nname: *a', 'malformed-yaml', 3, 'in its document'],
     [ALIAS_BOMB, 'malformed-yaml', 7, 'aliases written out'],

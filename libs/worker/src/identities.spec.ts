@@ -19,5 +19,7 @@ it("gives each agent its own user's URLs, and the rest the others", () => {
 
 it('names the users that it has no URL for', () => {
   expect(() => split(['a', 'b'], [urlOf('a')])).toThrow('no URL for muster.bank.agent.b,');
-  expect(() => split(['a'], [urlOf('a')], 'default')).toThrow('no URL for muster.default.agent.a,');
+  expect(() => split(['a'], [urlOf('a')], 'default')).toThrow(
+    /no URL for muster.default.agent.a,.*MUSTER_NAMESPACE/,
+  );
 });

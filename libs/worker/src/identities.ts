@@ -23,6 +23,6 @@ export function identitiesOf(agents: readonly AgentHandler[], namespace: string,
   const missing = common.agents.map(({ name }) => brokerUserOf(namespace, name)).join(', ');
   throw new Error(
     `MUSTER_AMQP_URL has no URL for ${missing}, and an agent's user serves no other agent or namespace. ` +
-      'Add what "muster agents credentials" prints for each, after a comma.',
+      `Add what "muster agents credentials" prints for each, after a comma, or set MUSTER_NAMESPACE if it is not "${namespace}".`,
   );
 }

@@ -62,6 +62,6 @@ async function targetNamed(
     if (one.kind === 'Workflow' || one.kind === 'Agent') known.add(one.name);
   }
   if (known.has(name)) return { agent: name };
-  const hint = known.size > 0 ? didYouMean(name, known) : ' None has been applied yet.';
+  const hint = known.size > 0 ? didYouMean(name, known) : ' None has been applied to this namespace yet.';
   throw new CliError('not-found', `There is no agent or workflow named ${quoted(name)}.${hint}`);
 }

@@ -26,9 +26,13 @@ export function denialOfReach(identity: Identity, rule: RouteRule, namespace: st
   if (rule.role === 'none' || reaches(identity, rule.isFleetWide ? ALL_NAMESPACES : namespace))
     return undefined;
   const own = namespaces.join(', ') || 'no namespace';
+  const advice =
+    namespaces.length > 0
+      ? `It reaches ${own}, which the header Muster-Namespace selects.`
+      : 'Its JWT lists none in the claim that MUSTER_OIDC_NAMESPACES_CLAIM names.';
   const message = rule.isFleetWide
     ? `This concerns all namespaces, and ${name} reaches only ${own}.`
-    : `${name} does not reach the namespace ${namespace}. It reaches ${own}, which the header Muster-Namespace selects.`;
+    : `${name} does not reach the namespace ${namespace}. ${advice}`;
   return new Denied('namespace', 'forbidden', message);
 }
 

@@ -54,8 +54,11 @@ export function sendProblem(response: ServerResponse, refusal: Refusal): void {
 
 export const pathOf = (url: string): string => url.split('?', 1)[0] ?? '';
 
-export const noSuchRoute = (method: string, url: string): Refusal =>
-  new Refusal('not-found', `There is no route ${method} ${quoted(pathOf(url))}.`);
+export function noSuchRoute(method: string, url: string): Refusal {
+  const path = pathOf(url);
+  const hint = /^\/(v1|a2a|mcp)\b/.test(path) ? '' : " The API's paths begin with /v1.";
+  return new Refusal('not-found', `There is no route ${method} ${quoted(path)}.${hint}`);
+}
 
 /** Answers whatever a route, Nest or Fastify throws with a problem document. */
 @Catch()

@@ -84,7 +84,10 @@ export class Copier {
   private async reconcile(run: ArchivedRun): Promise<void> {
     if (continues((await this.archived.read(run.id, 0)).entries, run.entries)) return;
     // Neither history may be dropped, unless keeping one would undo an erasure.
-    if (!run.isErased) throw new Error('The archive has another trace under this id.');
+    if (!run.isErased)
+      throw new Error(
+        'The archive has another trace under this id, as after a restore: see docs/operations.md.',
+      );
     await this.archived.put([run], { overrules: true });
   }
 

@@ -26,6 +26,7 @@ const LINE_HINTS: [RegExp, string][] = [
     'This line has a special space, such as a no-break space, in place of a plain one.',
   ],
   [/^```/, 'Remove the Markdown fence.'],
+  [/^(?:---)?kind: \w+name: /, 'Its line breaks are gone. With curl, use --data-binary in place of -d.'],
   [/[:,[-] *\$\{\{/, 'Put quotes around a ${{ }} that holds ": " or " #", or that stands within { } or [ ].'],
   [/cron: *[*@]/, 'Put quotes around the cron expression.'],
   [/(?<!\$)\{\{/, 'An expression is written ${{ }}.'],

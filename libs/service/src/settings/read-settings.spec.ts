@@ -4,6 +4,7 @@ import { rootCertificates } from 'node:tls';
 import { DEFAULT_LIMITS } from '#contracts';
 import { parseRedisUrl } from '../../../store/src/redis/url.js';
 import { freshFolder } from '../../../../test/support/services.js';
+import { maskPasswords } from '../logger.js';
 import { readSettings, type SettingsError } from './read-settings.js';
 
 const REQUIRED = {
@@ -156,6 +157,12 @@ test('never repeats a secret', () => {
   });
   expect(mistakes).toHaveLength(6);
   expect(mistakes.join()).not.toContain('hunter2');
+});
+
+test('gives the forms of URLs in words that the masking of passwords leaves alone', () => {
+  const mistakes = mistakesIn({ MUSTER_REDIS_URL: 'store', MUSTER_ARCHIVE_URL: 'db' });
+  expect(mistakes).toHaveLength(2);
+  expect(mistakes.map(maskPasswords)).toEqual(mistakes);
 });
 
 test('checks the CA file at start', async () => {

@@ -5,7 +5,8 @@ const HOST_AND_PORT = /^(?:[\w.-]+|\[[\da-f:.]+\])(?::(\d{1,5}))?$/i;
 const REDIS_URL = /^rediss?(?:\+(sentinel|cluster))?:\/\/(?:([^/?#:]*:[^/?#]*)@)?([^/?#@]+)(\/[^?#@]*)?$/;
 /** A database's number; for Sentinel, the primary's name before it. A cluster has only database 0. */
 const REDIS_PATHS = { single: /^(\/\d{0,5})?$/, sentinel: /^\/[^/]+(\/\d{0,5})?$/, cluster: /^(\/0?)?$/ };
-const ESCAPING = 'with any / ? # % in a password percent-encoded';
+/** Apart from the URL, where it would be masked as a password. */
+const ESCAPING = 'with any USER:PASSWORD@ before the host, and / ? # % in a password percent-encoded';
 
 export const amqpUrls: Form<string[]> = secret({
   expected: `one or more amqp:// or amqps:// URLs, separated by commas, ${ESCAPING}`,
@@ -18,7 +19,7 @@ export const amqpUrls: Form<string[]> = secret({
 
 export const redisUrl: Form<string> = secret({
   expected:
-    'redis://[[USER]:PASSWORD@]HOST, redis+sentinel://HOST,HOST/PRIMARY or redis+cluster://HOST,HOST (rediss for TLS), ' +
+    'redis://HOST, redis+sentinel://HOST,HOST/PRIMARY or redis+cluster://HOST,HOST (rediss for TLS), ' +
     ESCAPING,
   parse(text) {
     const [, mode = 'single', credentials = '', hostList = '', path = ''] = REDIS_URL.exec(text) ?? [];
@@ -33,7 +34,7 @@ export const redisUrl: Form<string> = secret({
 });
 
 export const postgresUrl: Form<string> = secret({
-  expected: `postgres://[USER[:PASSWORD]@]HOST/DATABASE, ${ESCAPING}`,
+  expected: `postgres://HOST/DATABASE, ${ESCAPING}`,
   parse: (text) => (parseUrl(text, ['postgres:', 'postgresql:']) ? text : undefined),
 });
 

@@ -69,8 +69,8 @@ describe('a JWT', () => {
   });
 
   it.each([
-    ['another audience', { aud: 'other' }, '"aud"'],
-    ['another issuer', { iss: 'https://example.com/' }, '"iss"'],
+    ['another audience', { aud: 'other' }, '"aud" does not hold MUSTER_OIDC_AUDIENCE'],
+    ['another issuer', { iss: 'https://example.com/' }, '"iss" is not exactly MUSTER_OIDC_ISSUER'],
     ['no expiry', { exp: undefined }, '"exp"'],
     ['a start in the future', { nbf: 4e9 }, '"nbf"'],
     ['no subject', { sub: undefined }, '"sub"'],

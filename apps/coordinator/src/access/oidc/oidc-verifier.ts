@@ -16,6 +16,14 @@ const LATEST_SECONDS = 253_402_300_799;
 const invalid = (cause: string): Denied =>
   new Denied('bad-token', 'unauthorized', `The JWT is not valid: ${cause}.`);
 
+function causeOf(error: unknown): string {
+  if (error instanceof errors.JWTClaimValidationFailed) {
+    if (error.claim === 'iss') return 'its "iss" is not exactly MUSTER_OIDC_ISSUER';
+    if (error.claim === 'aud') return 'its "aud" does not hold MUSTER_OIDC_AUDIENCE';
+  }
+  return error instanceof errors.JOSEError ? error.message : 'its key is not usable';
+}
+
 /** Recognises the JWTs of one issuer. */
 export class OidcVerifier implements Identifier {
   private readonly keys: IssuerKeys;
@@ -53,7 +61,7 @@ export class OidcVerifier implements Identifier {
       if (error instanceof Refusal) throw error;
       if (error instanceof errors.JWTExpired)
         throw new Denied('expired-token', 'unauthorized', 'The JWT has expired.');
-      throw invalid(error instanceof errors.JOSEError ? error.message : 'its key is not usable');
+      throw invalid(causeOf(error));
     }
   }
 }
