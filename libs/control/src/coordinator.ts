@@ -9,7 +9,7 @@ import { Releases } from './commit/releases.js';
 import type { Commons } from './commit/space.js';
 import { Spaces } from './commit/spaces.js';
 import { Tallies } from './commit/tallies.js';
-import { Webhooks, type WebhookSettings } from './commit/webhooks.js';
+import { Webhooks, type WebhookSettings } from './outbound/webhooks.js';
 import type { Dependencies } from './dependencies.js';
 import { Intake } from './intake/intake.js';
 import { Parking } from './intake/parking.js';

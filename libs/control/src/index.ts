@@ -2,7 +2,7 @@ export type { PushDraft } from './a2a/a2a-runs.js';
 export * from './a2a/task.js';
 export type { ActionLog } from './access/action-log.js';
 export type { ApiTokens } from './access/api-tokens.js';
-export type { WebhookSettings } from './commit/webhooks.js';
+export type { WebhookSettings } from './outbound/webhooks.js';
 export { connect, type Connections } from './connections.js';
 export * from './coordinator.js';
 export type { Dependencies } from './dependencies.js';

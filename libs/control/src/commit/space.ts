@@ -22,7 +22,7 @@ import type { Releases } from './releases.js';
 import { markRestarts } from './restarts.js';
 import type { Tallies } from './tallies.js';
 import { WebhookCourier } from './webhook-courier.js';
-import type { Webhooks } from './webhooks.js';
+import type { Webhooks } from '../outbound/webhooks.js';
 
 /** What the namespaces of one coordinator share. */
 export interface Commons {

@@ -2,8 +2,8 @@ import { createHmac } from 'node:crypto';
 import type { Clock } from '#clock';
 import { Refusal } from '#contracts';
 import type { WebhookDefinition } from '#definitions';
-import { AllowList } from '../outbound/allow-list.js';
-import { guardedPost } from '../outbound/guarded-post.js';
+import { AllowList } from './allow-list.js';
+import { guardedPost } from './guarded-post.js';
 
 export interface WebhookSettings {
   secret: string | undefined;
