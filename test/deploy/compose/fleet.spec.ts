@@ -54,6 +54,13 @@ await describeWith("the compose file's fleet, from the Dockerfile's steps", find
     expect(blobs?.target).toBe(image.env.MUSTER_BLOB_STORE);
   });
 
+  test('the image has each folder that the package has', () => {
+    const { files } = JSON.parse(readFileSync(join(ROOT, 'package.json'), 'utf8'));
+    // The rest is for installing, and for Python.
+    const folders = (files as string[]).filter((path) => !/^(?:scripts|sdks)\//.test(path));
+    expect(folders.filter((path) => existsSync(inImage(image, `/opt/muster/${path}`)))).toEqual(folders);
+  });
+
   test('the image has no source and no development dependency', () => {
     const home = inImage(image, '/opt/muster');
     const { packages } = JSON.parse(readFileSync(join(ROOT, 'package-lock.json'), 'utf8'));
