@@ -133,6 +133,16 @@ describe('trace context', () => {
     expect(new Set(events.map((event) => places.of(event)!.action)).size).toBe(5);
   });
 
+  it.each([
+    ['critical', false],
+    ['auth-required', false],
+    ['deadlock', true],
+  ])('outside the sample, a run with a review for %s is exported: %s', (reason, isExported) => {
+    const { run } = diamond();
+    const nodes = new Map([['asked', { review: { reason } }]]);
+    expect(new Sampling(0).mayExport({ ...run, nodes } as never)).toBe(isExported);
+  });
+
   it('samples about the share that is asked for', () => {
     const { run } = diamond();
     const sampling = new Sampling(0.25);

@@ -1,16 +1,14 @@
 import { hash } from 'node:crypto';
 import { type Run, traceIdOf } from '#engine';
+import { isEscalation } from '../escalations.js';
 import { familyOf, type FindTrace, type Trace } from './trace.js';
-
-/** Reviews that a workflow asks for in its ordinary course. */
-const ROUTINE_REVIEWS = new Set(['review', 'critical', 'question']);
 
 /** Whether the run failed, or had to call a person for something that went wrong. */
 export function hadTrouble(run: Run): boolean {
   if (run.state === 'failed' || run.state === 'rejected') return true;
   for (const path of run.nodes.keys()) {
     const reason = run.nodes.get(path)?.review?.reason;
-    if (reason !== undefined && !ROUTINE_REVIEWS.has(reason)) return true;
+    if (reason !== undefined && isEscalation(reason)) return true;
   }
   return false;
 }

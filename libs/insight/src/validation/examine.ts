@@ -7,6 +7,7 @@ import {
   type RunView,
   type ValidationFinding,
 } from '#contracts';
+import { isEscalation } from '../escalations.js';
 
 /** A run that ends with one of these did not stop by itself: a limit stopped it. */
 const RUNAWAY = new Set(
@@ -19,11 +20,6 @@ const BREACHES = new Set(
     ' ',
   ),
 );
-
-/** The reasons for which a workflow asks a person by design. Any other is an escalation. */
-const PLANNED_REVIEWS = new Set(['review', 'critical', 'question', 'auth-required']);
-
-export const isEscalation = (reason: string): boolean => !PLANNED_REVIEWS.has(reason);
 
 export type Fault = Omit<ValidationFinding, 'case'>;
 
