@@ -87,6 +87,7 @@ await describeWith("the console's agents, contracts and audits", findChromium, (
     await link(page, 'Agents').click();
     const first = page.getByRole('group', { name: 'Agents' }).getByRole('row').nth(1);
     expect(await first.textContent()).toMatch(/^flaky.*breaker open/);
+    await row(page, /^flaky.*boundary holding/).waitFor();
     await inspect(page, 'agents');
     await act(button(first, 'Reset breaker'));
     await row(page, /^flaky.*ready/).waitFor();

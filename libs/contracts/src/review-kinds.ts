@@ -12,7 +12,7 @@ export interface CycleReport {
   tasks?: { key: string; agent: string; input: Json; needs: string[] }[];
   flaw?: string;
   conflicts: Json[];
-  results: { key: string; agent: string; output: Json; error?: Failure }[];
+  results: { key: string; agent: string; task: string; output: Json; error?: Failure }[];
   tokens: number;
 }
 
@@ -33,9 +33,14 @@ export function cycleReportIn(review: ReviewView): CycleReport | undefined {
     typeof tokens === 'number' &&
     typeof flaw === 'string' &&
     Array.isArray(conflicts) &&
-    [results, tasks].every((list) => Array.isArray(list) && list.every(isTagged));
+    [results, tasks].every((list) => Array.isArray(list) && list.every(isTagged)) &&
+    (results as Json[]).every((result) => isObject(result) && typeof result.task === 'string');
   return isReport ? (review.actual as unknown as CycleReport) : undefined;
 }
+
+/** A cycle can stop before its last plan is carried out, or after. */
+export const tasksAhead = ({ round, tasks = [], results }: CycleReport): NonNullable<CycleReport['tasks']> =>
+  results.some(({ task }) => task.includes(`/round-${round}/@`)) ? [] : tasks;
 
 const OWN_REASONS = [
   'question',

@@ -1,4 +1,5 @@
-import type { AgentView, DriftView, GateBlock } from '#contracts';
+import type { AgentView, BoundaryView, DriftView, GateBlock } from '#contracts';
+import { useEvery } from '../../api/index.js';
 import { Badge, count, Meter, type Tone } from '../../ui/index.js';
 
 const GATE_BLOCKS: Record<GateBlock, string> = {
@@ -30,7 +31,11 @@ export function troublesOf(agent: AgentView, drift: DriftView | undefined): { to
 }
 
 export function Condition({ agent, drift }: { agent: AgentView; drift: DriftView | undefined }) {
+  const boundary = useEvery<BoundaryView>('/boundaries').data?.find(({ name }) => name === agent.boundary);
   const troubles = troublesOf(agent, drift);
+  // A tripped boundary stops its healthy agents too.
+  if (boundary && boundary.state !== 'clear')
+    troubles.push({ tone: 'warn', name: `boundary ${boundary.state}` });
   return (
     <span className="row">
       {troubles.length === 0 && <Badge tone="good">{agent.inFlight > 0 ? 'working' : 'ready'}</Badge>}

@@ -80,13 +80,13 @@ function ofCeilings({ openRuns, maxOpenRuns, bytes, maxBytes }: FleetStatus): Ne
   return [{ key: 'ceiling', kind: 'Stopped', title: 'New runs are refused', detail, action }];
 }
 
-function ofAgent({ name, breaker, waiting, inFlight, queue, instances }: AgentView): Need[] {
+function ofAgent({ name, breaker, boundary, waiting, inFlight, queue, instances }: AgentView): Need[] {
   const action = toAgent(name, 'See the agent');
   if (breaker !== 'closed') {
     const state =
       breaker === 'open'
         ? 'It failed too often, and gets no work. Mend the cause, then reset it or wait for a probe.'
-        : 'It gets one task, as a probe.';
+        : `It gets one task, as a probe${boundary ? ', unless its boundary waits for a decision' : ''}.`;
     const detail = waiting > 0 ? `${state} Waiting: ${counted(waiting, 'task')}.` : state;
     return [
       {

@@ -1,5 +1,5 @@
 import type { CycleReport, ReviewView } from '#contracts';
-import { cycleReportIn } from '#contracts/review-kinds';
+import { cycleReportIn, tasksAhead } from '#contracts/review-kinds';
 import { Badge, Card, counted } from '../../ui/index.js';
 import { Comparison, Fields } from './comparison.js';
 import { wordingOf } from './wording.js';
@@ -35,11 +35,8 @@ export function Subject({ review }: { review: ReviewView }) {
   );
 }
 
-function Cycle({
-  report: { goal, round, tokens, plan, tasks = [], flaw, conflicts, results },
-}: {
-  report: CycleReport;
-}) {
+function Cycle({ report }: { report: CycleReport }) {
+  const { goal, round, tokens, plan, tasks = [], flaw, conflicts, results } = report;
   const spent = [counted(round, 'round'), tokens > 0 && counted(tokens, 'token')].filter(Boolean).join(' · ');
   const texts = conflicts.map((conflict) => JSON.stringify(conflict));
   return (
@@ -78,7 +75,7 @@ function Cycle({
               <Fields label={`Result of ${key}`} value={error?.message ?? output} />
             </details>
           ))}
-          {tasks.map(({ key, agent, input }) => (
+          {tasksAhead(report).map(({ key, agent, input }) => (
             <details key={key}>
               <summary>
                 {key} <span className="muted">for {agent}</span> <Badge>planned</Badge>
