@@ -157,6 +157,12 @@ test('a recall lists the runs that relied on a version, and rewinds each once', 
   ]);
 
   await space.muster('sources', 'publish', 'tax', 'v3');
+  const [misspelt, drained] = await Promise.all([
+    space.muster('recall', 'taxx', 'v1'),
+    space.muster('agents', 'drain', 'adviser', 'unheard-of'),
+  ]);
+  expect(misspelt).toContain('No source "taxx" is published. Did you mean "tax"?');
+  expect(drained).toContain('No instance has that build');
   expect((await space.events((await run()).id)).filter(({ type }) => type === 'drift-detected')).toHaveLength(
     1,
   );

@@ -2,7 +2,7 @@ import { instanceCount } from '#contracts';
 import { type Context, printList, withClient } from '../action.js';
 import type { Define } from '../commands.js';
 import { reasonOption } from '../options/common.js';
-import { count, glimpse } from '../output/format.js';
+import { count, glimpse, listed } from '../output/format.js';
 import { printTable } from '../output/table.js';
 import { green, red, stdout, yellow } from '../output/terminal.js';
 
@@ -72,5 +72,8 @@ async function drain(
         ? `The build ${build} may work again.`
         : `The build ${build} is retired, which leaves ${left}.`,
     );
+    const builds = new Set(instances.flatMap((instance) => instance.build ?? []));
+    if (!options.undo && !builds.has(build))
+      stdout.line(yellow(`No instance has that build now. Their builds: ${listed([...builds]) ?? 'none'}.`));
   });
 }

@@ -1,4 +1,5 @@
-import { everyItem, type RecalledRun } from '#sdk';
+import { didYouMean } from '#contracts';
+import { everyItem, type MusterClient, type RecalledRun } from '#sdk';
 import { type Context, withClient } from '../action.js';
 import type { Define } from '../commands.js';
 import { usageError } from '../errors.js';
@@ -35,6 +36,7 @@ async function recall(
     items.push(run);
   const refused = items.filter(({ refusal }) => refusal).length;
   if (refused > 0) process.exitCode = 1;
+  const doubt = items.length === 0 ? await doubtAbout(source, client) : undefined;
   print({ items, next: null }, () => {
     if (items.length > 0) {
       printTable(items, {
@@ -49,5 +51,15 @@ async function recall(
       `${count(items.length, 'run')} relied on it.`,
       rewind ? ` ${items.length - refused} rewound.` : '',
     );
+    if (doubt) stdout.line(yellow(doubt));
   });
+}
+
+/** A misspelt source must not pass for an all-clear. It is no error, since a source need not be published. */
+async function doubtAbout(source: string, client: MusterClient): Promise<string | undefined> {
+  const names: string[] = [];
+  for await (const { name } of everyItem((after) => client.worlds.sources({ after }))) names.push(name);
+  return names.includes(source)
+    ? undefined
+    : `No source "${source}" is published.${didYouMean(source, names)}`;
 }

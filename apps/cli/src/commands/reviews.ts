@@ -61,7 +61,10 @@ const list = (context: Context<ListOptions & { run?: string; assignee?: string }
   printList(context, {
     page: (query) =>
       context.client.reviews({ run: context.options.run, assignee: context.options.assignee, ...query }),
-    none: 'Nothing waits for a person.',
+    none:
+      context.options.assignee === undefined
+        ? 'Nothing waits for a person.'
+        : `No open review has exactly "${context.options.assignee}" among its assignees.`,
     show: (reviews) =>
       printTable(reviews, {
         review: ({ id }) => id,
