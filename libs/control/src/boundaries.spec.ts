@@ -106,7 +106,11 @@ describe('a boundary', () => {
       await fleet.clock.advance(60_000);
       const { items } = await fleet.done(fleet.reviews.list());
       expect(items).toMatchObject([
-        { reason: 'boundary-tripped', actual: { boundary: 'core', tripped: ['a', 'b'] } },
+        {
+          reason: 'boundary-tripped',
+          message: expect.stringMatching(/^The boundary core .*: a, b\.$/),
+          actual: { boundary: 'core', tripped: ['a', 'b'] },
+        },
       ]);
       expect(fleet.calls).toHaveLength(calls);
       await fleet.done(fleet.reviews.decide(items[0]!.id, { verdict, reason: 'I looked.' }));

@@ -87,7 +87,11 @@ describe('drift across the fleet', () => {
     await fleet.clock.advance(20_000);
     const reviews = async () => (await fleet.done(fleet.reviews.list({}))).items;
     expect(await reviews()).toMatchObject([
-      { reason: 'reload-failed', actual: { message: 'No such rules.' } },
+      {
+        reason: 'reload-failed',
+        message: 'adviser is paused, and did not reload: No such rules.',
+        actual: { message: 'No such rules.' },
+      },
     ]);
     expect(instance.calls).toBe(1);
     instance.shelf = ['v2'];

@@ -36,7 +36,10 @@ export class EvidenceRoom {
 
   /** If the freeze has only just been imposed, this waits for the seal. */
   async get(id: string): Promise<SealedEvidence> {
-    const missing = new Refusal('not-found', `There is no evidence for a freeze ${quoted(id)}.`);
+    const missing = new Refusal(
+      'not-found',
+      `There is no evidence for a freeze ${quoted(id)}. A freeze is named by its number, which the list of evidence has.`,
+    );
     if (!/^[1-9]\d{0,14}$/.test(id)) throw missing;
     const unsealed = (await this.space.policy()).unsealed.get(id);
     if (unsealed) await this.seal(unsealed);

@@ -96,6 +96,7 @@ describe('a freeze', () => {
     await pass(1200);
     const [first] = await asked();
     expect(first).toMatchObject({ reason: 'freeze-expired', actual: { scope: 'namespace', ...why } });
+    expect(first!.message).toMatch(/^The freeze \d+ of the namespace is past its TTL/);
     await done(reviews.decide(first!.id, { verdict: 'reject', reason: 'Not yet.' }));
     await pass(500);
     expect([await asked(), calls]).toEqual([[], []]);
@@ -252,7 +253,7 @@ steps:
       signals: [{ step: 'go', name: 'go' }],
       step: { agents: ['b'], opened: true, input: { secret: '[sensitive]', plain: 1 } },
     });
-    for (const step of ['one', 'go', 'pay', 'check', 'last', 'unknown']) {
+    for (const step of ['one', 'go', 'pay', 'check', 'last', 'last/0']) {
       const {
         actions,
         agents: [agent = 'b'],
@@ -264,6 +265,17 @@ steps:
       }
       expect([step, actions.toSorted()]).toEqual([step, accepted.toSorted()]);
     }
+  });
+
+  it("tell a misspelt step from one that has yet to open, and a run's id from a review's or a freeze's", async () => {
+    const { start, done, freezes, reviews, evidence } = await fleetOf({}, MORE);
+    const id = await start({ workflow: 'mixed', input: { secret: 'a secret', plain: 1 } });
+    expect((await done(freezes.controls(id, 'last'))).step).toMatchObject({ opened: false });
+    await expect(done(freezes.controls(id, 'lasst'))).rejects.toThrow(
+      'no step "lasst". Did you mean "last"?',
+    );
+    await expect(done(reviews.get(id))).rejects.toThrow("That is a run's id");
+    await expect(done(evidence.get(id))).rejects.toThrow('named by its number');
   });
 
   it('never show what a verifier was given', async () => {

@@ -86,7 +86,9 @@ export class Freezes {
   /** With `step`, also what can be done to that step. */
   async controls(id: string, step?: string): Promise<RunControls> {
     const policy = await this.space.policy();
-    return this.runs.read(id, (run) => controlsView(run, policy, step));
+    const controls = await this.runs.read(id, (run) => controlsView(run, policy, step));
+    if (controls instanceof Refusal) throw controls;
+    return controls;
   }
 
   async takeOver(id: string, request: TakeoverRequest, actor?: string): Promise<RunView> {

@@ -7,6 +7,7 @@ import {
   type ReviewDecision,
   type ReviewView,
   type RunView,
+  RUN_ID,
 } from '#contracts';
 import { childrenNeedingPerson, INDEX, openReview, openReviews, parseReviewId, runView } from '#engine';
 import type { Space } from '../commit/space.js';
@@ -16,8 +17,10 @@ import type { Runs } from './runs.js';
 /** How often one call reads on in the index, to fill its page. */
 const MAX_BATCHES = 10;
 
-const noSuchReview = (id: string): Refusal =>
-  new Refusal('not-found', `There is no open review ${quoted(id)}.`);
+function noSuchReview(id: string): Refusal {
+  const hint = RUN_ID.test(id) ? " That is a run's id. Its reviews have ids of their own: list them." : '';
+  return new Refusal('not-found', `There is no open review ${quoted(id)}.${hint}`);
+}
 
 /** The questions that wait for a person. */
 export class Reviews {

@@ -87,17 +87,16 @@ function record(recorder: Recorder, path: string, command: TakeOver, actual: Pay
   recorder.record('step-taken-over', recorder.run.nodes.get(path) ? path : ROOT, change);
 }
 
+export function noSuchStep(run: Run, path: string): Refusal {
+  const { agent } = run.terms;
+  const names = agent ? [agent] : topSteps(run.plan.workflow(run.name).root).map(({ name }) => name);
+  return new Refusal('not-found', `The run has no step ${quoted(path)}.${didYouMean(path, names)}`);
+}
+
 function takeOverPending(recorder: Recorder, path: string, command: TakeOver): Refusal | undefined {
   const { root } = recorder.run.plan.workflow(recorder.run.name);
   const step = topStep(root, path);
-  if (!step)
-    return new Refusal(
-      'not-found',
-      `The run has no step ${quoted(path)}.${didYouMean(
-        path,
-        topSteps(root).map(({ name }) => name),
-      )}`,
-    );
+  if (!step) return noSuchStep(recorder.run, path);
   const outcome = outcomeOf(command);
   if (!outcome)
     return invalid(

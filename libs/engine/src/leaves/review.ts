@@ -13,6 +13,7 @@ import type { Recorder } from '../kernel/recorder.js';
 import { addressedNode, parentOf, type Run } from '../kernel/run.js';
 import { reviewId } from '../logs.js';
 import { webhooksFor } from '../policy/policy.js';
+import { messageOfQuestion } from '../policy/question-message.js';
 import { refusalOfMask } from '../privacy/commands.js';
 import type { Leaf } from './leaf.js';
 import { denialOf } from './review-rights.js';
@@ -35,10 +36,12 @@ export const review: Leaf<ReviewStep> = {
     const skew = skewBehind(run, node);
     const reused = skew ? undefined : reuse(recorder, node, expected);
     if (reused) return reused;
+    // A workflow's root is never a review, so this is a question from Muster itself, named for its reason.
+    const own = node.path === ROOT ? node.step.name : undefined;
+    const message = asking?.message ?? (own && messageOfQuestion(own, node.input.value));
     recorder.record('review-opened', node.path, {
-      // A workflow's root is never a review, so this is a question from Muster itself, named for its reason.
-      reason: asking?.code ?? (node.path === ROOT ? node.step.name : 'review'),
-      message: skew ? `${asking?.message ?? ''} ${skew}` : asking?.message,
+      reason: asking?.code ?? own ?? 'review',
+      message: skew ? `${message ?? ''} ${skew}` : message,
       expected,
       isSkewed: skew ? true : undefined,
       remindAtMs: nextReminder(recorder, node),

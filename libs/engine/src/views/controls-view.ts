@@ -6,7 +6,7 @@ import { isSetAside, ROOT } from '../kernel/path.js';
 import { topStep } from '../kernel/plan.js';
 import { openNodes, pathOfStep, type Run } from '../kernel/run.js';
 import { isSkippable, refusalOfAgent } from '../kernel/takeover-rules.js';
-import { heldOutput, soleTaskWithin } from '../kernel/takeover.js';
+import { heldOutput, noSuchStep, soleTaskWithin } from '../kernel/takeover.js';
 import { isHeldOut } from '../patterns/verify.js';
 import { freezeView } from '../policy/freezes.js';
 import type { Policy } from '../policy/policy.js';
@@ -14,9 +14,11 @@ import { lensOf } from './run-view.js';
 
 const MAX_SIGNALS = 100;
 
-export function controlsView(run: Run, policy: Policy, step: string | undefined): RunControls {
+export function controlsView(run: Run, policy: Policy, step: string | undefined): RunControls | Refusal {
+  const path = step === undefined ? undefined : pathOfStep(run, step);
+  if (path !== undefined && !mayHave(run, path)) return noSuchStep(run, path);
   const { takeover, terms } = run;
-  const named = (path: string): string => path || run.name;
+  const named = (at: string): string => at || run.name;
   const signals = openNodes(run).flatMap((node) => {
     const name = signalOf(node);
     return name === undefined ? [] : { step: named(node.path), name };
@@ -25,13 +27,19 @@ export function controlsView(run: Run, policy: Policy, step: string | undefined)
     freezes: freezesHolding(policy, run).map(freezeView),
     lastFreeze: run.lastFreeze,
     takeover: takeover && {
-      changes: takeover.changes.map(({ path, action }) => ({ step: named(path), action })),
+      changes: takeover.changes.map((change) => ({ step: named(change.path), action: change.action })),
       compared: takeover.isCompared,
     },
     signals: signals.slice(0, MAX_SIGNALS),
     rewindOf: terms.rewindOf && { run: terms.rewindOf.run, step: named(terms.rewindOf.step) },
-    step: step === undefined ? undefined : stepControls(run, policy, pathOfStep(run, step)),
+    step: path === undefined ? undefined : stepControls(run, policy, path),
   };
+}
+
+/** What a step will hold is not known until it opens, so only the outermost name can be judged. */
+function mayHave(run: Run, path: string): boolean {
+  const [outermost = ROOT] = path.split('/');
+  return (run.nodes.get(outermost) ?? topStep(run.plan.workflow(run.name).root, outermost)) !== undefined;
 }
 
 const signalOf = ({ step, outcome, held }: Node): string | undefined =>
