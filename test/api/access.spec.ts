@@ -276,6 +276,8 @@ test('a JWT acts under its own name where an issuer is set, until it expires', a
   expectProblem(await api(admin.url, await issuer.sign()).get('/v1/whoami'), 401, 'unauthorized');
   const roleless = api(other.url, await issuer.sign({ muster_roles: [] }));
   expectProblem(await roleless.get('/v1/definitions'), 403, 'forbidden', 'needs a role');
+  const homeless = api(other.url, await issuer.sign({ muster_namespaces: [] }));
+  expectProblem(await homeless.get('/v1/runs'), 403, 'forbidden', 'MUSTER_OIDC_NAMESPACES_CLAIM');
 
   const brief = api(other.url, await issuer.sign({ exp: Date.now() / 1000 - TOLERANCE_SECONDS + 0.2 }));
   const ending = await brief.get(`/v1/runs/${id}?wait=5m`).then(
