@@ -42,7 +42,7 @@ describe('a step', () => {
     ],
     [
       '{ script: 1, onFailure: escalate }',
-      { kind: 'recover', input: 1, body: { kind: 'script', name }, escalation: { kind: 'review', name } },
+      { kind: 'recover', body: { kind: 'script', name, input: 1 }, escalation: { kind: 'review', name } },
     ],
   ])('%s compiles', (source, step) => {
     expect(stepOf(source)).toEqual({ name, ...step });

@@ -80,9 +80,12 @@ function withRecovery(keys: Keys, site: Site, escalates: boolean): Step {
   const fallback = keys.optional('fallback', (field) => verifiedLike(step, readFallback(field), field));
   const compensate = keys.optional('compensate', aside(afterStep(site.scope, site.name), COMPENSATIONS));
   if (!fallback && !escalates) return compact({ ...step, compensate });
-  const { input, ...body } = step;
+  // A script fails only in its expressions, so they are filled in within the try, unless a person approves them first.
+  const keepsInput = step.kind === 'script' && !keys.field.find('critical')?.value;
+  const { input, ...rest } = step;
+  const tried = keepsInput ? { body: step } : { input, body: rest };
   const escalation = escalates ? ({ kind: 'review', ...identity(site) } as const) : undefined;
-  return compact({ kind: 'recover', ...identity(site), input, body, fallback, escalation, compensate });
+  return compact({ kind: 'recover', ...identity(site), ...tried, fallback, escalation, compensate });
 }
 
 /** A person approves one input, so all the step's work must be done on that one. */

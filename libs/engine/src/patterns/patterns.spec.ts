@@ -184,6 +184,26 @@ describe('recovery', () => {
     expect(desk.task('two').input).toBe('boom');
   });
 
+  it.each([
+    [{ price: 3 }, 6],
+    [{}, 'expression-error'],
+  ])('falls back from a script only if it fails, and keeps what it read: %j', (work, expected) => {
+    const desk = Desk.running(`steps:
+  one: { agent: a }
+  twice: { script: '\${{ steps.one.output.price * 2 }}', fallback: { value: '\${{ error.code }}' } }
+output: \${{ steps.twice.output }}`);
+    desk.task('one').complete(work);
+    expect(desk.view.output).toBe(expected);
+    expect(desk.events('seam-crossed')).toMatchObject([{ data: { from: 'one', snapshot: { value: work } } }]);
+  });
+
+  it('escalates a script that fails', () => {
+    const desk = Desk.running('steps:\n  one: { script: "${{ input.missing }}", onFailure: escalate }', {});
+    expect(desk.reviews).toMatchObject([{ step: 'one', reason: 'expression-error' }]);
+    desk.review('correct', { output: 1, reason: 'I know it.' });
+    expect(desk.view.output).toEqual({ one: 1 });
+  });
+
   it("lets a fallback stand in for a review that expired, and never for a person's no", () => {
     const REVIEWED =
       'steps:\n  ask: { review: { actual: 1 }, fallback: { value: 2 } }\n  pay: { agent: a, needs: [ask] }';
