@@ -157,7 +157,7 @@ describe('parseDefinitions', () => {
   it('lists at most 20 mistakes, and 5 in the message', () => {
     const { message, details } = refused(parse('- 1\n'.repeat(100)));
     expect(details.errors).toHaveLength(20);
-    expect(message.split('\n').slice(5)).toEqual(['And at least 15 more.']);
+    expect(message.split('\n').slice(20)).toEqual(['There may be more.']);
   });
 
   it.each([

@@ -2,14 +2,12 @@ import { Refusal, type ErrorCode, type Mistake } from '#contracts';
 import { formatMistake } from '../text/source-text.js';
 
 const MAX_MISTAKES = 20;
-const MISTAKES_IN_MESSAGE = 5;
 
 class Enough extends Error {}
 
 export function refusalOf(code: ErrorCode, errors: Mistake[]): Refusal {
-  const lines = errors.slice(0, MISTAKES_IN_MESSAGE).map(formatMistake);
-  const rest = errors.length - lines.length;
-  if (rest > 0) lines.push(`And ${errors.length === MAX_MISTAKES ? 'at least ' : ''}${rest} more.`);
+  const lines = errors.slice(0, MAX_MISTAKES).map(formatMistake);
+  if (lines.length === MAX_MISTAKES) lines.push('There may be more.');
   return new Refusal(code, lines.join('\n'), { errors });
 }
 
