@@ -224,4 +224,5 @@ it('speaks TLS, with or without a certificate of its own, and only to the server
     'hi',
     ...Array<string>(4).fill('grpc-unavailable'),
   ]);
+  for (const { error } of runs.slice(2)) expect(error.message).not.toMatch(/note:\s*$/);
 });

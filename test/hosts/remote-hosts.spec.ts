@@ -15,6 +15,7 @@ const LIMIT_BYTES = 100_000;
 async function endpoint({ path, body, headers, signal }: Heard): Promise<Response> {
   const { status, with: more, hangs, text, zipped, breaks, answer } = (body?.task ? body.input : body) ?? {};
   const calls = web.requests.filter((one) => one.headers['idempotency-key'] === headers['idempotency-key']);
+  if (path.startsWith('/private/')) return new Response('No such page.', { status: 404 });
   if (hangs) await once(signal, 'abort');
   if (status && path === '/' && calls.length <= 3)
     return new Response(status === 204 ? null : `No, ${headers.authorization}.`, { status, headers: more });
@@ -53,6 +54,7 @@ beforeAll(async () => {
     'fleet-by-a2a': { kind: 'A2a', ...otherFleet, skill: 'double' },
     'fleet-by-mcp': { kind: 'McpTool', ...otherFleet, url: `${otherFleet.url}/mcp`, tool: 'double' },
     http: { kind: 'Http', url: web.url, headers },
+    cardless: { kind: 'A2a', url: `${web.url}/private` },
     envelope: { kind: 'Http', url: web.url, mode: 'envelope', method: 'PUT' },
     ...Object.fromEntries(['add', 'reply', 'letters', 'relay', 'ad'].map((tool) => [tool, remote(tool)])),
     ...Object.fromEntries(
@@ -121,6 +123,12 @@ describe('an HTTP endpoint', () => {
     const run = await hosts.run('http', { status: 403 });
     expect(run.error.message).toContain('The server answered 403: No, Bearer $TOOL_KEY.');
     expect(JSON.stringify(await hosts.space.events(run.id)) + hosts.gateway.output()).not.toContain(TOKEN);
+  });
+
+  it('that answers 404 is told apart by what was added to its URL, and not by the URL', async () => {
+    expect((await hosts.run('cardless', 'Hello.')).error.message).toBe(
+      'The server answered 404 for its "url" followed by /.well-known/agent-card.json: No such page.',
+    );
   });
 
   it('is called again after a 429, at no cost in attempts', async () => {

@@ -20,9 +20,12 @@ const DEFAULT_PUSHBACK_MS = 1000;
 /** A message that is too large has the status of a spent quota. Only the libraries' words tell them apart. */
 const TOO_LARGE = /\bmessage\b.{0,60}\b(?:larger than|exceeds (?:the )?maximum)/i;
 
+/** The client library ends a failure to connect with this label, even when it has nothing to put after it. */
+const EMPTY_NOTE = / Resolution note: $/;
+
 export function failureOf(error: ServiceError, variables: Variables): TaskError {
   const name = (status[error.code] as string | undefined) ?? 'UNKNOWN';
-  const details = error.details ? `: ${variables.hide(error.details)}` : '.';
+  const details = error.details ? `: ${variables.hide(error.details.replace(EMPTY_NOTE, ''))}` : '.';
   const code = `grpc-${name.toLowerCase().replaceAll('_', '-')}`;
   return new TaskError(`The gRPC call ended with ${name}${details}`, { code, ...consequenceOf(error) });
 }

@@ -62,10 +62,18 @@ export class Endpoint {
       const response = await this.#follow(url, { ...init, headers });
       const { status } = response;
       if (!response.ok && !passes?.(status))
-        throw failureOfStatus(status, response.headers, await this.#reasonIn(response));
+        throw failureOfStatus(status, response.headers, await this.#reasonIn(response), this.#addedPath(url));
       const body = this.#bounded(response.body, overhead * maxAnswerBytes(this.#site.limits), init.signal);
       return new Response(body, { status, headers: response.headers });
     };
+  }
+
+  /** The file's own part of a path may hold a secret, and is left out. */
+  #addedPath({ origin, pathname }: URL): string {
+    const base = this.url.pathname.replace(/\/$/, '');
+    const isBelow =
+      origin === this.url.origin && pathname !== this.url.pathname && pathname.startsWith(`${base}/`);
+    return isBelow ? this.#site.variables.hide(pathname.slice(base.length)) : '';
   }
 
   async #follow(first: URL, init: RequestInit & { headers: Headers }): Promise<Response> {

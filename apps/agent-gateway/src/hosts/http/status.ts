@@ -14,9 +14,13 @@ const PASSING = [408, 409, 425];
 /** OpenAI answers 429 to an account with no credit too, which no wait mends. */
 const NO_CREDIT = /\binsufficient_quota\b/;
 
-/** @param said What the server gave as its reason, fit for a trace. */
-export function failureOfStatus(status: number, headers: Headers, said: string): TaskError {
-  const message = `The server answered ${status}${said ? `: ${said}` : '.'}`;
+/**
+ * @param said What the server gave as its reason, fit for a trace.
+ * @param addedPath What the call put after the file's `url`. It explains a 404 where that is too long or too short.
+ */
+export function failureOfStatus(status: number, headers: Headers, said: string, addedPath = ''): TaskError {
+  const place = status === 404 && addedPath ? ` for its "url" followed by ${addedPath}` : '';
+  const message = `The server answered ${status}${place}${said ? `: ${said}` : '.'}`;
   return new TaskError(message, { code: `http-${status}`, ...consequenceOf(status, headers, said) });
 }
 
