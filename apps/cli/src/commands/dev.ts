@@ -54,7 +54,7 @@ function greet({ url, token, namespace, dataFolder, project }: Fleet): void {
   });
   stdout.line();
   const example = workflows[0] ?? names[0];
-  if (example) stdout.line('In another terminal: ', bold(`muster run ${example} --input '{}' --wait`));
+  if (example) stdout.line('In another terminal: ', bold(`muster run ${example} --input JSON --wait`));
   stdout.line(dim('Files are reloaded as you save them. Ctrl-C stops everything.'));
 }
 

@@ -113,9 +113,10 @@ const STORIES = {
   'vote-tallied': ({ decision, asked, achievedMajority, requiredMajority }) => {
     const share = `${Math.round(achievedMajority * asked)} of ${count(asked, 'vote')}`;
     const needed = aside(`${percent(requiredMajority)} needed`);
-    return decision === undefined
-      ? [red('no decision'), `: the most for one value is ${share}`, needed]
-      : [green(`decided ${glimpse(decision)}`), ` by ${share}`, needed];
+    if (decision !== undefined) return [green(`decided ${glimpse(decision)}`), ` by ${share}`, needed];
+    return achievedMajority > requiredMajority
+      ? [red('no decision'), `, despite ${share} for one value`, needed]
+      : [red('no decision'), `: the most for one value is ${share}`, needed];
   },
   'verdict-given': ({ agent, round, score, pass }) => [
     pass ? green(`${agent} passes the work`) : red(`${agent} fails the work`),
