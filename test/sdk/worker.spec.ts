@@ -182,6 +182,11 @@ describe('a Nest app', () => {
     await expect(starting(Loud)).rejects.toThrow('Loud.shout: The agent "LOUD" is invalid');
     await expect(starting()).rejects.toThrow('found no agent');
   });
+
+  it('names the missing setting when it is compiled as a standard decorator', () => {
+    const decorate = Agent('greet') as (method: unknown, context: unknown) => void;
+    expect(() => decorate(() => null, { kind: 'method', name: 'greet' })).toThrow('experimentalDecorators');
+  });
 });
 
 describe('docs/sdk.md', () => {

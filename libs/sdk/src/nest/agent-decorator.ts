@@ -26,6 +26,9 @@ export function Agent(nameOrOptions: string | AgentMethodOptions) {
     key: string | symbol,
     descriptor: TypedPropertyDescriptor<Method>,
   ): void => {
+    // A standard decorator is given a context in the place of the key.
+    if (typeof key === 'object')
+      throw new TypeError('@Agent needs "experimentalDecorators": true in tsconfig.json, as Nest does.');
     if (typeof prototype === 'function' || typeof descriptor.value !== 'function')
       throw new TypeError(`@Agent needs a method of an instance, and ${String(key)} is not one.`);
     const value = new Map(agentMethodsOf(prototype)).set(key, options);
