@@ -212,8 +212,8 @@ test('patterns.md: a brief', async () => {
 });
 
 test('testing.md: both samples hold their own assertions', async () => {
-  const agentsFolder = await freshFolder();
-  await writeFile(join(agentsFolder, 'invoice.yaml'), sample('docs/testing.md', 'name: invoice'));
-  await runSample(sample('docs/testing.md', 'createTestFleet'), { agentsFolder });
+  const file = join(await freshFolder(), 'invoice.yaml');
+  await writeFile(file, sample('docs/testing.md', 'name: invoice'));
+  await runSample(sample('docs/testing.md', 'createTestFleet').replace('agents/invoice.yaml', file));
   await runSample(sample('docs/testing.md', 'runAgent'));
 });

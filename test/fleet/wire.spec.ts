@@ -47,7 +47,7 @@ async function byHand(agent = 'kind: Agent\nname: raw') {
 }
 
 it("completes a task with the consumer in the protocol's page, which uses nothing of Muster's", async () => {
-  const code = sample('docs/protocol.md', 'amqplib');
+  const code = sample('docs/protocol.md', 'VERDICTS');
   expect([...code.matchAll(/from '(.*)'/g)].map((match) => match[1])).toEqual(['node:crypto', 'amqplib']);
   const space = await fleet.namespace(agents('shout'), 'default');
   const env = { ...process.env, MUSTER_AMQP_URL: fleet.amqpUrl };

@@ -201,9 +201,7 @@ await describeWith('A Python worker', findPython, (python) => {
   });
 
   it('runs the samples of its page', async () => {
-    const docs = await fleet.namespace(
-      `${agents('summarise')}{ kind: Agent, name: editor, roster: [summarise] }`,
-    );
+    const docs = await fleet.namespace(sample('docs/python.md', 'kind: Agent'));
     const folder = await freshFolder();
     await writeFile(join(folder, 'agents.py'), sample('docs/python.md', 'def summarise'));
     await writeFile(join(folder, 'editing.py'), sample('docs/python.md', 'def editor'));
