@@ -7,6 +7,7 @@ import { silentLogger as logger } from '#contracts';
 import { openBlobStore, RedisStore, ServerDatabase, SqlArchive, STORED_FORMAT } from '#store';
 import { onTestFinished } from 'vitest';
 import { startCoordinator } from '#coordinator';
+import { freePort } from '#local';
 import { readSettings } from '#service';
 import { startWatchdog } from '#watchdog';
 import { api } from '../support/api.js';
@@ -30,12 +31,17 @@ describe('Redis', () => {
   let redis: Awaited<ReturnType<typeof freshRedis>>;
   const mark = (format: number | string) => withRedis(redis.url, (client) => client.set(KEY, format));
 
+  function openStore(url: string): RedisStore {
+    const store = new RedisStore({ url, clock, logger });
+    onTestFinished(() => store.close());
+    return store;
+  }
+
   beforeEach(async () => void (redis = await freshRedis()));
   afterEach(() => redis.stop());
 
   it('is marked at first use, is let go of when the mark changes, and is taken up when it is put back', async () => {
-    const store = new RedisStore({ url: redis.url, clock, logger });
-    onTestFinished(() => store.close());
+    const store = openStore(redis.url);
     await store.addNamespace('default');
     expect(await withRedis(redis.url, (client) => client.get(KEY))).toBe(String(STORED_FORMAT));
 
@@ -46,6 +52,39 @@ describe('Redis', () => {
     await mark(STORED_FORMAT);
     expect(await store.namespaces()).toEqual(['default']);
     expect(store.health()).toEqual({ ok: true });
+  });
+
+  it('is looked at before any call once it has been away, since it may come back with other data', async () => {
+    const store = openStore(redis.url);
+    await store.addNamespace('default');
+    await withRedis(redis.url, async (client) => {
+      await client.replicaof('127.0.0.1', await freePort());
+      await client.call('client', 'kill', 'type', 'normal');
+      await eventually(() => expect(store.health().ok).toBe(false));
+      await client.replicaof('NO', 'ONE');
+      await client.set(KEY, LATER);
+    });
+    await store.ready();
+    await expect(store.addNamespace('other')).rejects.toMatchObject(refusal('Redis'));
+    expect(await withRedis(redis.url, (client) => client.smembers('muster:{fleet}:names'))).toEqual([
+      'default',
+    ]);
+  });
+
+  it('is marked again once it is flushed, even when it is full and its user is restricted', async () => {
+    const rules = 'limited on >word ~muster:* &muster:* +@all -@dangerous'.split(' ');
+    await withRedis(redis.url, (client) => client.call('acl', 'setuser', ...rules));
+    const store = openStore(`redis://limited:word@127.0.0.1:${redis.port}`);
+    await store.addNamespace('default');
+    await withRedis(redis.url, async (client) => {
+      await client.flushall();
+      await client.config('SET', 'maxmemory', 1);
+      await eventually(async () => {
+        expect(await store.namespaces()).toEqual([]);
+        expect(await client.get(KEY)).toBe(String(STORED_FORMAT));
+      });
+    });
+    expect(await openStore(redis.url).namespaces()).toEqual([]);
   });
 
   it('in a later format is refused by both services, which say why and change no key', async () => {

@@ -13,10 +13,13 @@ const LOOK_AGAIN_MS = 1000;
 
 /**
  * A connection that makes no call while Redis holds a format which this release doesn't know. To its callers
- * that is an outage, in which nothing is lost. Only the first call waits for the mark: later looks go beside the work.
+ * that is an outage, in which nothing is lost. Calls wait for the mark at first, and when its server has been away, since
+ * it may be back with other data. Other looks go beside the work.
  */
 export class FormatGuard extends Connection {
   private isKnown = false;
+  private wasAway = false;
+  private isBack = false;
   private objection: string | undefined;
   private looking: Promise<void> | undefined;
   private lookedAtMs = 0;
@@ -25,7 +28,10 @@ export class FormatGuard extends Connection {
     private readonly settings: ConnectionSettings,
     private readonly onChange: () => void,
   ) {
-    super(settings, onChange);
+    super(settings, () => {
+      this.followServer();
+      onChange();
+    });
   }
 
   override health(): Health {
@@ -37,7 +43,7 @@ export class FormatGuard extends Connection {
   }
 
   override call<T>(key: string, work: (client: Redis) => Promise<T>): Promise<T> {
-    if (!this.isKnown) {
+    if (!this.isKnown || this.isBack) {
       return super.call(key, async (client) => {
         await this.look();
         if (this.objection !== undefined) throw unavailable(this.objection);
@@ -47,6 +53,13 @@ export class FormatGuard extends Connection {
     if (Math.abs(this.settings.clock.now() - this.lookedAtMs) >= LOOK_AGAIN_MS)
       this.look().catch(() => undefined);
     return super.call(key, work);
+  }
+
+  /** While the mark's shard of a cluster is down, the other shards go on by what was last seen. */
+  private followServer(): void {
+    const isUp = this.linkFor(FORMAT_KEY)?.health?.ok === true;
+    this.wasAway ||= !isUp;
+    this.isBack = isUp && this.wasAway;
   }
 
   private look(): Promise<void> {
@@ -60,6 +73,7 @@ export class FormatGuard extends Connection {
     );
     this.objection = objectionTo('Redis', String(mark));
     this.isKnown = this.objection === undefined;
+    this.wasAway = this.isBack = false;
     this.onChange();
   }
 }
