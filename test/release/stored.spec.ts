@@ -13,9 +13,9 @@ import { describeWith } from '../support/further-programs.js';
 import { findPostgres, startPostgres } from '../support/postgres.js';
 import { freshFolder, freshRedis, freshVhost } from '../support/services.js';
 import { agentsIn } from './stored/agents.js';
-import { withPostgres } from './stored/archive-dump.js';
+import { migratedSchemaOf, withPostgres } from './stored/archive-dump.js';
 import { Fixture, type Nudge, type Reading, type RecordedRun } from './stored/fixture.js';
-import { keyKindsMissingFrom, nodeKinds, openNodeKindsIn } from './stored/kinds.js';
+import { keyKindsMissingFrom, nodeKinds, openNodeKindsIn, strandedAmong } from './stored/kinds.js';
 import { loadRedis, type RedisKey } from './stored/redis-dump.js';
 import { type Places, ShiftedFleet } from './stored/shifted-fleet.js';
 
@@ -35,6 +35,15 @@ describe('The fixtures between them', () => {
   it('hold every kind of log, index and other key', () => {
     // Only replicas ever get the barrier.
     expect(keyKindsMissingFrom(keys), RECORD_IT).toEqual(['barrier']);
+  });
+
+  it('hold no key that this release would not find', () => {
+    // The mark is named by its guard, which has specs of its own.
+    expect(strandedAmong(keys), 'A renamed key needs a migration: see docs/upgrading.md').toEqual(['format']);
+    const renamed = keys.map((one) => ({ ...one, key: one.key.replace(/:(?:frozen|passed|topics)$/, ':x') }));
+    expect(strandedAmong(renamed)).toEqual(
+      expect.arrayContaining(['index:x', 'log:x', expect.stringMatching(/^gate:.*:x$/)]),
+    );
   });
 
   it('would be found wanting without one of those', () => {
@@ -73,13 +82,17 @@ await describeWith('What a release stored', findPostgres, (program) => {
     receiver.close();
   });
 
+  async function freshDatabase(): Promise<string> {
+    const database = `fixture_${++databases}`;
+    await withPostgres(postgres.url, (client) => client.query(`create database ${database}`));
+    return postgres.url.replace(/\w+$/, database);
+  }
+
   /** The broker stays empty. */
   async function load(fixture: Fixture): Promise<Places> {
     const [redis, vhost, blobStore] = await Promise.all([freshRedis(), freshVhost(), freshFolder()]);
     stoppers.push(() => redis.stop());
-    const database = `fixture_${++databases}`;
-    const archiveUrl = postgres.url.replace(/\w+$/, database);
-    await withPostgres(postgres.url, (client) => client.query(`create database ${database}`));
+    const archiveUrl = await freshDatabase();
     await withPostgres(archiveUrl, (client) => client.query(fixture.read('archive.sql')));
     await loadRedis(redis.url, fixture.lines('redis.jsonl'));
     cpSync(join(fixture.folder, 'blobs'), blobStore, { recursive: true });
@@ -145,6 +158,14 @@ await describeWith('What a release stored', findPostgres, (program) => {
         const verdicts = await expectChainsToHold();
         const homes = verdicts.map(({ copies }) => copies.map(({ home }: any) => home).join());
         expect(new Set(homes)).toEqual(new Set(['redis', 'redis,archive', 'archive']));
+      });
+
+      it('has an archive that migrates to the very schema of a new one', async () => {
+        const [old, fresh] = await Promise.all(
+          [places.archiveUrl, await freshDatabase()].map(migratedSchemaOf),
+        );
+        expect(fresh).toContain('muster_runs is_erased boolean not null');
+        expect(old, 'Change no migration that was released: add one.').toEqual(fresh);
       });
 
       it('has evidence whose seal holds', async () => {

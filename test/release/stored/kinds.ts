@@ -9,7 +9,13 @@ import type { RedisKey } from './redis-dump.js';
 
 const SCRIPTS = inProject('libs/store/src/redis/lua');
 const KEY_IN_SCRIPT = /prefix \.\. '([\w:-]+)'|keys\.gate\([\w.]+, '([\w:-]+)'\)/g;
+/** The indexes of data keys are named apart from the engine's. */
+const KEY_RING = inProject('libs/control/src/privacy/key-ring.ts');
+const INDEX_IN_KEY_RING = /['`](keyed[\w:]*)/g;
 const ANY = '*';
+/** Each of these has narrower kinds, and it is those that tell. */
+const TOO_WIDE = new Set(['gate:*', 'index:*', 'log:*']);
+const RUN_LOG = 'log:[\\da-f]{24}';
 
 /** The names of logs that are not runs, or how those names begin. */
 export const LOG_KINDS = Object.entries(engine).flatMap(([name, value]) =>
@@ -27,9 +33,11 @@ export function keyKinds(): string[] {
   const inScripts = Array.from(scripts.matchAll(KEY_IN_SCRIPT), ([, key, partOfGate]) =>
     withAny(key ?? `gate:${ANY}:${partOfGate}`),
   );
-  const indexes = Object.values(engine.INDEX).map((index) =>
+  const indexes = Object.values(engine.INDEX).map<string>((index) =>
     typeof index === 'string' ? index : index(ANY, ANY),
   );
+  for (const [, index = ''] of readFileSync(KEY_RING, 'utf8').matchAll(INDEX_IN_KEY_RING))
+    indexes.push(withAny(index));
   const logs = LOG_KINDS.map((log) => (/[:-]$/.test(log) ? log + ANY : log));
   return [
     ...new Set([
@@ -40,12 +48,18 @@ export function keyKinds(): string[] {
   ];
 }
 
+const namesOf = (keys: RedisKey[]): string[] => keys.map(({ key }) => key.slice(key.indexOf('}:') + 2));
+const patternOf = (kind: string): RegExp => new RegExp(`^${kind.replaceAll(ANY, '.*')}$`);
+
 export function keyKindsMissingFrom(keys: RedisKey[]): string[] {
-  const names = keys.map(({ key }) => key.slice(key.indexOf('}:') + 2));
-  return keyKinds().filter((kind) => {
-    const pattern = new RegExp(`^${kind.replaceAll(ANY, '.*')}$`);
-    return !names.some((name) => pattern.test(name));
-  });
+  const names = namesOf(keys);
+  return keyKinds().filter((kind) => !names.some((name) => patternOf(kind).test(name)));
+}
+
+/** The keys that no code of this release would find, as a rename leaves them. */
+export function strandedAmong(keys: RedisKey[]): string[] {
+  const known = [...keyKinds().filter((kind) => !TOO_WIDE.has(kind)), RUN_LOG].map(patternOf);
+  return [...new Set(namesOf(keys))].filter((name) => !known.some((pattern) => pattern.test(name)));
 }
 
 /** Every leaf and pattern. */
