@@ -21,6 +21,11 @@ test('it loads the local fleet in a namespace of its own, and leaves nothing ope
   expect((await clientIn('default').runs()).items).toEqual([]);
 });
 
+test("MUSTER_AMQP_URL wins over the local fleet's broker, as any setting does", async () => {
+  const refused = await user.muster(['bench', '--runs', '1'], { env: { MUSTER_AMQP_URL: 'no URL' } });
+  expect(refused).toMatchObject({ code: 1, stderr: expect.stringContaining('MUSTER_AMQP_URL') });
+});
+
 test('it needs the broker of another fleet, and Ctrl-C ends it with a report', async () => {
   const env = { MUSTER_URL: ready.url, MUSTER_TOKEN: ready.token };
   const lost = await user.muster(['bench'], { env });

@@ -2,13 +2,12 @@ import type { Command } from 'commander';
 import { systemClock as clock } from '#clock';
 import { parseDuration } from '#contracts';
 import { MusterClient } from '#sdk';
-import { readSettings } from '#service/plain';
 import { Checker, definitionsFor, NAMESPACE, RUN_TTL, type Shape, WORKFLOW } from '../bench/chain.js';
 import { offerLoad, type Outcome } from '../bench/load.js';
 import { serveEcho } from '../bench/serve-echo.js';
+import { findBroker } from '../broker/find-broker.js';
 import type { Define } from '../commands.js';
 import { locate } from '../connect.js';
-import { loadEnvironment } from '../environment.js';
 import { CliError, usageError } from '../errors.js';
 import { duration, wholeNumber } from '../options/parsers.js';
 import { count, formatBytes, roughly } from '../output/format.js';
@@ -37,15 +36,11 @@ export const define: Define = (command) =>
 async function bench(this: Command): Promise<void> {
   const options = this.optsWithGlobals<Options>();
   const durationMs = checkedDurationMs(options);
-  const { url, token, amqpUrls } = await locate(options);
-  const env = await loadEnvironment(options, 'muster-only');
-  const amqpUrl = amqpUrls?.join(',') ?? env.MUSTER_AMQP_URL;
-  if (!amqpUrl?.trim())
-    throw new CliError(
-      'no-broker',
-      "The benchmark serves an agent of its own. Set MUSTER_AMQP_URL to the fleet's broker.",
-    );
-  const settings = readSettings('gateway', { ...env, MUSTER_AMQP_URL: amqpUrl });
+  const { url, token } = await locate(options);
+  const settings = await findBroker(
+    options,
+    "The benchmark serves an agent of its own. Set MUSTER_AMQP_URL to the fleet's broker.",
+  );
 
   const client = new MusterClient({ url, token, namespace: NAMESPACE, maxConnections: options.open });
   await client.apply(definitionsFor(options));

@@ -1,13 +1,12 @@
 import { systemClock as clock, systemRandom as random } from '#clock';
 import { DEFAULT_NAMESPACE, instanceCount, parseDuration } from '#contracts';
-import { readSettings } from '#service/plain';
 import { type Context, withClient } from '../action.js';
+import { findBroker } from '../broker/find-broker.js';
 import type { Define } from '../commands.js';
 import type { Check } from '../conform/checks.js';
 import { Examination } from '../conform/examination.js';
 import { StandIn } from '../conform/stand-in.js';
 import { locate } from '../connect.js';
-import { loadEnvironment } from '../environment.js';
 import { CliError, usageError } from '../errors.js';
 import { readValue, VALUE_FORMS } from '../input/read-value.js';
 import { duration } from '../options/parsers.js';
@@ -49,8 +48,9 @@ async function conform({ client, options, print }: Context<Options>, agent: stri
   if (queue && instanceCount({ queue, instances }) === 0)
     throw new CliError('no-consumer', `Nothing consumes ${broker.queue}. Start the agent first.`);
 
-  const target = { ...(await findBroker(options)), agent };
-  const connect = StandIn.open.bind(StandIn, target);
+  const { namespace = DEFAULT_NAMESPACE } = await locate(options);
+  const { amqpUrls, tlsCaFile } = await findBroker(options, "Set MUSTER_AMQP_URL to the agent's broker.");
+  const connect = StandIn.open.bind(StandIn, { namespace, amqpUrls, tlsCaFile, agent });
   if (!options.json) stderr.line(dim(`Sending ${agent} a few tasks that belong to no run`));
   const items = await new Examination({ ...terms, agent, identity, connect, clock, random }).run();
   const passed = items.every(({ status }) => status !== 'fail');
@@ -62,15 +62,6 @@ function spanMs(options: Options, name: 'lease' | 'timeout' | 'patience'): numbe
   const ms = parseDuration(options[name]) ?? 0;
   if (ms < SPAN_MS.min || ms > SPAN_MS.max) throw usageError(`--${name} must be from 100ms to 1h.`);
   return ms;
-}
-
-async function findBroker(options: Context<Options>['options']) {
-  const { namespace = DEFAULT_NAMESPACE, amqpUrls: ofDev } = await locate(options);
-  const env = await loadEnvironment(options, 'muster-only');
-  const url = env.MUSTER_AMQP_URL?.trim() || ofDev?.join(',');
-  if (!url) throw new CliError('no-broker', "Set MUSTER_AMQP_URL to the agent's broker.");
-  const { amqpUrls, tlsCaFile } = readSettings('gateway', { ...env, MUSTER_AMQP_URL: url });
-  return { namespace, amqpUrls, tlsCaFile };
 }
 
 function printCheck({ check, status, found, remedy }: Check): void {
