@@ -33,7 +33,7 @@ slowTest('first contact, in a folder with nothing but the agent', async () => {
   execFileSync('git', ['init', '--quiet'], { cwd: user.folder });
   // The default port may be a real muster dev's.
   const dev = user.start(['dev', 'agents/'], { env: { MUSTER_PORT: '0' } });
-  await dev.prints('stdout', /Muster is ready at http[^]*summarise/);
+  await dev.prints('stdout', /Muster is ready at http[^]*muster run summarise --input JSON --wait/);
 
   const run = await user.muster(['run', 'summarise', '--input', '{"text":"…"}', '--wait']);
   expect([run.code, JSON.parse(run.stdout)]).toEqual([0, { summary: '…' }]);
