@@ -39,9 +39,9 @@ async function loadsOf(name: string) {
   };
 }
 
-test('muster --help loads the parser of arguments alone', async () => {
+test('muster --help loads the parser of arguments and the version alone', async () => {
   await user.muster(['--help'], { env: recordingAs('help') });
-  expect(await loadsOf('help')).toEqual({ packages: new Set(['commander']), libs: new Set() });
+  expect(await loadsOf('help')).toEqual({ packages: new Set(['commander']), libs: new Set(['service']) });
 });
 
 test('importing muster-bus loads no server, no Nest, no Redis and no broker client', async () => {

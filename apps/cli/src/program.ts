@@ -1,5 +1,5 @@
-import { createRequire } from 'node:module';
 import { Command, CommanderError } from 'commander';
+import { VERSION } from '#service/package';
 import { COMMANDS } from './commands.js';
 import { reportError } from './errors.js';
 import { exit, stdout } from './output/terminal.js';
@@ -28,14 +28,13 @@ export async function runProgram(args: string[]): Promise<void> {
 }
 
 export async function createProgram(args: string[]): Promise<Command> {
-  const { version } = createRequire(import.meta.url)('muster-bus/package.json') as { version: string };
   const program = new Command('muster')
     .description('A coordination bus for fleets of AI agents.')
     .option('--json', 'print JSON')
     .option('--url <url>', 'the coordinator (default: MUSTER_URL, or the local muster dev)')
     .option('--token <token>', "its token (default: MUSTER_TOKEN, or the local muster dev's)")
     .option('--namespace <name>', 'the namespace (default: MUSTER_NAMESPACE, or "default")')
-    .version(version)
+    .version(VERSION)
     .helpCommand(true)
     .addHelpText('after', FIRST_STEPS)
     .configureHelp({ showGlobalOptions: true })

@@ -1,6 +1,6 @@
 import { mkdir, readFile, writeFile } from 'node:fs/promises';
-import { createRequire } from 'node:module';
 import { basename, dirname, join, resolve } from 'node:path';
+import { PACKAGE_FOLDER } from '#service/package';
 import type { Define } from '../commands.js';
 import { CliError } from '../errors.js';
 import { pythonProject } from '../init/python.js';
@@ -27,8 +27,10 @@ export const define: Define = (command) =>
 
 async function init(path: string, { python, json }: GlobalOptions & { python?: true }): Promise<void> {
   const folder = resolve(path);
-  const packageFolder = dirname(createRequire(import.meta.url).resolve('muster-bus/package.json'));
-  const template = (python ? pythonProject : typescriptProject)({ name: nameFor(folder), packageFolder });
+  const template = (python ? pythonProject : typescriptProject)({
+    name: nameFor(folder),
+    packageFolder: PACKAGE_FOLDER,
+  });
   const { manifest, copy } = template;
   const items: { file: string; change: Change; advice?: string }[] = [];
   for (const [file, text] of Object.entries(template.files)) {

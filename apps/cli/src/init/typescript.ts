@@ -1,4 +1,4 @@
-import { createRequire } from 'node:module';
+import { MANIFEST, VERSION } from '#service/package';
 import {
   readme,
   RUN_STEP,
@@ -9,12 +9,6 @@ import {
   WORKFLOW,
 } from './template.js';
 import { npmPackage } from './vendor.js';
-
-interface OwnManifest {
-  version: string;
-  dependencies: Record<string, string>;
-  devDependencies: Record<string, string>;
-}
 
 const AGENT = `import { defineAgent } from 'muster-bus';
 
@@ -69,9 +63,8 @@ const STEPS: Step[] = [
 const json = (value: object): string => `${JSON.stringify(value, null, 2)}\n`;
 
 export function typescriptProject({ name, packageFolder }: Setting): Template {
-  const own = createRequire(import.meta.url)('muster-bus/package.json') as OwnManifest;
-  const copy = npmPackage(packageFolder, own.version);
-  const versions = { ...own.dependencies, ...own.devDependencies };
+  const copy = npmPackage(packageFolder, VERSION);
+  const versions = { ...MANIFEST.dependencies, ...MANIFEST.devDependencies };
   const manifest = {
     name,
     private: true,

@@ -1,16 +1,13 @@
 import { readdir, readFile } from 'node:fs/promises';
 import type { IncomingMessage, OutgoingHttpHeaders, ServerResponse } from 'node:http';
-import { createRequire } from 'node:module';
-import { dirname, extname, join } from 'node:path';
+import { extname, join } from 'node:path';
 import { promisify } from 'node:util';
 import { gzip } from 'node:zlib';
 import { Refusal } from '#contracts';
+import { PACKAGE_FOLDER } from '#service/package';
 import { pathOf, sendProblem } from './problems.js';
 
-const FOLDER = join(
-  dirname(createRequire(import.meta.url).resolve('muster-bus/package.json')),
-  'dist/apps/console',
-);
+const FOLDER = join(PACKAGE_FOLDER, 'dist/apps/console');
 const CONSOLE_PATH = /^\/(icon\.svg|assets\/[\w.-]+)?$/;
 
 const TYPES: Partial<Record<string, string>> = {

@@ -1,5 +1,5 @@
-import { createRequire } from 'node:module';
 import { Client, type VersionNegotiationMode } from '@modelcontextprotocol/client';
+import { VERSION } from '#service/package';
 import type { Keys } from '#definitions';
 import type { Task } from '#sdk';
 import { maxAnswerBytes } from '../answer.js';
@@ -9,8 +9,6 @@ import { Endpoint } from '../http/endpoint.js';
 import { HttpTransport } from './http-transport.js';
 import { Session } from './session.js';
 import { StdioTransport } from './stdio-transport.js';
-
-const { version } = createRequire(import.meta.url)('muster-bus/package.json') as { version: string };
 
 /** A result often holds its value twice, once as escaped text. */
 const OVERHEAD = 3;
@@ -61,7 +59,10 @@ export class McpServer {
     task.signal.throwIfAborted();
     const transport = this.transportFor(task);
     const probe = { timeoutMs: transport instanceof StdioTransport ? DISCOVERY_MS : task.timeoutMs };
-    const client = new Client({ name: 'muster-gateway', version }, { versionNegotiation: { mode, probe } });
+    const client = new Client(
+      { name: 'muster-gateway', version: VERSION },
+      { versionNegotiation: { mode, probe } },
+    );
     const session = new Session(client, transport, task);
     await session.open();
     this.mode = client.getProtocolEra() === 'modern' ? 'auto' : 'legacy';

@@ -1,9 +1,9 @@
 import { hash } from 'node:crypto';
 import { quoted, Refusal } from '#contracts';
+import { VERSION } from '#service/package';
 import type { Skill } from '#control';
 import { Deputy } from '../deputy.js';
 import type { Exchange } from '../protocol-routes.js';
-import { VERSION } from '../version.js';
 
 export const A2A_VERSION = '1.0';
 const MODES = ['application/json', 'text/plain'];

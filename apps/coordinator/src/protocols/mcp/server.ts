@@ -7,8 +7,8 @@ import {
 } from '@modelcontextprotocol/server';
 import { TasksExtension } from '@modelcontextprotocol/server/ext/tasks';
 import { didYouMean, isObject, type Json, type JsonObject, quoted } from '#contracts';
+import { VERSION } from '#service/package';
 import type { Deputy } from '../deputy.js';
-import { VERSION } from '../version.js';
 import { FLEET_TOOLS } from './fleet-tools.js';
 import { resultOfRefusal, served } from './results.js';
 import { RunTasks } from './run-tasks.js';
