@@ -27,7 +27,10 @@ function fail(message) {
 // An npm that runs this script hands down its own flags, such as those of `npm pack --dry-run` or `npm link`.
 const FLAGS = ['--include=dev', '--global=false', '--dry-run=false', '--no-audit', '--no-fund'];
 
-if (!isInstallCurrent()) run('npm', 'ci', ...FLAGS, '--loglevel=error');
+if (!isInstallCurrent()) {
+  console.error('Installing the dependencies…');
+  run('npm', 'ci', ...FLAGS, '--loglevel=error');
+}
 run(process.execPath, 'scripts/build.js');
 
 if (!process.argv.includes('--no-servers')) {
