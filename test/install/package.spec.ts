@@ -5,7 +5,14 @@ import { dirname, join } from 'node:path';
 import { onTestFinished } from 'vitest';
 import { inCheckout, Running, stopAll } from '../cli/cli.fixture.js';
 import { freshRedis, freshVhost } from '../support/services.js';
-import { copyAsRepository, installedFiles, installInto, MANIFEST, run } from './package.fixture.js';
+import {
+  copyAsRepository,
+  installedFiles,
+  installInto,
+  MANIFEST,
+  run,
+  shareDependencies,
+} from './package.fixture.js';
 
 const TARBALL = `muster-bus-${MANIFEST.version}.tgz`;
 const INSTALL_LIMIT_MS = 600_000;
@@ -44,10 +51,12 @@ beforeAll(async () => {
   scratch = await mkdtemp(join(tmpdir(), 'muster-install-'));
   await chmod(scratch, 0o755);
   await copyAsRepository(at('checkout'));
-  await Promise.all([
+  const [tarball] = await Promise.all([
+    pack(at('checkout')),
     installInto(at('git'), `git+file://${at('checkout')}`),
-    pack(at('checkout')).then((tarball) => installInto(at('tarball'), tarball)),
   ]);
+  shareDependencies(at('git'), at('tarball'));
+  await installInto(at('tarball'), tarball);
 }, INSTALL_LIMIT_MS);
 afterEach(stopAll);
 afterAll(() => rm(scratch, { recursive: true, force: true }));
