@@ -14,6 +14,10 @@ describe('didYouMean', () => {
     expect(didYouMean(typed, new Set(AGENTS))).toBe(` Did you mean "${meant}"?`);
   });
 
+  it('prefers, of two that are as near, the one that begins alike', () => {
+    expect(didYouMean('retries', ['review', 'retry'])).toBe(' Did you mean "retry"?');
+  });
+
   it('finds the name after any one slip', () => {
     const slip = fc.tuple(fc.nat(5), fc.nat(1), fc.string({ maxLength: 1 }));
     const property = fc.property(fc.constantFrom(...AGENTS), slip, (name, [at, dropped, added]) => {

@@ -10,9 +10,11 @@ export const DEFAULT_NAMESPACE = 'default';
 
 /** A sentence to append to an error, such as ` Did you mean "triage"?`. Empty when nothing is near. */
 export function didYouMean(name: string, known: Iterable<string>): string {
-  const candidates = [...known];
-  if (candidates.length === 0) return '';
   const typed = name.slice(0, 100);
+  // The first wins a tie, so "retries" is taken for "retry" and not for "review".
+  const beginsAlike = (one: string): number => Number(one.startsWith(typed.slice(0, 3)));
+  const candidates = [...known].sort((one, other) => beginsAlike(other) - beginsAlike(one));
+  if (candidates.length === 0) return '';
   const nearest = closest(typed, candidates);
   const isNear = distance(typed, nearest) <= Math.max(2, Math.max(typed.length, nearest.length) / 2);
   return isNear ? ` Did you mean "${nearest}"?` : '';
