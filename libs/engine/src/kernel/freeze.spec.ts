@@ -313,6 +313,18 @@ describe('a takeover', () => {
     expect(refusal?.message).toContain('acts in its own name');
   });
 
+  it("shows no verifier's held verdict when the step around it is supplied", () => {
+    const desk = Desk.running('steps:\n  s: { agent: a, verify: { objective: Add, artefact: sum, verifiers: [b] } }');
+    desk.task('s/work-1').complete('work');
+    const check = desk.task('s/check-1-b');
+    check.ack();
+    freeze(desk);
+    check.reply({ type: 'result', output: { pass: true, score: 1, feedback: 'SECRET' } });
+    const { refusal, events } = desk.send({ type: 'take-over', step: 's', action: 'supply', output: Payload.of(1) });
+    expect(refusal).toBeUndefined();
+    expect(JSON.stringify(events)).not.toContain('SECRET');
+  });
+
   it('gives a task none of its old checkpoints or answers, and lets it ask again', () => {
     const desk = Desk.running(FLOW);
     const request = { k: { type: 'ask', question: '?' } };

@@ -1,6 +1,7 @@
 import { didYouMean, failure, isWritten, type Payload, quoted, Refusal } from '#contracts';
 import type { CommandOf } from '../commands.js';
 import { leafOf } from '../leaves/index.js';
+import { isHeldOut } from '../patterns/verify.js';
 import { refusalOfMask } from '../privacy/commands.js';
 import type { Change } from './events.js';
 import { type Node, SKIPPED } from './node.js';
@@ -46,9 +47,10 @@ export function takeOver(tree: Tree, command: TakeOver): Refusal | undefined {
   return undefined;
 }
 
+/** A verdict is not the output of the step around it, whose path would not mask it. */
 export function heldOutput(run: Run, node: Node): Payload | undefined {
   const task = soleTaskWithin(run, node);
-  return node.held?.output ?? (task instanceof Refusal ? undefined : task.held?.output);
+  return node.held?.output ?? (task instanceof Refusal || isHeldOut(task.path) ? undefined : task.held?.output);
 }
 
 /** The task begins anew, and it or Muster may ask again under the same keys. */
