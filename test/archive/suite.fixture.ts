@@ -1,5 +1,6 @@
 import { text } from 'node:stream/consumers';
 import { sql } from '#store';
+import { sample } from '../docs/samples.fixture.js';
 import { eventually } from '../support/eventually.js';
 import { type Fleet, NEW_KEY, OLD_KEY } from './archive.fixture.js';
 
@@ -338,6 +339,19 @@ export function archiveSuite(get: () => Fleet): void {
     await fleet.redis.lset(key, 1, entry!);
     await fleet.query(sql`alter table muster_passages drop constraint picky`);
     await fleet.evict(corrupt, refused);
+  });
+
+  it('archives a run that has another history there, once a statement from the manual has deleted that', async () => {
+    const id = await fleet.finish({ agent: 'echo', input: 'twice' });
+    await fleet.pass('archive');
+    await fleet.query(sql`update muster_traces set head = '99:other', entries = '{other}' where run = ${id}`);
+    await fleet.evict(await fleet.finish({ agent: 'echo' }));
+    expect(await fleet.isInRedis(id)).toBe(true);
+
+    const text = sample('docs/operations.md', 'delete from muster_traces').replace('RUN', id);
+    await fleet.query({ text, values: [] });
+    await fleet.evict(id);
+    expect(await fleet.client.verify(id)).toMatchObject({ intact: true, copies: [{ home: 'archive' }] });
   });
 
   it('rotates the keys of archived runs, so that the old master key can be dropped', async () => {

@@ -314,13 +314,20 @@ describe('a takeover', () => {
   });
 
   it("shows no verifier's held verdict when the step around it is supplied", () => {
-    const desk = Desk.running('steps:\n  s: { agent: a, verify: { objective: Add, artefact: sum, verifiers: [b] } }');
+    const desk = Desk.running(
+      'steps:\n  s: { agent: a, verify: { objective: Add, artefact: sum, verifiers: [b] } }',
+    );
     desk.task('s/work-1').complete('work');
     const check = desk.task('s/check-1-b');
     check.ack();
     freeze(desk);
     check.reply({ type: 'result', output: { pass: true, score: 1, feedback: 'SECRET' } });
-    const { refusal, events } = desk.send({ type: 'take-over', step: 's', action: 'supply', output: Payload.of(1) });
+    const { refusal, events } = desk.send({
+      type: 'take-over',
+      step: 's',
+      action: 'supply',
+      output: Payload.of(1),
+    });
     expect(refusal).toBeUndefined();
     expect(JSON.stringify(events)).not.toContain('SECRET');
   });

@@ -50,7 +50,9 @@ export function takeOver(tree: Tree, command: TakeOver): Refusal | undefined {
 /** A verdict is not the output of the step around it, whose path would not mask it. */
 export function heldOutput(run: Run, node: Node): Payload | undefined {
   const task = soleTaskWithin(run, node);
-  return node.held?.output ?? (task instanceof Refusal || isHeldOut(task.path) ? undefined : task.held?.output);
+  return (
+    node.held?.output ?? (task instanceof Refusal || isHeldOut(task.path) ? undefined : task.held?.output)
+  );
 }
 
 /** The task begins anew, and it or Muster may ask again under the same keys. */
