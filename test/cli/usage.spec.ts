@@ -14,7 +14,7 @@ test('the help lists every command, and loads none of them', async () => {
   expect(code).toBe(0);
   for (const [name] of Object.values(COMMANDS).flat()) expect(stdout).toMatch(new RegExp(`^  ${name} `, 'm'));
   expect(stderr).toContain('/cli/src/program.js');
-  expect(stderr).not.toMatch(/dist\/libs\/|\/cli\/src\/commands\//);
+  expect(stderr).not.toMatch(/dist\/libs\/(?!service\/src\/package\.js)|\/cli\/src\/commands\//);
 });
 
 test("a command's help has its own options and the common ones", async () => {

@@ -273,7 +273,7 @@ describe('a caller', () => {
 
   test('is refused once its token is revoked', async () => {
     const leaver = await kyc.hire(TELLER);
-    await kyc.admin.tokens.revoke((await leaver.whoami()).token!);
+    await kyc.admin.tokens.revoke((await leaver.whoami()).tokenId!);
     await expect(submit(tuition, leaver)).rejects.toMatchObject({ status: 401 });
   });
 
