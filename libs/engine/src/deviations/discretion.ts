@@ -1,4 +1,13 @@
-import { differences, isObject, type Json, MASK, type Payload, type WorldModel } from '#contracts';
+import {
+  differences,
+  isObject,
+  type Json,
+  keysOfPointer,
+  MASK,
+  type Payload,
+  pointerPart,
+  type WorldModel,
+} from '#contracts';
 import type { Run } from '../kernel/run.js';
 import { fewFields } from './bounds.js';
 
@@ -17,11 +26,10 @@ export function shownModel({ veil }: Run, model: Payload | undefined): WorldMode
 /** Keys within a masked field are as sensitive as its values, so a path ends where the mask begins. */
 function upToMask(path: string, shown: Json | undefined): string {
   let reached = '';
-  for (const segment of path.split('/').slice(1)) {
+  for (const key of keysOfPointer(path)) {
     if (shown === MASK) break;
-    const key = segment.replaceAll('~1', '/').replaceAll('~0', '~');
     shown = typeof shown === 'object' && shown !== null ? (shown as Record<string, Json>)[key] : undefined;
-    reached += `/${segment}`;
+    reached += pointerPart(key);
   }
   return reached;
 }

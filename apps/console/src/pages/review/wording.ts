@@ -1,4 +1,5 @@
 import type { ReviewDecision, ReviewView } from '#contracts';
+import { keysOfPointer } from '#contracts/json-pointer';
 import { MASK } from '#contracts/privacy';
 import { cycleReportIn, kindOf, type ReviewKind } from '#contracts/review-kinds';
 import { counted } from '../../ui/index.js';
@@ -120,8 +121,7 @@ export function wordingOf(review: ReviewView): Omit<Wording, 'title'> & { title:
 }
 
 /** `/fees/0` as `fees.0`. */
-const fieldAt = (pointer: string): string =>
-  pointer.slice(1).replaceAll('/', '.').replaceAll('~1', '/').replaceAll('~0', '~');
+const fieldAt = (pointer: string): string => keysOfPointer(pointer).join('.');
 
 /** Why it is asked, in a line. */
 export function gistOf(review: ReviewView): string {

@@ -1,5 +1,6 @@
 import type { Json, JsonObject } from '#contracts';
 import { isObject } from '#contracts/is-object';
+import { pointerPart } from '#contracts/json-pointer';
 import { readJson } from '../../ui/index.js';
 
 const MAX_DEPTH = 4;
@@ -45,7 +46,7 @@ export function fieldOf(
       // A field that is only named as required may hold anything, and most hold a text.
       Object.hasOwn(properties, key) ? properties[key] : { type: 'string' },
       key,
-      `${pointer}/${key.replaceAll('~', '~0').replaceAll('/', '~1')}`,
+      pointer + pointerPart(key),
       isRequired && needed.includes(key),
     ),
   );
