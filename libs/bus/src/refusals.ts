@@ -9,9 +9,6 @@ const MAX_KEY_BYTES = 255;
 
 export const CLOSED = 'The bus is closed.';
 
-export const unavailable = (reason: string): Refusal =>
-  new Refusal('unavailable', reason, { retryAfterMs: 1000 });
-
 export const unroutable = (exchange: string, route: string): Unroutable =>
   new Unroutable(`No queue is bound to ${exchange} for the key ${quoted(route)}.`);
 

@@ -52,6 +52,10 @@ export class Refusal extends Error {
   }
 }
 
+/** For an outage of the broker or the store, which is worth another try soon. */
+export const unavailable = (reason: string): Refusal =>
+  new Refusal('unavailable', reason, { retryAfterMs: 1000 });
+
 export const messageOf = (error: unknown): string => (error instanceof Error ? error.message : String(error));
 
 /** Gives a refusal that is thrown as a value. */

@@ -1,10 +1,10 @@
 import { readFileSync } from 'node:fs';
 import type { ConfirmChannel, ConsumeMessage, Options } from 'amqplib';
 import { type Clock, type Random, waitAtMost } from '#clock';
-import { type Health, type Logger, messageOf } from '#contracts';
+import { type Health, type Logger, messageOf, unavailable } from '#contracts';
 import type { Bus, Consumer, Delivery, Login, Message } from '../bus.js';
 import { HealthSignal } from '../health-signal.js';
-import { CLOSED, unavailable } from '../refusals.js';
+import { CLOSED } from '../refusals.js';
 import { DEFAULT_EXCHANGE, DIRECT_REPLY_TO, taskRoute, type TaskTarget } from '../routes.js';
 import { EXCHANGES, instanceQueue, partitionRoute } from '../topology.js';
 import { type Connection, ignore } from './connection.js';

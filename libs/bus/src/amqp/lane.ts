@@ -1,8 +1,8 @@
 import type { ConfirmChannel, Options } from 'amqplib';
 import { type Clock, sleep } from '#clock';
-import { messageOf } from '#contracts';
+import { messageOf, unavailable } from '#contracts';
 import type { Message } from '../bus.js';
-import { MAX_MESSAGE_BYTES, oversized, unavailable, unroutable } from '../refusals.js';
+import { MAX_MESSAGE_BYTES, oversized, unroutable } from '../refusals.js';
 import { type Connection, ignore } from './connection.js';
 import type { Link } from './link.js';
 import type { Pending, Unconfirmed } from './unconfirmed.js';

@@ -1,6 +1,6 @@
 import { backoffMs, type Random, sleep } from '#clock';
-import { type Logger, messageOf } from '#contracts';
-import { CLOSED, unavailable } from '../refusals.js';
+import { type Logger, messageOf, unavailable } from '#contracts';
+import { CLOSED } from '../refusals.js';
 import { Connection, type ConnectionOptions, ignore } from './connection.js';
 import type { Endpoint } from './endpoints.js';
 

@@ -1,7 +1,6 @@
 import type { Channel } from 'amqplib';
 import { type Clock, within } from '#clock';
-import { messageOf, Refusal } from '#contracts';
-import { unavailable } from '../refusals.js';
+import { messageOf, Refusal, unavailable } from '#contracts';
 import { type Connection, ignore, NOT_FOUND, replyCode } from './connection.js';
 
 const MAX_WAITING = 20_000;

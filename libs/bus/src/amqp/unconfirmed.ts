@@ -1,5 +1,5 @@
 import type { Cancel, Clock } from '#clock';
-import { unavailable } from '../refusals.js';
+import { unavailable } from '#contracts';
 
 export const MAX_UNCONFIRMED_MESSAGES = 20_000;
 const MAX_UNCONFIRMED_BYTES = 64 * 1024 * 1024;

@@ -1,7 +1,7 @@
-import type { Health } from '#contracts';
+import { type Health, unavailable } from '#contracts';
 import type { Bus, Consumer, Delivery, Login, Message } from '../bus.js';
 import { HealthSignal } from '../health-signal.js';
-import { CLOSED, MAX_MESSAGE_BYTES, oversized, unavailable, unroutable } from '../refusals.js';
+import { CLOSED, MAX_MESSAGE_BYTES, oversized, unroutable } from '../refusals.js';
 import { DEFAULT_EXCHANGE, DIRECT_REPLY_TO, taskRoute, type TaskTarget } from '../routes.js';
 import { agentQueue, EXCHANGES, instanceQueue, partitionRoute } from '../topology.js';
 import { MemoryConsumer } from './consumer.js';

@@ -1,6 +1,6 @@
 import type { Redis } from 'ioredis';
 import { within, type Clock } from '#clock';
-import { Refusal, type Health } from '#contracts';
+import { Refusal, type Health, unavailable } from '#contracts';
 import { clientOptions } from './client-options.js';
 import { Cluster } from './cluster.js';
 import { causeOf, isReply, Link } from './link.js';
@@ -15,9 +15,6 @@ const CONDITION =
   /^(?:ASK|BUSY|CLUSTERDOWN|LOADING|MASTERDOWN|MISCONF|MOVED|NOAUTH|NOREPLICAS|OOM|READONLY|TRYAGAIN)\b/;
 export const CLOSED = 'The store is closed.';
 const CONNECTING: Health = { ok: false, reason: 'Redis is unavailable: not connected yet' };
-
-export const unavailable = (message: string): Refusal =>
-  new Refusal('unavailable', message, { retryAfterMs: 1000 });
 
 export interface ConnectionSettings {
   target: Target;

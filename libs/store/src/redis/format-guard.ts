@@ -1,7 +1,7 @@
 import type { Redis } from 'ioredis';
-import type { Health } from '#contracts';
+import { type Health, unavailable } from '#contracts';
 import { objectionTo, STORED_FORMAT } from '../format.js';
-import { Connection, type ConnectionSettings, unavailable } from './connection.js';
+import { Connection, type ConnectionSettings } from './connection.js';
 
 /** Every release looks here, so it can never move. */
 const FORMAT_KEY = 'muster:{fleet}:format';

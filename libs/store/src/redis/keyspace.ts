@@ -1,5 +1,6 @@
 import type { Redis } from 'ioredis';
-import { unavailable, type Connection } from './connection.js';
+import { unavailable } from '#contracts';
+import type { Connection } from './connection.js';
 import { causeOf } from './link.js';
 import { encodeRequest, loadScript, type Replies, type ScriptName } from './scripts.js';
 

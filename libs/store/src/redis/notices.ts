@@ -1,5 +1,5 @@
-import { messageOf, type Logger } from '#contracts';
-import { CLOSED, Connection, unavailable, type ConnectionSettings } from './connection.js';
+import { messageOf, type Logger, unavailable } from '#contracts';
+import { CLOSED, Connection, type ConnectionSettings } from './connection.js';
 import type { Link } from './link.js';
 
 /** What a script publishes. */
